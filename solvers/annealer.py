@@ -1,0 +1,138 @@
+"""One annealing run: a problem, an instance, parameters and a budget in; the best solution out."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.heat import starting_temperature
+from solvers.loop import ACCEPTED, TRIES
+from solvers.mix import fade_factors
+from solvers.pacing import BINS, Pacer
+from solvers.problem import Problem
+from solvers.schedule import temperature
+from solvers.settings import Budget, Settings
+from solvers.trace import Trace
+from solvers.walk import Stretch, Walk
+
+OnProgress = Callable[[float, float], None]
+_PROFILED_SHARE = 0.05  # of a bin's tries of each move, repeated alone under the clock
+
+
+@dataclass(frozen=True)
+class Result:
+    cost: float  # of `solution`, recounted in full; infinite if no feasible state was seen
+    solution: Any
+    iterations: int
+    seconds: float  # CPU time spent annealing
+    T0: float  # as given or picked, in units of the problem's `scale`
+    trace: Trace
+    interrupted: bool  # Ctrl-C ended the run early
+    drift: float  # the recounted cost less the sum of the deltas: 0 unless a move is wrong
+
+    def __str__(self) -> str:
+        return f"cost {self.cost:.12g} after {self.iterations:,} moves in {self.seconds:.3g} s"
+
+
+def anneal(
+    problem: Problem,
+    instance: Any,
+    params: Mapping[str, Any] | None = None,
+    *,
+    iterations: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    profile: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """Anneal an instance from `problem.read` or `problem.generate`.
+
+    `params` overrides the problem's defaults and options. Only annealing counts against `seconds`:
+    not compiling, building the start state or picking T0. `profile` also times each move, outside
+    the budget and without changing the result. `on_progress(progress, best cost)` is called at
+    least every few hundredths of a second.
+    """
+    pacer = Pacer(Budget(iterations, seconds))
+    settings = problem.settings(params or {})
+    state = problem.start(instance, seed, params or {})
+    scale = problem.scale(instance)
+    T0 = settings.T0
+    if T0 is None:
+        T0 = starting_temperature(problem, state, settings.mix) / scale
+    cooling = (T0 * scale, settings.paramA, settings.paramB)
+    walk = Walk(problem, state, seed, settings.rule)
+
+    tallies = np.zeros((BINS, *walk.new_tally().shape))
+    move_seconds = np.zeros(tallies.shape[:2]) if profile else None
+    cost, best = np.full(BINS, math.nan), np.full(BINS, math.nan)
+    pattern = walk.pattern(_weights(settings, tallies, 0))
+    varying_mix = settings.fade > 0 or settings.mix != settings.end_mix
+    interrupted = False
+    started = time.thread_time()
+    try:
+        for number, tally in enumerate(tallies):
+            if varying_mix and number:
+                pattern = walk.pattern(_weights(settings, tallies, number))
+            while plan := pacer.plan(number):
+                stretch = Stretch(pattern, walk.thresholds, cooling, *plan)
+                walk.advance(stretch, tally)
+                pacer.record(stretch.stop, time.thread_time() - started)
+                if on_progress:
+                    on_progress(min(pacer.progress, 1.0), walk.best)
+            cost[number], best[number] = walk.cost, walk.best
+            if move_seconds is not None:
+                paused = time.thread_time()
+                move_seconds[number] = _time_moves(walk, tally, cooling, (number + 0.5) / BINS)
+                started += time.thread_time() - paused
+    except KeyboardInterrupt:
+        interrupted = True
+
+    walk.rewind_to_best()
+    found = math.isfinite(walk.best)
+    progress = np.arange(1, BINS + 1) / BINS
+    return Result(
+        cost=walk.cost if found else math.inf,
+        solution=problem.solution(state) if found else None,
+        iterations=pacer.tries,
+        seconds=pacer.elapsed,
+        T0=T0,
+        trace=Trace(tuple(problem.moves), progress, cost, best, tallies, move_seconds),
+        interrupted=interrupted,
+        drift=walk.cost - walk.best if found else 0.0,
+    )
+
+
+def _weights(settings: Settings, tallies: NDArray[np.float64], number: int) -> NDArray[np.float64]:
+    start, end = np.array(settings.mix), np.array(settings.end_mix)
+    weights = start + (end - start) * (number + 0.5) / BINS
+    if settings.fade and number:
+        recent = tallies[number - 1]
+        weights *= fade_factors(recent[:, TRIES], recent[:, ACCEPTED], settings.fade)
+    return weights
+
+
+def _time_moves(
+    walk: Walk, tally: NDArray[np.float64], cooling: tuple[float, float, float], progress: float
+) -> list[float]:
+    """Estimate the seconds that each move took in a bin, from a short burst of it alone."""
+    before = walk.snapshot()
+    heat = temperature(progress, *cooling)
+
+    def burst(move: int, tries: int) -> float:
+        stretch = walk.steady(np.full(1, move, np.uint8), heat, tries, progress)
+        started = time.perf_counter()
+        walk.wander(stretch)
+        seconds = time.perf_counter() - started
+        before.restore()
+        return seconds
+
+    overhead = min(burst(0, 0), burst(0, 0))
+    seconds = []
+    for move, tries in enumerate(tally[:, TRIES]):
+        sample = math.ceil(tries * _PROFILED_SHARE)
+        seconds.append(max(burst(move, sample) - overhead, 0.0) * tries / sample if sample else 0.0)
+    return seconds

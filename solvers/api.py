@@ -1,0 +1,95 @@
+"""Solving and scoring files."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from solvers.annealer import OnProgress, Result, anneal
+from solvers.errors import InfeasibleError, file_error
+from solvers.files import read_text, write_text
+from solvers.loading import load_problem
+from solvers.settings import Budget, checked_count
+
+DEFAULT_SECONDS = 10.0
+
+
+def solve(
+    problem: str | Path,
+    instance: str | Path,
+    *,
+    time: float | None = None,
+    iterations: int | None = None,
+    seed: int = 0,
+    params: Mapping[str, Any] | str | Path | None = None,
+    set: Mapping[str, Any] | None = None,
+    output: str | Path | None = None,
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """Anneal one instance file, for `time` CPU seconds (10 by default) or `iterations` moves.
+
+    `params` is a mapping or the path of a `best.json`. `set` overrides it, with parameters or
+    problem options. `output` receives the solution in the field's own format. Ctrl-C ends the run
+    early, with the best solution so far.
+    """
+    budget = Budget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
+    checked_count("seed", seed, low=0)
+    if output is not None:
+        _check_output(Path(output), Path(instance))
+    definition = load_problem(problem)
+    values = {**_read_params(params), **(set or {})}
+    definition.settings(values)
+    data = definition.read(instance, values)
+    result = anneal(
+        definition,
+        data,
+        values,
+        iterations=budget.iterations,
+        seconds=budget.seconds,
+        seed=seed,
+        on_progress=on_progress,
+    )
+    if result.solution is None:
+        raise InfeasibleError(f"{instance}: no feasible solution was found; try a longer run")
+    if output is not None:
+        write_text(Path(output), definition.format_solution(data, result.solution))
+    return result
+
+
+def score(
+    problem: str | Path,
+    instance: str | Path,
+    solution: str | Path,
+    *,
+    set: Mapping[str, Any] | None = None,
+) -> float:
+    """Return the cost of a solution file. Raises `InfeasibleError` if it breaks a constraint."""
+    definition = load_problem(problem)
+    definition.settings(set or {})
+    data = definition.read(instance, set)
+    answer = definition.read_solution(Path(solution), data)
+    try:
+        return definition.evaluate(data, answer)
+    except InfeasibleError as error:
+        raise InfeasibleError(f"{solution}: infeasible: {error}") from None
+
+
+def _check_output(output: Path, instance: Path) -> None:
+    """Fail before the run, rather than lose its result after it."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise file_error(output, None, "the output must be a file in a folder that exists")
+    if output.resolve() == instance.resolve():
+        raise file_error(output, None, "the output would overwrite the instance")
+
+
+def _read_params(params: Mapping[str, Any] | str | Path | None) -> Mapping[str, Any]:
+    if params is None or isinstance(params, Mapping):
+        return params or {}
+    try:
+        content = json.loads(read_text(Path(params)))
+    except json.JSONDecodeError as error:
+        raise file_error(params, error.lineno, f"not JSON: {error.msg}") from None
+    values = content.get("params", content) if isinstance(content, dict) else None
+    if not isinstance(values, dict):
+        raise file_error(params, None, "expected a best.json, or an object of parameters")
+    return values

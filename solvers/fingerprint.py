@@ -1,0 +1,103 @@
+"""A digest of everything that numba freezes into a function's machine code.
+
+That is its bytecode and every global it reaches, through helpers and imported modules. numba's own
+cache looks at one file's date, and so runs old code after an edit to a helper.
+"""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+# Their code changes only with the versions that are part of every cache key.
+_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+
+
+def fingerprint(*roots: Any) -> str:
+    digest = hashlib.sha256()
+    for item in reachable(roots):
+        digest.update(_describe(item) + b"\0")
+    return digest.hexdigest()[:32]
+
+
+def reachable(root: Any) -> Iterator[Any]:
+    """Yield `root` and whatever it refers to, in an order that is the same in every process."""
+    entered: set[int] = set()
+    stack = [root]
+    while stack:
+        item = stack.pop()
+        yield item
+        if isinstance(item, FunctionType):
+            if id(item) in entered:
+                continue
+            entered.add(id(item))
+        stack.extend(_children(item))
+
+
+def _is_library(module_name: str | None) -> bool:
+    return (module_name or "").partition(".")[0] in _LIBRARIES
+
+
+def _names(code: CodeType) -> list[str]:
+    nested = (_names(inner) for inner in code.co_consts if isinstance(inner, CodeType))
+    return sorted({*code.co_names}.union(*nested))
+
+
+def _look_up(scope: dict[str, Any], names: list[str], entered: set[str]) -> Iterator[Any]:
+    """Yield what `names` mean in `scope`, and as attributes of the modules found there."""
+    for name in names:
+        if name in scope:
+            value = scope[name]
+            yield value
+            if isinstance(value, ModuleType) and value.__name__ not in entered:
+                entered.add(value.__name__)
+                if not _is_library(value.__name__):
+                    yield from _look_up(vars(value), names, entered)
+
+
+def _children(item: Any) -> list[Any]:
+    if isinstance(item, ModuleType):
+        return []
+    if isinstance(item, FunctionType):
+        if _is_library(item.__module__):
+            return []
+        cells = [cell.cell_contents for cell in item.__closure__ or ()]
+        used = _look_up(item.__globals__, _names(item.__code__), set())
+        return [item.__code__, item.__defaults__, item.__kwdefaults__, *cells, *used]
+    if isinstance(item, CodeType):
+        return [item.co_consts]
+    if isinstance(item, tuple | list):
+        return [type(item), *item]
+    if isinstance(item, dict):
+        return list(item.items())
+    if isinstance(item, type):
+        if hasattr(item, "class_type"):  # a jitclass
+            return [item.class_type.jit_methods, str(item.class_type.struct)]
+        members = getattr(item, "__members__", {})  # an enum
+        return [member.value for member in members.values()]
+    if hasattr(item, "py_func"):  # a jitted function
+        return [item.py_func, item.targetoptions, item.locals]
+    wrapped = getattr(item, "__wrapped__", None)  # an intrinsic, or a vectorized function
+    return [] if wrapped is None else [wrapped]
+
+
+def _describe(item: Any) -> bytes:
+    if isinstance(item, CodeType):
+        return item.co_code + repr((item.co_names, item.co_varnames, item.co_argcount)).encode()
+    if isinstance(item, np.ndarray):
+        return f"{item.dtype}{item.shape}".encode() + item.tobytes()
+    if isinstance(item, frozenset | set):
+        return repr(sorted(map(repr, item))).encode()
+    if isinstance(item, tuple | list | dict):
+        return str(len(item)).encode()
+    if isinstance(item, type):
+        return repr((item.__name__, getattr(item, "_fields", ()))).encode()
+    if isinstance(item, ModuleType) or (callable(item) and hasattr(item, "__name__")):
+        home = item.__name__ if isinstance(item, ModuleType) else getattr(item, "__module__", "")
+        # A user's function is known by its code, wherever the file has moved to.
+        return f"{home}.{item.__name__}".encode() if _is_library(home) else b"code"
+    text = repr(item)
+    return (type(item).__name__ if " at 0x" in text else text).encode()

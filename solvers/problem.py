@@ -1,0 +1,193 @@
+"""The interface between the loop and a problem. Built-in and users' problems share it.
+
+A problem is a module that defines these names; docs/python-problems.md explains them.
+
+    read(path), generate(seed)   -> instance; at least one of the two
+    start(instance, seed)        -> state, a named tuple of arrays and numbers
+    cost(state)                  jitted, a full recount of what is minimised
+    MOVES                        a list of jitted moves, or a dict of them by name
+
+and may define:
+
+    feasible(state)              jitted and cheap; only feasible states can be the best
+    DEFAULTS                     {"T0": ..., "paramA": ..., "mix_<move>": ...}
+    OPTIONS                      {name: default}, passed to read, generate or start by name
+    scale(instance)              a typical delta, which is then the unit of T0
+    solution(state)              -> solution; by default the first writable array
+    read_solution(path, instance), format_solution(instance, solution) -> text
+    evaluate(instance, solution) -> cost, or raises InfeasibleError
+    draw(instance, solution)     -> Drawing
+"""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Mapping
+from numbers import Real
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+
+from solvers.acceptance import threshold_table
+from solvers.compiler import adopt, jit, take_over_caches
+from solvers.drawing import Drawing
+from solvers.errors import InputError, file_error, unknown
+from solvers.files import read_text
+from solvers.loop import build_loop
+from solvers.mix import MAX_MOVES
+from solvers.rng import new_rng
+from solvers.settings import Settings, checked_number, parameter_names
+from solvers.state import freeze, writable_arrays
+
+Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
+
+
+@jit
+def _always_feasible(state: Any) -> bool:
+    return True
+
+
+class Problem:
+    def __init__(self, name: str, module: ModuleType) -> None:
+        self.name = name
+        self.module = module
+        for required in ("start", "cost", "MOVES"):
+            if not self.defines(required):
+                raise file_error(name, None, f"a problem must define `{required}`")
+        if not self.defines("read") and not self.defines("generate"):
+            raise file_error(name, None, "a problem must define `read(path)` or `generate(seed)`")
+        take_over_caches([value for value in vars(module).values() if callable(value)])
+        self.moves = {key: adopt(move) for key, move in self._named_moves().items()}
+        self.cost = adopt(module.cost)
+        self.feasible = adopt(getattr(module, "feasible", _always_feasible))
+        self.defaults: dict[str, Any] = dict(getattr(module, "DEFAULTS", {}))
+        self.options: dict[str, Any] = dict(getattr(module, "OPTIONS", {}))
+        self._loop = build_loop(list(self.moves.values()), self.feasible)
+        self._compiled: dict[Any, Compiled] = {}
+        self.settings({})
+
+    def defines(self, name: str) -> bool:
+        # A submodule called `cost` or `read` is an attribute of its package, but is no function.
+        return not isinstance(getattr(self.module, name, inspect), ModuleType)
+
+    def _named_moves(self) -> dict[str, Any]:
+        moves = self.module.MOVES
+        listed = list(moves.values() if isinstance(moves, Mapping) else moves)
+        if not 1 <= len(listed) <= MAX_MOVES or not all(map(callable, listed)):
+            raise file_error(self.name, None, f"MOVES must hold 1 to {MAX_MOVES} functions")
+        names = list(moves) if isinstance(moves, Mapping) else [move.__name__ for move in listed]
+        for name in names:
+            if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) or names.count(name) > 1:
+                cause = f"the move name {name!r} must be unique, and only letters, digits and _"
+                raise file_error(self.name, None, cause)
+        return dict(zip(names, listed, strict=True))
+
+    def settings(self, params: Mapping[str, Any]) -> Settings:
+        """Check `params`, and return the loop's settings with defaults filled in."""
+        known = [*parameter_names(list(self.moves)), *self.options]
+        for name, value in params.items():
+            if name not in known:
+                raise InputError(unknown(f"parameter or option of {self.name}", name, known))
+            if isinstance(self.options.get(name), Real) and not isinstance(value, Real):
+                raise InputError(f"the option {name} must be a number, not {value!r}")
+        merged = {k: v for k, v in {**self.defaults, **params}.items() if k not in self.options}
+        return Settings.from_params(merged, list(self.moves))
+
+    def options_of(self, function: str, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the options that one of the module's functions asks for by name."""
+        if not self.options or not self.defines(function):
+            return {}
+        wanted = inspect.signature(getattr(self.module, function)).parameters
+        return {k: params.get(k, default) for k, default in self.options.items() if k in wanted}
+
+    def read(self, path: Path | str, params: Mapping[str, Any] | None = None) -> Any:
+        if not self.defines("read"):
+            raise file_error(self.name, None, "define `read(path)` to use instance files")
+        if not Path(path).is_file():
+            raise file_error(path, None, "a folder" if Path(path).is_dir() else "no such file")
+        return freeze(self.module.read(Path(path), **self.options_of("read", params or {})))
+
+    def generate(self, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+        if not self.defines("generate"):
+            raise file_error(self.name, None, "give instance files, or define `generate(seed)`")
+        return freeze(self.module.generate(seed, **self.options_of("generate", params or {})))
+
+    def start(self, instance: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+        return self.module.start(instance, seed, **self.options_of("start", params or {}))
+
+    def scale(self, instance: Any) -> float:
+        if not self.defines("scale"):
+            return 1.0
+        return checked_number("scale(instance)", self.module.scale(instance), positive=True)
+
+    def compiled_for(self, state: Any) -> Compiled:
+        """Return the loop, cost and feasibility test, compiled for this type of state.
+
+        These entry points skip numba's dispatch, which takes tens of microseconds on a named tuple.
+        """
+        kind = self._type_of(state)
+        if kind not in self._compiled:
+            rest = (new_rng(0), np.zeros((1, 1)), np.zeros(1, np.uint8), threshold_table("gibbs"))
+            plan = ((0.0, 0.0, 0.0), (0.0, 0.0, 0), 0, 0, 0.0, 0.0)
+            signature = (kind, *map(numba.typeof, (*rest, *plan)))
+            cost, feasible = (_entry(f, (kind,)) for f in (self.cost, self.feasible))
+            self._compiled[kind] = (_entry(self._loop, signature), cost, feasible)
+        return self._compiled[kind]
+
+    def _type_of(self, state: Any) -> Any:
+        def check(value: Any, name: str) -> None:
+            if isinstance(value, tuple):
+                for field, item in zip(
+                    getattr(value, "_fields", range(len(value))), value, strict=True
+                ):
+                    check(item, f"{name}.{field}")
+            elif not isinstance(value, np.ndarray | np.generic | Real):
+                cause = (
+                    f"{name} is a {type(value).__name__}; use a named tuple of arrays and numbers"
+                )
+                raise file_error(self.name, None, cause)
+
+        check(state, "state")
+        return numba.typeof(state)
+
+    def solution(self, state: Any) -> Any:
+        if self.defines("solution"):
+            return self.module.solution(state)
+        return next(iter(writable_arrays(state).values())).copy()
+
+    def format_solution(self, instance: Any, solution: Any) -> str:
+        if self.defines("format_solution"):
+            return str(self.module.format_solution(instance, solution))
+        return "".join(f"{value}\n" for value in np.ravel(solution).tolist())
+
+    def read_solution(self, path: Path, instance: Any) -> Any:
+        if self.defines("read_solution"):
+            return self.module.read_solution(path, instance)
+        try:
+            return np.array(read_text(path).replace(",", " ").split(), dtype=float)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise file_error(path, None, str(error)) from None
+
+    def evaluate(self, instance: Any, solution: Any) -> float:
+        if not self.defines("evaluate"):
+            raise file_error(
+                self.name, None, "define `evaluate(instance, solution)` to score files"
+            )
+        cost = float(self.module.evaluate(instance, solution))
+        if math.isnan(cost):
+            raise file_error(self.name, None, "`evaluate` returned NaN")
+        return cost
+
+    def draw(self, instance: Any, solution: Any) -> Drawing | None:
+        return self.module.draw(instance, solution) if self.defines("draw") else None
+
+
+def _entry(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    if function._can_compile:
+        return function.compile(signature)
+    return function  # It was declared with its own signatures, which numba must match.

@@ -1,0 +1,37 @@
+"""Random numbers for jitted code: splitmix64 (Steele, Lea and Flood, 2014) in a one-word array."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.compiler import jit
+
+Rng = NDArray[np.uint64]
+
+
+def new_rng(seed: int, stream: int = 0) -> Rng:
+    """Return a generator. Nearby seeds, and the streams of one seed, are unrelated."""
+    return np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
+
+
+@jit
+def bits(rng: Rng) -> Any:
+    """Return 64 random bits."""
+    word = rng[0] + np.uint64(0x9E3779B97F4A7C15)
+    rng[0] = word
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@jit
+def below(rng: Rng, n: Any) -> Any:
+    """Return an integer in [0, n), for n below 2**32."""
+    return np.int64(((bits(rng) >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32))
+
+
+@jit
+def uniform(rng: Rng) -> float:
+    """Return a number in [0, 1)."""
+    return float(np.int64(bits(rng) >> np.uint64(11))) * 2.0**-53

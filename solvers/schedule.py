@@ -1,0 +1,14 @@
+"""The cooling schedule, from colun's "The truth about simulated annealing"."""
+
+from typing import Any
+
+STARTING_SHAPE = {"paramA": 1.0, "paramB": 4.0}
+
+
+def temperature(progress: Any, T0: float, paramA: float, paramB: float) -> Any:
+    """Return ``T0 * (1 - progress)^paramA * 2^(-progress * paramB)``.
+
+    `progress` is a number or an array in [0, 1). Exponential cooling from T0 to T1 is
+    ``paramA = 0, paramB = log2(T0 / T1)``, and linear cooling is ``paramA = 1, paramB = 0``.
+    """
+    return T0 * (1.0 - progress) ** paramA * 2.0 ** (-progress * paramB)
