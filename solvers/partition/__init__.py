@@ -1,0 +1,38 @@
+"""Balanced k-way graph partitioning: the least cut under a limit on each block's weight."""
+
+from solvers.partition.generator import generate
+from solvers.partition.instance import evaluate, read, scale
+from solvers.partition.moves import cluster, single, swap
+from solvers.partition.picture import draw
+from solvers.partition.solutions import format_solution, read_solution
+from solvers.partition.state import cost, solution, start
+
+MOVES = [single, swap, cluster]
+# Boundary proposals are asymmetric. With proposals="uniform", single and swap are symmetric.
+SYMMETRIC_MOVES: tuple[str, ...] = ()
+OPTIONS = {"k": 2, "imbalance": 3, "size": 1500, "proposals": "boundary"}
+DEFAULTS = {
+    "T0": 1.0,
+    "paramA": 1.0,
+    "paramB": 4.0,
+    "mix_single": 0.7,
+    "mix_swap": 0.25,
+    "mix_cluster": 0.05,
+}
+
+__all__ = [
+    "DEFAULTS",
+    "MOVES",
+    "OPTIONS",
+    "SYMMETRIC_MOVES",
+    "cost",
+    "draw",
+    "evaluate",
+    "format_solution",
+    "generate",
+    "read",
+    "read_solution",
+    "scale",
+    "solution",
+    "start",
+]

@@ -1,0 +1,78 @@
+"""Bringing every block under the weight limit: bin packing, where vertices have weights."""
+
+import heapq
+
+import numpy as np
+
+from solvers.errors import file_error
+from solvers.partition.graph import Integers
+from solvers.partition.instance import Instance, block_loads
+
+_MAX_EXCHANGE_WORK = 20_000_000  # vertices looked at, which is a second or two
+_MAX_EXACT_VARIABLES = 2000
+_EXACT_SECONDS = 3
+
+
+def within_limit(instance: Instance, blocks: Integers) -> Integers:
+    """Return `blocks` with few changes if that meets the limit, or else any packing that does."""
+    weights, k, limit = instance.graph.vertex_weights, instance.k, instance.limit
+    if _exchange(weights, blocks, k, limit):
+        return blocks
+    blocks = _heaviest_first(weights, k)
+    if _exchange(weights, blocks, k, limit):
+        return blocks
+    exact = _exact(weights, k, limit) if len(weights) * k <= _MAX_EXACT_VARIABLES else None
+    if exact is not None and block_loads(weights, exact, k).max() <= limit:
+        return exact
+    cause = f"found no way to fit the vertex weights into {k} blocks of at most {limit:,}"
+    raise file_error(instance.name, None, f"{cause}; raise imbalance or lower k")
+
+
+def _exchange(weights: Integers, blocks: Integers, k: int, limit: int) -> bool:
+    """Unload the heaviest block in place, by moves and swaps. Say whether the limit is met."""
+    loads = block_loads(weights, blocks, k)
+    for _ in range(_MAX_EXCHANGE_WORK // len(weights)):
+        full, lightest = loads.argmax(), loads.argmin()
+        if loads[full] <= limit:
+            break
+        members = np.flatnonzero(blocks == full)
+        members = members[np.argsort(weights[members], kind="stable")]
+        # The last candidate to come back in exchange is nothing, from the lightest block.
+        homes, returned = np.append(blocks, lightest), np.append(weights, 0)
+        fitting = np.searchsorted(weights[members], returned + limit - loads[homes], "right") - 1
+        relief = np.where(fitting >= 0, weights[members[fitting]] - returned, 0)
+        best = relief.argmax()
+        if relief[best] <= 0:
+            break
+        blocks[members[fitting[best]]] = homes[best]
+        if best < len(blocks):
+            blocks[best] = full
+        loads[full] -= relief[best]
+        loads[homes[best]] += relief[best]
+    return bool(loads.max() <= limit)
+
+
+def _heaviest_first(weights: Integers, k: int) -> Integers:
+    blocks = np.empty(len(weights), np.int64)
+    lightest = [(0, block) for block in range(k)]
+    for vertex in np.argsort(-weights, kind="stable").tolist():
+        load, block = lightest[0]
+        blocks[vertex] = block
+        heapq.heapreplace(lightest, (load + int(weights[vertex]), block))
+    return blocks
+
+
+def _exact(weights: Integers, k: int, limit: int) -> Integers | None:
+    """Solve the packing as an integer program, with a variable for each vertex and block."""
+    from scipy.optimize import LinearConstraint, milp  # It is slow to import, and seldom needed.
+
+    size = len(weights)
+    one_block_each = LinearConstraint(np.kron(np.eye(size), np.ones(k)), 1, 1)
+    under_limit = LinearConstraint(np.kron(weights, np.eye(k)), 0, limit)
+    chosen = milp(
+        np.zeros(size * k),
+        constraints=[one_block_each, under_limit],
+        integrality=1,
+        options={"time_limit": _EXACT_SECONDS},
+    ).x
+    return None if chosen is None else chosen.reshape(size, k).argmax(axis=1)

@@ -1,0 +1,47 @@
+"""Choosing a vertex to move, the block it goes to, and a vertex to come back in exchange."""
+
+from typing import Any
+
+import numpy as np
+
+from solvers.compiler import jit
+from solvers.partition.state import State
+from solvers.rng import Rng, below
+
+# One proposal in this many ignores the boundary, or isolated vertices and components would be stuck.
+_ANYWHERE_PERIOD = 32
+
+
+@jit
+def pick_vertex(state: State, rng: Rng) -> Any:
+    size = state.boundary_size[0]
+    if state.uniform or size == 0 or below(rng, _ANYWHERE_PERIOD) == 0:
+        return np.uint32(below(rng, len(state.blocks)))
+    return state.boundary[np.uint32(below(rng, size))]
+
+
+@jit
+def pick_target(state: State, rng: Rng, vertex: Any) -> Any:
+    """Return another block, next to `vertex` if any is. For k = 1, return the only block."""
+    graph, blocks, k = state.graph, state.blocks, len(state.loads)
+    home = blocks[vertex]
+    if k == 2:
+        return np.uint32(1 - home)
+    if state.uniform or state.outside[vertex] == 0:
+        return np.uint32((home + 1 + below(rng, k - 1)) % k)
+    first, stop = np.int64(graph.offsets[vertex]), np.int64(graph.offsets[vertex + 1])
+    arc = first + below(rng, stop - first)
+    while blocks[graph.heads[np.uint32(arc)]] == home:
+        arc = arc + 1 if arc + 1 < stop else first
+    return blocks[graph.heads[np.uint32(arc)]]
+
+
+@jit
+def waiting_slot(state: State, home: Any, target: Any) -> Any:
+    """Return the slot of `scratch_waiting` for a vertex lately proposed from `home` to `target`.
+
+    This finds a partner on the border of two given blocks at once, with no list for each pair. A
+    slot is only a hint: pairs may share it, and its vertex may have moved since.
+    """
+    pair = np.int64(home) * len(state.loads) + np.int64(target)
+    return np.uint32(pair & (len(state.scratch_waiting) - 1))
