@@ -1,0 +1,71 @@
+"""Kaggle's `family_data.csv` and submission files. Their days count from 1."""
+
+from pathlib import Path
+
+import numpy as np
+
+from solvers.errors import InputError, file_error
+from solvers.santa.instance import Instance, build_instance
+from solvers.santa.rules import (
+    MAX_CHOICES,
+    MAX_DAYS,
+    MAX_OCCUPANCY,
+    MIN_OCCUPANCY,
+    Integers,
+    check_limits,
+)
+from solvers.santa.table import KEY, Table, read_table
+
+_SIZE, _DAY = "n_people", "assigned_day"
+
+
+def read(
+    path: Path, min_occupancy: int = MIN_OCCUPANCY, max_occupancy: int = MAX_OCCUPANCY
+) -> Instance:
+    """Read families, in order of id. The days run up to the highest that any of them chose."""
+    check_limits(min_occupancy, max_occupancy)
+    table = read_table(path, _SIZE)
+    ids = table.ids()
+    size = table.column(_SIZE, 1, max_occupancy)
+    choices = np.column_stack([table.column(name, 1, MAX_DAYS) for name in _choice_names(table)])
+    order = np.argsort(ids)
+    days = int(choices.max())
+    try:
+        return build_instance(
+            ids[order], size[order], choices[order] - 1, days, min_occupancy, max_occupancy
+        )
+    except InputError as error:
+        line = table.lines[choices.max(axis=1).argmax()]
+        raise file_error(path, None, f"{error} (the highest day is on line {line})") from None
+
+
+def _choice_names(table: Table) -> list[str]:
+    count = len({name for name in table.names if name.startswith("choice_")})
+    if count > MAX_CHOICES:
+        cause = f"there are {count} choice columns, but costs for only {MAX_CHOICES}"
+        raise file_error(table.path, table.header_line, cause)
+    names = [f"choice_{rank}" for rank in range(max(count, 1))]
+    others = [name for name in table.names if name not in ("", KEY, _SIZE, *names)]
+    # Passing over a misspelt last choice would change the costs without a word.
+    if others and count < MAX_CHOICES and set(names) <= set(table.names):
+        cause = f"the column {others[0][:40]!r} must be choice_{count}, or be removed"
+        raise file_error(table.path, table.header_line, cause)
+    return names
+
+
+def read_solution(path: Path, instance: Instance) -> Integers:
+    table = read_table(path, _DAY)
+    ids = table.ids()
+    day = table.column(_DAY, 1, instance.days)
+    if len(strangers := np.flatnonzero(~np.isin(ids, instance.ids))):
+        row = strangers[0]
+        raise file_error(path, table.lines[row], f"the instance has no family {ids[row]}")
+    if len(missing := np.setdiff1d(instance.ids, ids)):
+        others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
+        raise file_error(path, None, f"there is no row for family {missing[0]}{others}")
+    return day[np.argsort(ids)]
+
+
+def format_solution(instance: Instance, solution: Integers) -> str:
+    rows = [(KEY, _DAY), *zip(instance.ids.tolist(), np.asarray(solution).tolist(), strict=True)]
+    return "".join(f"{family},{day}\n" for family, day in rows)

@@ -1,0 +1,153 @@
+"""The annealing state, and the steps that moves are made of."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.compiler import jit
+from solvers.santa.instance import Instance
+from solvers.santa.rules import UNLISTED, Integers, occupancies, ranks
+from solvers.settings import checked_number
+
+ACCOUNTING_WEIGHT = 0.3
+LONGEST_CHAIN = 6
+_PREFERENCE, _REPORTED = range(2)
+
+
+class State(NamedTuple):
+    day: Integers
+    rank: Integers  # of each family's day among its choices
+    people: Integers  # on each day
+    guests: Integers  # [day, seat] -> family
+    guest_count: Integers
+    seat: Integers  # each family's place in `guests`
+    ledger: NDArray[np.float64]  # the preference cost, and the total that the deltas add up to
+    scratch_chain: Integers  # [link] -> family, new day
+    size: Integers  # From here on, as in `Instance`.
+    choices: Integers
+    preference: Integers
+    accounting: NDArray[np.float64]
+    partners: Integers
+    partners_from: Integers
+    low: int
+    high: int
+    first_weight: float  # of the accounting cost, as moves judge it at the start of a run
+
+
+def start(instance: Instance, seed: int, accounting_weight: float = ACCOUNTING_WEIGHT) -> State:
+    """Return the instance's first assignment, which is the same for every seed."""
+    day, size = instance.first_day.copy(), instance.size
+    rank = ranks(instance.choices, day).astype(np.uint8)
+    guest_count = np.bincount(day, minlength=instance.days)
+    by_day = np.argsort(day, kind="stable")
+    seat = np.empty(len(day), np.uint16)
+    seat[by_day] = np.arange(len(day)) - (np.cumsum(guest_count) - guest_count)[day[by_day]]
+    # While a chain is applied, a day may receive families before it loses any.
+    guests = np.zeros((instance.days, instance.high // int(size.min()) + LONGEST_CHAIN), np.uint32)
+    guests[day, seat] = np.arange(len(day))
+    state = State(
+        day,
+        rank,
+        occupancies(day, size, instance.days),
+        guests,
+        guest_count.astype(np.uint16),
+        seat,
+        np.array([instance.preference[size, rank].sum(), 0], float),
+        np.zeros((LONGEST_CHAIN, 2), np.uint32),
+        size,
+        instance.choices,
+        instance.preference,
+        instance.accounting,
+        instance.partners,
+        instance.partners_from,
+        instance.low,
+        instance.high,
+        checked_number("accounting_weight", accounting_weight, high=1),
+    )
+    state.ledger[_REPORTED] = cost(state)
+    return state
+
+
+def solution(state: State) -> Integers:
+    return state.day.astype(np.int64) + 1
+
+
+@jit(inline=False)
+def cost(state: State) -> float:
+    people = np.zeros(len(state.people), np.int64)
+    preference = 0
+    for family in range(len(state.day)):
+        day, size = state.day[family], state.size[family]
+        people[day] += size
+        preference += state.preference[size, rank_of(state.choices, family, day)]
+    return preference + _total_accounting(state.accounting, people)
+
+
+@jit
+def _total_accounting(table: NDArray[np.float64], people: Integers) -> float:
+    total = 0.0
+    following = np.uint64(people[-1])
+    for day in range(len(people) - 1, -1, -1):
+        count = np.uint64(people[np.uint64(day)])
+        total += table[count, following]
+        following = count
+    return total
+
+
+@jit
+def rank_of(choices: Integers, family: Any, day: Any) -> int:
+    for rank in range(choices.shape[1]):
+        if choices[family, rank] == day:
+            return rank
+    return UNLISTED
+
+
+@jit
+def accounting_near(table: NDArray[np.float64], people: Integers, day: Any) -> float:
+    """Return the two accounting terms that depend on `day`. An overfull day counts as full."""
+    here, high = np.int64(day), len(table) - 1
+    count = np.uint64(min(people[np.uint64(here)], high))
+    following = np.uint64(min(people[np.uint64(min(here + 1, len(people) - 1))], high))
+    # Before the first day stands an empty one, whose term is 0.
+    previous = np.uint64(min(people[np.uint64(here - 1)], high) if here else 0)
+    return table[previous, count] + table[count, following]
+
+
+@jit
+def admit(table: NDArray[np.float64], people: Integers, day: Any, count: int) -> float:
+    """Add `count` people to a day, and return the change in accounting cost."""
+    before = accounting_near(table, people, day)
+    people[day] += count
+    return accounting_near(table, people, day) - before
+
+
+@jit
+def place(state: State, family: Any, day: Any) -> None:
+    """Move a family whose people have already been counted on its new day."""
+    old_day, size = state.day[family], state.size[family]
+    state.guest_count[old_day] -= 1
+    last = state.guests[old_day, state.guest_count[old_day]]
+    state.guests[old_day, state.seat[family]] = last
+    state.seat[last] = state.seat[family]
+    state.guests[day, state.guest_count[day]] = family
+    state.seat[family] = state.guest_count[day]
+    state.guest_count[day] += 1
+    rank = rank_of(state.choices, family, day)
+    change = state.preference[size, rank] - state.preference[size, state.rank[family]]
+    state.ledger[_PREFERENCE] += change
+    state.day[family], state.rank[family] = day, rank
+
+
+@jit
+def settle(state: State) -> float:
+    """Return the true delta of an accepted move.
+
+    One accounting term can pass 10^9, so in a hot run a plain sum of deltas would drift. The ledger
+    repeats the loop's sum, and each delta is what takes that sum to a fresh total, so a rounding
+    error lasts only until the next accepted move.
+    """
+    total = state.ledger[_PREFERENCE] + _total_accounting(state.accounting, state.people)
+    delta = total - state.ledger[_REPORTED]
+    state.ledger[_REPORTED] += delta
+    return delta
