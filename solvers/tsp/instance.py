@@ -1,0 +1,89 @@
+"""An instance, with everything that its runs can share worked out once."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.errors import InfeasibleError
+from solvers.settings import checked_count
+from solvers.tsp.metric import EUCLIDEAN, Metric, distances, legs, new_metric
+from solvers.tsp.neighbours import greedy_tour, nearest
+from solvers.tsp.tsplib import MAX_CITIES, read_cities
+
+SIZE = 300
+NEIGHBOURS = 8
+MAX_NEIGHBOURS = 100
+_SCALE_RANK = 5
+_SPACING = 1000  # Generated cities are about this far apart, so that rounding hardly matters.
+
+
+class Instance(NamedTuple):
+    name: str
+    metric: Metric
+    display: NDArray[np.float64] | None  # (cities, 2), for drawing only
+    near: NDArray[np.uint32]  # (cities, neighbours)
+    near_length: NDArray[np.float64]  # likewise
+    first_tour: NDArray[np.uint32]
+    typical_delta: float
+
+
+def read(path: Path, neighbours: int = NEIGHBOURS) -> Instance:
+    return _prepared(path.stem, *read_cities(path), neighbours)
+
+
+def generate(seed: int, size: int = SIZE, neighbours: int = NEIGHBOURS) -> Instance:
+    """Return cities in a rectangle: uniform for an even seed, mostly in clusters for an odd one."""
+    size = checked_count("size", size, high=MAX_CITIES)
+    rng = np.random.default_rng(seed)
+    stretch = rng.uniform(1.0, 1.5)
+    sides = _SPACING * math.sqrt(size) * np.array([stretch, 1 / stretch])
+    points = rng.random((size, 2)) * sides
+    if seed % 2:
+        clusters = 1 + size // int(rng.integers(20, 60))
+        centres = rng.random((clusters, 2)) * sides
+        widths = rng.uniform(0.1, 0.25, (clusters, 1)) * _SPACING * math.sqrt(size / clusters)
+        homes = rng.integers(clusters, size=int(size * rng.uniform(0.7, 0.95)))
+        points[: len(homes)] = rng.normal(centres[homes], widths[homes])
+    points = np.round(points)
+    return _prepared(f"generated-{seed}", new_metric(EUCLIDEAN, points), points, neighbours)
+
+
+def _prepared(
+    name: str, metric: Metric, display: NDArray[np.float64] | None, neighbours: int
+) -> Instance:
+    neighbours = checked_count("neighbours", neighbours, high=MAX_NEIGHBOURS)
+    cities = np.arange(len(metric.table))
+    near = nearest(metric, cities, max(neighbours, _SCALE_RANK))
+    lengths = distances(metric, cities[:, None], near)
+    tour = greedy_tour(metric, near[:, :_SCALE_RANK])
+    # A difference, as a delta is: adding a constant to every edge changes neither.
+    spread = np.ptp(lengths[:, :_SCALE_RANK], axis=1).mean() if near.size else 0.0
+    typical_delta = float(spread or legs(metric, tour).mean() or 1.0)
+    near, lengths = near[:, :neighbours].copy(), lengths[:, :neighbours].copy()
+    return Instance(name, metric, display, near, lengths, tour, typical_delta)
+
+
+def scale(instance: Instance) -> float:
+    """Return how much farther a city's fifth nearest city is than its nearest, on average."""
+    return instance.typical_delta
+
+
+def evaluate(instance: Instance, solution: Any) -> float:
+    """Return the length of a tour of 0-based cities. Messages count from 1, as TSPLIB does."""
+    size, order = len(instance.near), np.ravel(solution)
+    strangers = order[~np.isin(order, np.arange(size))]
+    if len(strangers):
+        raise InfeasibleError(f"there is no city {strangers[0] + 1}; the cities are 1 to {size}")
+    visits = np.bincount(order.astype(np.int64), minlength=size)
+    faults = []
+    if visits.max() > 1:
+        faults.append(f"city {visits.argmax() + 1} is visited {visits.max()} times")
+    if visits.min() == 0:
+        faults.append(f"city {visits.argmin() + 1} is never visited")
+    if faults:
+        counts = f"the tour has {len(order)} stops for {size} cities"
+        raise InfeasibleError(f"{' and '.join(faults)} ({counts})")
+    return float(legs(instance.metric, order).sum())

@@ -1,0 +1,118 @@
+"""The annealing state: a tour as an array, and the ways to rearrange it.
+
+A place is an index into the array, which is a ring. A direction is 1 or -1 along it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.compiler import jit
+from solvers.intrinsics import borrowed
+from solvers.tsp.instance import Instance
+from solvers.tsp.metric import Metric, distance
+
+
+class State(NamedTuple):
+    order: NDArray[np.uint32]  # the city at each place
+    place: NDArray[np.uint32]  # the place of each city
+    spare: NDArray[np.uint32]  # room for the segment that `carry` lifts out
+    metric: Metric
+    near: NDArray[np.uint32]
+    near_length: NDArray[np.float64]
+
+
+def start(instance: Instance, seed: int) -> State:
+    """Return the greedy tour, which is the same for every seed."""
+    order = instance.first_tour.copy()
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    spare = np.zeros(len(order) // 3 + 3, np.uint32)
+    return State(order, place, spare, instance.metric, instance.near, instance.near_length)
+
+
+def solution(state: State) -> NDArray[np.int64]:
+    """Return the cities in order, from city 0."""
+    return np.roll(state.order, -int(state.place[0])).astype(np.int64)
+
+
+@jit(inline=False)
+def cost(owned: State) -> float:
+    state = borrowed(owned)
+    total = 0.0
+    previous = state.order[-1]
+    for city in state.order:
+        if city != previous:
+            total += distance(state.metric, previous, city)
+        previous = city
+    return total
+
+
+@jit
+def wrap(size: int, place: int) -> int:
+    """Bring a place that is less than a lap off the ring back onto it."""
+    place += size if place < 0 else 0
+    return place - (size if place >= size else 0)
+
+
+@jit
+def city_at(order: NDArray[np.uint32], place: int) -> Any:
+    return order[np.uint64(wrap(len(order), place))]  # Unsigned spares numba's test for a sign.
+
+
+@jit
+def put(order: NDArray[np.uint32], places: NDArray[np.uint32], place: int, city: Any) -> None:
+    order[np.uint64(place)] = city
+    places[city] = place
+
+
+@jit
+def reverse(order: NDArray[np.uint32], places: NDArray[np.uint32], first: int, last: int) -> None:
+    """Reverse the places from `first` up to `last`, or the rest of the ring if that is shorter."""
+    size = len(order)
+    length = wrap(size, last - first) + 1
+    if 2 * length > size:
+        first, last, length = last + 1, first - 1, size - length
+    swaps = length >> 1
+    while swaps:  # In runs that do not cross the end of the array.
+        first, last = wrap(size, first), wrap(size, last)
+        run = min(swaps, size - first, last + 1)
+        for offset in range(run):
+            left, right = order[np.uint64(first + offset)], order[np.uint64(last - offset)]
+            put(order, places, first + offset, right)
+            put(order, places, last - offset, left)
+        first, last, swaps = first + run, last - run, swaps - run
+
+
+@jit
+def carry(
+    order: NDArray[np.uint32],
+    places: NDArray[np.uint32],
+    spare: NDArray[np.uint32],
+    segment: tuple[int, int, int],
+    gap: int,
+    flip: bool,
+) -> None:
+    """Move a segment past the `gap` cities after it, or past the rest of the ring if that is less.
+
+    `segment` is (first place, direction, length), and must fit in `spare`. `flip` turns it round.
+    """
+    first, direction, length = segment
+    size = len(order)
+    if 2 * gap > size - length:
+        first = wrap(size, first + direction * (length - 1))
+        direction, gap = -direction, size - length - gap
+    for offset in range(length):
+        spare[np.uint64(offset)] = city_at(order, first + direction * offset)
+    source = first + direction * length
+    while gap:  # In runs that do not cross the end of the array.
+        first, source = wrap(size, first), wrap(size, source)
+        run = min(gap, size - max(first, source) if direction > 0 else min(first, source) + 1)
+        for _ in range(run):
+            put(order, places, first, order[np.uint64(source)])
+            first, source = first + direction, source + direction
+        gap -= run
+    for offset in range(length):
+        city = spare[np.uint64(length - 1 - offset if flip else offset)]
+        put(order, places, wrap(size, first + direction * offset), city)
