@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from solvers.heat import starting_temperature
 from solvers.loop import ACCEPTED, TRIES
-from solvers.mix import fade_factors
+from solvers.mix import fade_factors, worn_out
 from solvers.pacing import BINS, Pacer
 from solvers.problem import Problem
 from solvers.schedule import temperature
-from solvers.settings import Budget, Settings
+from solvers.settings import Budget, Settings, checked_count
 from solvers.trace import Trace
 from solvers.walk import Stretch, Walk
 
@@ -57,32 +57,35 @@ def anneal(
     least every few hundredths of a second.
     """
     pacer = Pacer(Budget(iterations, seconds))
+    checked_count("seed", seed, low=0, high=(1 << 64) - 1)
     settings = problem.settings(params or {})
     state = problem.start(instance, seed, params or {})
     scale = problem.scale(instance)
     T0 = settings.T0
     if T0 is None:
-        T0 = starting_temperature(problem, state, settings.mix) / scale
+        T0 = starting_temperature(problem, state, settings.mix, seconds) / scale
     cooling = (T0 * scale, settings.paramA, settings.paramB)
     walk = Walk(problem, state, seed, settings.rule)
 
     tallies = np.zeros((BINS, *walk.new_tally().shape))
     move_seconds = np.zeros(tallies.shape[:2]) if profile else None
     cost, best = np.full(BINS, math.nan), np.full(BINS, math.nan)
-    pattern = walk.pattern(_weights(settings, tallies, 0))
+    pattern, drawn_at = walk.pattern(_weights(settings, tallies, 0)), 0
     varying_mix = settings.fade > 0 or settings.mix != settings.end_mix
     interrupted = False
     started = time.thread_time()
     try:
         for number, tally in enumerate(tallies):
-            if varying_mix and number:
-                pattern = walk.pattern(_weights(settings, tallies, number))
+            if (varying_mix and number) or worn_out(pattern, pacer.tries - drawn_at):
+                pattern, drawn_at = walk.pattern(_weights(settings, tallies, number)), pacer.tries
             while plan := pacer.plan(number):
                 stretch = Stretch(pattern, walk.thresholds, cooling, *plan)
                 walk.advance(stretch, tally)
-                pacer.record(stretch.stop, time.thread_time() - started)
+                pacer.record(stretch.stop, time.thread_time() - started, walk.copy_seconds)
                 if on_progress:
+                    paused = time.thread_time()
                     on_progress(min(pacer.progress, 1.0), walk.best)
+                    started += time.thread_time() - paused
             cost[number], best[number] = walk.cost, walk.best
             if move_seconds is not None:
                 paused = time.thread_time()

@@ -1,5 +1,7 @@
 """An on-disk cache of machine code, keyed on content and safe for several processes at once."""
 
+import hashlib
+import io
 import os
 import pickle
 import sys
@@ -12,11 +14,14 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
+from numba.core.serialize import NumbaPickler
 from platformdirs import user_cache_path
 
 from solvers.files import replacing
-from solvers.fingerprint import fingerprint
+from solvers.fingerprint import fingerprint, reachable
+
+_FORMAT = 3
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path:
@@ -29,6 +34,29 @@ def _describe_type(kind: Any) -> Any:
         return str(kind)
     owner = getattr(kind, "instance_class", tuple)
     return owner.__module__, owner, [_describe_type(member) for member in kind]
+
+
+class _Pickler(NumbaPickler):
+    """Stores `classes` by position, so that they load as the reader's own classes.
+
+    A script's named tuple would otherwise come back as a copy, which numba takes for another type.
+    """
+
+    def __init__(self, file: io.BytesIO, classes: list[type]) -> None:
+        super().__init__(file, protocol=4)
+        self._positions = {id(kind): position for position, kind in enumerate(classes)}
+
+    def persistent_id(self, item: Any) -> int | None:
+        return self._positions.get(id(item))
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, classes: list[type]) -> None:
+        super().__init__(io.BytesIO(content))
+        self._classes = classes
+
+    def persistent_load(self, position: int) -> type:
+        return self._classes[position]
 
 
 class ContentCache(NullCache):
@@ -44,8 +72,13 @@ class ContentCache(NullCache):
             self._dispatcher.py_func.__module__,
             [_describe_type(kind) for kind in signature],
             self._dispatcher.targetctx.codegen().magic_tuple(),
-            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, _FORMAT),
         )
+
+    def _classes(self, signature: Any) -> list[type]:
+        """Return the classes in use. Equal keys give them in the same order."""
+        used = reachable((self._dispatcher, [_describe_type(kind) for kind in signature]))
+        return [item for item in used if isinstance(item, type)]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         key = self._key(signature)
@@ -53,8 +86,12 @@ class ContentCache(NullCache):
         function: FunctionType = self._dispatcher.py_func
         function.__qualname__ = f"{self._name}_{key[:12]}"
         try:
-            payload = pickle.loads((cache_folder() / f"{key}.nbc").read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            stored = (cache_folder() / f"{key}.nbc").read_bytes()
+            checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if hashlib.sha256(content).digest() != checksum:
+                return None  # Damaged machine code would crash, or worse.
+            payload = _Unpickler(content, self._classes(signature)).load()
+        except (OSError, ImportError, AttributeError):  # It may name a module that has moved.
             return None
         context.refresh()
         return CompileResult._rebuild(context, *payload)
@@ -65,4 +102,7 @@ class ContentCache(NullCache):
         with suppress(OSError):  # Without a cache, the next start is merely slower.
             cache_folder().mkdir(parents=True, exist_ok=True)
             with replacing(cache_folder() / f"{self._key(signature)}.nbc") as scratch:
-                scratch.write_bytes(dumps(compiled._reduce()))
+                buffer = io.BytesIO()
+                _Pickler(buffer, self._classes(signature)).dump(compiled._reduce())
+                content = buffer.getvalue()
+                scratch.write_bytes(hashlib.sha256(content).digest() + content)

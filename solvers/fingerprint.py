@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 # Their code changes only with the versions that are part of every cache key.
-_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
+_LIBRARIES = {"llvmlite", "numba", "numpy", "scipy"}
 
 
 def fingerprint(*roots: Any) -> str:
@@ -38,7 +38,11 @@ def reachable(root: Any) -> Iterator[Any]:
 
 
 def _is_library(module_name: str | None) -> bool:
-    return (module_name or "").partition(".")[0] in _LIBRARIES
+    package = (module_name or "").partition(".")[0]
+    if package in sys.stdlib_module_names:  # A user's sched.py or code.py takes such a name too.
+        file = getattr(sys.modules.get(package), "__file__", None)
+        return file is None or file.startswith(sys.base_prefix)
+    return package in _LIBRARIES
 
 
 def _names(code: CodeType) -> list[str]:

@@ -1,11 +1,13 @@
 """Picking a starting temperature from the instance."""
 
 import math
+import time
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solvers.loop import GAIN, IMPROVED, WORSENED
+from solvers.loop import GAIN, IMPROVED, TRIES, WORSENED
 from solvers.problem import Problem
 from solvers.walk import Walk
 
@@ -13,27 +15,33 @@ _UPHILL_SHARE = 0.1
 _ENOUGH_UPHILL = 200
 _MAX_TRIES = 1 << 20
 _QUENCH_TRIES = 1 << 16
+_PATIENCE = 0.1  # seconds of quenching that any time budget allows
 _BOILING = 1e30
 
 
-def starting_temperature(problem: Problem, state: Any, mix: tuple[float, ...]) -> float:
+def starting_temperature(
+    problem: Problem, state: Any, mix: tuple[float, ...], seconds: float | None = None
+) -> float:
     """Return the temperature that accepts a tenth of the uphill moves near a local minimum.
 
     Only moves that raise the cost are counted, so it does not matter how many change nothing or are
     invalid. The answer depends on the state and mix alone. The state is left as it was.
+    Given the `seconds` of the run to come, moves too slow for that are sampled less.
     """
     walk = Walk(problem, state, seed=0)
     untouched = walk.snapshot()
     pattern = walk.pattern(np.array(mix))
-    quench = walk.wander(walk.steady(pattern, 0.0, _QUENCH_TRIES))
+    quench = _quench(walk, pattern, math.inf if seconds is None else max(seconds / 20, _PATIENCE))
+    quenched = int(quench[:, TRIES].sum())
+    most_tries = _MAX_TRIES if quenched == _QUENCH_TRIES else max(quenched // 8, 1)
     minimum = walk.snapshot()
 
     def uphill(temperature: float, tries: int) -> float:
         minimum.restore()
         return float(walk.wander(walk.steady(pattern, temperature, tries))[:, WORSENED].sum())
 
-    tries = 1024
-    while (possible := uphill(_BOILING, tries)) < _ENOUGH_UPHILL and tries < _MAX_TRIES:
+    tries = min(1024, most_tries)
+    while (possible := uphill(_BOILING, tries)) < _ENOUGH_UPHILL and tries * 4 <= most_tries:
         tries *= 4
     if possible:
         cold, hot = -math.log(_BOILING), math.log(_BOILING)
@@ -48,3 +56,13 @@ def starting_temperature(problem: Problem, state: Any, mix: tuple[float, ...]) -
         found = abs(quench[:, GAIN].sum()) / max(quench[:, IMPROVED].sum(), 1.0) or 1.0
     untouched.restore()
     return float(f"{found:.3g}")
+
+
+def _quench(walk: Walk, pattern: NDArray[np.uint8], seconds: float) -> NDArray[np.float64]:
+    """Descend towards a local minimum for at most about `seconds`, and return the tally."""
+    tally, done, deadline = walk.new_tally(), 0, time.thread_time() + seconds
+    while done < _QUENCH_TRIES and time.thread_time() < deadline:
+        stop = min(done + done // 2 + 1, _QUENCH_TRIES)
+        tally += walk.wander(walk.steady(pattern, 0.0, stop)._replace(first=done))
+        done = stop
+    return tally

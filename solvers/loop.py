@@ -66,6 +66,7 @@ def build_loop(
 
         `cooling` is (T0, paramA, paramB). `pace` is (origin, rate, block): progress is
         ``origin + rate * tries``, and the temperature is set once for each block of tries.
+        Blocks are counted from try 0, so it does not matter where a run is cut into calls.
         Returns the cost, the best feasible cost, and the number of tries after which that best
         was reached, or -1 if `best` was not beaten.
         """
@@ -75,10 +76,10 @@ def build_loop(
         origin, rate, block = pace
         last_slot = np.uint64(len(order) - 1)
         best_at = -1
-        for start in range(first, stop, block):
-            progress = min(origin + rate * (start + 0.5 * block), _ALMOST_DONE)
+        for start in range(first - first % block, stop, block):
+            progress = min(max(origin + rate * (start + 0.5 * block), 0.0), _ALMOST_DONE)
             temperature = _temperature(progress, *cooling)
-            for index in range(start, min(start + block, stop)):
+            for index in range(max(start, first), min(start + block, stop)):
                 number = order[np.uint64(index) & last_slot]
                 step = Step(temperature * draw_threshold(table, rng), temperature, progress)
                 delta = try_move(number, state, rng, step)
@@ -104,5 +105,16 @@ def _count_tries(
 ) -> None:
     """The pattern tells how often each move was tried, so the hot loop need not count."""
     laps, rest = divmod(stop - first, len(pattern))
-    for offset in range(min(len(pattern), stop - first)):
-        tally[pattern[(first + offset) & (len(pattern) - 1)], TRIES] += laps + (offset < rest)
+    begin = first % len(pattern)
+    tail, head = pattern[begin : begin + rest], pattern[: max(begin + rest - len(pattern), 0)]
+    for move in range(len(tally)):
+        whole = laps * _occurrences(pattern, move) if laps else 0
+        tally[move, TRIES] += whole + _occurrences(tail, move) + _occurrences(head, move)
+
+
+@jit(inline=False)
+def _occurrences(slots: NDArray[np.uint8], move: int) -> int:
+    count = 0
+    for slot in range(len(slots)):
+        count += slots[slot] == np.uint8(move)
+    return count

@@ -11,17 +11,24 @@ from solvers.rng import Rng, below, uniform
 MAX_MOVES = 64
 _SHORTEST, _LONGEST = 1 << 10, 1 << 16
 _SLOTS_FOR_RAREST = 16
+_LAPS_OF_LONGEST = 8
 _FADED_FLOOR = 0.02  # A faded move keeps a little weight, so that it can come back.
 
 
 def pattern_for(weights: NDArray[np.float64], rng: Rng) -> NDArray[np.uint8]:
     """Return move numbers in proportion to `weights`. The length is a power of two."""
     shares = weights / weights.sum()
-    needed = min(max(_SLOTS_FOR_RAREST / shares[shares > 0].min(), _SHORTEST), _LONGEST)
+    rarest = max(shares[shares > 0].min(), _SLOTS_FOR_RAREST / _LONGEST)
+    needed = max(_SLOTS_FOR_RAREST / rarest, _SHORTEST)
     pattern = np.empty(1 << math.ceil(math.log2(needed)), np.uint8)
     edges = np.cumsum(shares)
     _fill(pattern, edges / edges[-1], rng)
     return pattern
+
+
+def worn_out(pattern: NDArray[np.uint8], tries: int) -> bool:
+    """The longest pattern may round a tiny weight, so it is drawn anew once it has paid its way."""
+    return len(pattern) == _LONGEST and tries >= _LAPS_OF_LONGEST * _LONGEST
 
 
 @jit

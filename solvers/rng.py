@@ -1,18 +1,35 @@
 """Random numbers for jitted code: splitmix64 (Steele, Lea and Flood, 2014) in a one-word array."""
 
+import ctypes
 from typing import Any
 
 import numpy as np
+from numba import _helperlib
 from numpy.typing import NDArray
 
 from solvers.compiler import jit
 
 Rng = NDArray[np.uint64]
+_NUMBA_STATE_WORDS = (
+    628  # an index, 624 words of Mersenne Twister, and a spare Gaussian with a flag
+)
 
 
 def new_rng(seed: int, stream: int = 0) -> Rng:
     """Return a generator. Nearby seeds, and the streams of one seed, are unrelated."""
     return np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
+
+
+def seed_numba_generators(seed: int) -> list[NDArray[np.uint32]]:
+    """Seed this thread's jitted `np.random` and `random`, and return live views of their states.
+
+    A move that draws from them is then as reproducible, and replayable, as one that uses `rng`.
+    """
+    addresses = _helperlib.rnd_get_np_state_ptr(), _helperlib.rnd_get_py_state_ptr()
+    for stream, address in enumerate(addresses, start=2):
+        _helperlib.rnd_seed(address, int(new_rng(seed, stream)[0]) >> 32)
+    words = ctypes.c_uint32 * _NUMBA_STATE_WORDS
+    return [np.frombuffer(words.from_address(address), np.uint32) for address in addresses]
 
 
 @jit

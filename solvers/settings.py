@@ -19,9 +19,16 @@ def parameter_names(moves: Sequence[str]) -> list[str]:
     return ["T0", *STARTING_SHAPE, "rule", "fade", *weights]
 
 
+def _is_finite(value: Any) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # a whole number too large for a float
+        return False
+
+
 def checked_number(name: str, value: Any, high: float = math.inf, positive: bool = False) -> float:
     """Return `value` if it is a finite number from 0 to `high`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
     if not is_number or not 0 <= value <= high or (positive and value == 0):
         allowed = "above 0" if positive else "of 0 or more"
         limit = f", at most {high:g}" if math.isfinite(high) else ""
@@ -72,6 +79,8 @@ def _shares(prefix: str, given: Mapping[str, Any], usual: Mapping[str, float]) -
     weights = [checked_number(prefix + m, given.get(prefix + m, w)) for m, w in usual.items()]
     if not any(weights):
         raise InputError(f"every {prefix}<move> weight is 0; at least one move must be used")
+    if math.isinf(sum(weights)):
+        raise InputError(f"the {prefix}<move> weights are too large to add up")
     return tuple(weight / sum(weights) for weight in weights)
 
 
@@ -83,7 +92,9 @@ class Budget:
     seconds: float | None = None
 
     def __post_init__(self) -> None:
-        if (self.iterations is None) == (self.seconds is None):
+        if self.iterations is None and self.seconds is None:
+            raise InputError("give a run either a time or a number of iterations")
+        if self.iterations is not None and self.seconds is not None:
             raise InputError("give a run either a time or a number of iterations, not both")
         if self.iterations is not None:
             checked_count("iterations", self.iterations)

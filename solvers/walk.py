@@ -5,6 +5,7 @@ before the best stretch is kept, and `rewind_to_best` replays from there to the 
 """
 
 import math
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from solvers.acceptance import threshold_table
 from solvers.loop import TALLY_COLUMNS
 from solvers.mix import pattern_for
 from solvers.problem import Problem
-from solvers.rng import new_rng
+from solvers.rng import new_rng, seed_numba_generators
 from solvers.state import Snapshot, writable_arrays
 
 
@@ -40,7 +41,8 @@ class Walk:
         self._moves = len(problem.moves)
         self.cost = float(recount(state))
         self.best = self.cost if feasible(state) else math.inf
-        self._changing = [self.rng, *writable_arrays(state).values()]
+        self._changing = [self.rng, *seed_numba_generators(seed), *writable_arrays(state).values()]
+        self.copy_seconds = 0.0  # what the latest snapshot took
         self._before_latest, self._before_best = self.snapshot(), self.snapshot()
         self._to_best: Stretch | None = None
 
@@ -62,13 +64,17 @@ class Walk:
 
     def advance(self, stretch: Stretch, tally: NDArray[np.float64]) -> None:
         """Make the tries of `stretch`, add them to `tally`, and keep track of the best state."""
+        started = time.thread_time()
         self._before_latest.take()
-        self.cost, self.best, best_at = self._advance(
+        self.copy_seconds = time.thread_time() - started
+        cost, best, best_at = self._advance(
             self.state, self.rng, tally, *stretch, self.cost, self.best
         )
         if best_at >= 0:
-            self._before_latest, self._before_best = self._before_best, self._before_latest
+            # Ctrl-C strikes at calls, so none may come between these assignments.
             self._to_best = stretch._replace(stop=best_at)
+            self._before_latest, self._before_best = self._before_best, self._before_latest
+        self.cost, self.best = cost, best
 
     def wander(self, stretch: Stretch) -> NDArray[np.float64]:
         """Make tries outside the run's books, and return their tally."""
