@@ -11,13 +11,13 @@ MOVES = [two_opt, or_opt, three_opt, swap]
 SYMMETRIC_MOVES = ("two_opt", "or_opt", "three_opt", "swap")
 OPTIONS = {"size": SIZE, "neighbours": NEIGHBOURS}
 DEFAULTS = {
-    "T0": 1.0,
+    "T0": 1.5,
     "paramA": 1.0,
     "paramB": 4.0,
-    "mix_two_opt": 0.4,
+    "mix_two_opt": 0.55,
     "mix_or_opt": 0.3,
-    "mix_three_opt": 0.25,
-    "mix_swap": 0.05,
+    "mix_three_opt": 0.13,
+    "mix_swap": 0.02,
 }
 
 __all__ = [

@@ -1,6 +1,7 @@
 """Moves that join a random city `a` to a city `c` from its neighbour list.
 
-Diagrams read in the direction drawn for the move.
+Diagrams read in the direction drawn for the move. Each move measures all its edges before one test
+of the threshold: an earlier exit is hard to predict, and costs more than the square root it saves.
 """
 
 from typing import Any
@@ -72,7 +73,7 @@ def or_opt(state: State, rng: Rng, step: Step) -> float:
 
 @jit
 def three_opt(state: State, rng: Rng, step: Step) -> float:
-    """``a [b .. d] [c .. f] e`` becomes ``a [c .. f] [b .. d] e``, with `e` from the list of `d`."""
+    """``a [b .. d] [c .. f] e`` becomes ``a [c .. f] [b .. d] e``; `e` is a neighbour of `d`."""
     order, place, spare, metric, near, near_length = state
     size = len(order)
     if size < _FEWEST_CITIES:

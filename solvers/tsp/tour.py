@@ -13,6 +13,8 @@ from solvers.intrinsics import borrowed
 from solvers.tsp.instance import Instance
 from solvers.tsp.metric import Metric, distance
 
+Place = Any  # Signed, so that it may step off the ring; numba's `int` keeps a uint32 unsigned.
+
 
 class State(NamedTuple):
     order: NDArray[np.uint32]  # the city at each place
@@ -50,25 +52,27 @@ def cost(owned: State) -> float:
 
 
 @jit
-def wrap(size: int, place: int) -> int:
+def wrap(size: int, place: Place) -> Any:
     """Bring a place that is less than a lap off the ring back onto it."""
     place += size if place < 0 else 0
     return place - (size if place >= size else 0)
 
 
 @jit
-def city_at(order: NDArray[np.uint32], place: int) -> Any:
+def city_at(order: NDArray[np.uint32], place: Place) -> Any:
     return order[np.uint64(wrap(len(order), place))]  # Unsigned spares numba's test for a sign.
 
 
 @jit
-def put(order: NDArray[np.uint32], places: NDArray[np.uint32], place: int, city: Any) -> None:
+def put(order: NDArray[np.uint32], places: NDArray[np.uint32], place: Place, city: Any) -> None:
     order[np.uint64(place)] = city
     places[city] = place
 
 
 @jit
-def reverse(order: NDArray[np.uint32], places: NDArray[np.uint32], first: int, last: int) -> None:
+def reverse(
+    order: NDArray[np.uint32], places: NDArray[np.uint32], first: Place, last: Place
+) -> None:
     """Reverse the places from `first` up to `last`, or the rest of the ring if that is shorter."""
     size = len(order)
     length = wrap(size, last - first) + 1
@@ -90,8 +94,8 @@ def carry(
     order: NDArray[np.uint32],
     places: NDArray[np.uint32],
     spare: NDArray[np.uint32],
-    segment: tuple[int, int, int],
-    gap: int,
+    segment: tuple[Place, int, Any],
+    gap: Any,
     flip: bool,
 ) -> None:
     """Move a segment past the `gap` cities after it, or past the rest of the ring if that is less.
