@@ -10,12 +10,12 @@ from solvers.santa.state import ACCOUNTING_WEIGHT, cost, solution, start
 MOVES = [reassign, swap, ejection_chain]
 SYMMETRIC_MOVES = ("reassign", "swap")
 DEFAULTS = {
-    "T0": 100.0,
+    "T0": 120.0,
     "paramA": 1.0,
     "paramB": 4.0,
-    "mix_reassign": 0.4,
-    "mix_swap": 0.3,
-    "mix_ejection_chain": 0.3,
+    "mix_reassign": 0.3,
+    "mix_swap": 0.2,
+    "mix_ejection_chain": 0.5,
 }
 OPTIONS = {
     "days": DAYS,

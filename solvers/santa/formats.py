@@ -25,9 +25,10 @@ def read(
     """Read families, in order of id. The days run up to the highest that any of them chose."""
     check_limits(min_occupancy, max_occupancy)
     table = read_table(path, _SIZE)
+    names = _choice_names(table)
     ids = table.ids()
     size = table.column(_SIZE, 1, max_occupancy)
-    choices = np.column_stack([table.column(name, 1, MAX_DAYS) for name in _choice_names(table)])
+    choices = np.column_stack([table.column(name, 1, MAX_DAYS) for name in names])
     order = np.argsort(ids)
     days = int(choices.max())
     try:

@@ -52,7 +52,7 @@ def _preference_change(state: State, family: Any, rank: Any) -> int:
 
 
 @jit
-def _transfer(state: State, step: Step, source: Any, target: Any, count: int, change: int) -> bool:
+def _transfer(state: State, step: Step, source: Any, target: Any, count: Any, change: int) -> bool:
     """Shift `count` people between days, if that and a preference `change` are accepted."""
     table, people, weight = state.accounting, state.people, _weight(state, step)
     left, joined = people[source] - count, people[target] + count
@@ -168,7 +168,7 @@ def _next_rank(state: State, rng: Rng, family: Any) -> Any:
 
 @jit
 def _eject(
-    state: State, rng: Rng, day: Any, arrived: int, origin: Any, length: int
+    state: State, rng: Rng, day: Any, arrived: Any, origin: Any, length: int
 ) -> tuple[Any, Any]:
     """Return the most promising of a few families to leave `day`, and the rank that it goes to."""
     chosen, chosen_rank, least = np.uint32(0), np.uint8(UNLISTED), np.inf
@@ -176,7 +176,9 @@ def _eject(
         family = state.guests[day, np.uint64(below(rng, state.guest_count[day]))]
         rank = _next_rank(state, rng, family)
         size = np.int64(state.size[family])
-        price = _preference_change(state, family, rank) + _IMBALANCE_PRICE * abs(size - arrived)
+        price: Any = _preference_change(state, family, rank) + _IMBALANCE_PRICE * abs(
+            size - arrived
+        )
         if price < least:
             chosen, chosen_rank, least = family, rank, price
     for link in range(length):

@@ -10,7 +10,7 @@ from solvers.santa.instance import Instance
 from solvers.santa.rules import UNLISTED, Integers, occupancies, ranks
 from solvers.settings import checked_number
 
-ACCOUNTING_WEIGHT = 0.3
+ACCOUNTING_WEIGHT = 0.05
 LONGEST_CHAIN = 6
 _PREFERENCE, _REPORTED = range(2)
 
@@ -108,14 +108,14 @@ def accounting_near(table: NDArray[np.float64], people: Integers, day: Any) -> f
     """Return the two accounting terms that depend on `day`. An overfull day counts as full."""
     here, high = np.int64(day), len(table) - 1
     count = np.uint64(min(people[np.uint64(here)], high))
-    following = np.uint64(min(people[np.uint64(min(here + 1, len(people) - 1))], high))
+    following = np.uint64(min(people[np.uint64(here + (here < len(people) - 1))], high))
     # Before the first day stands an empty one, whose term is 0.
-    previous = np.uint64(min(people[np.uint64(here - 1)], high) if here else 0)
-    return table[previous, count] + table[count, following]
+    previous: Any = min(people[np.uint64(here - 1)], high) if here else 0
+    return table[np.uint64(previous), count] + table[count, following]
 
 
 @jit
-def admit(table: NDArray[np.float64], people: Integers, day: Any, count: int) -> float:
+def admit(table: NDArray[np.float64], people: Integers, day: Any, count: Any) -> float:
     """Add `count` people to a day, and return the change in accounting cost."""
     before = accounting_near(table, people, day)
     people[day] += count

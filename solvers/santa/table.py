@@ -90,7 +90,9 @@ def _find_header(path: Path, lines: list[str], companion: str) -> tuple[int, str
 def _rows(
     path: Path, lines: list[str], header_line: int, separator: str
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
+    body = (line + "\n" for line in lines[header_line:])
+    # Strict, or an unclosed quote in a column of notes would swallow the rows below it.
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:
         for row in reader:
