@@ -12,12 +12,12 @@ MOVES = [single, swap, cluster]
 SYMMETRIC_MOVES: tuple[str, ...] = ()
 OPTIONS = {"k": 2, "imbalance": 3, "size": 1500, "proposals": "boundary"}
 DEFAULTS = {
-    "T0": 1.0,
+    "T0": 0.6,
     "paramA": 1.0,
     "paramB": 4.0,
-    "mix_single": 0.7,
-    "mix_swap": 0.25,
-    "mix_cluster": 0.05,
+    "mix_single": 0.5,
+    "mix_swap": 0.35,
+    "mix_cluster": 0.15,
 }
 
 __all__ = [

@@ -8,16 +8,19 @@ from solvers.compiler import jit
 from solvers.partition.state import State
 from solvers.rng import Rng, below
 
-# One proposal in this many ignores the boundary, or isolated vertices and components would be stuck.
+# Some proposals ignore the boundary, or isolated vertices and whole components could never move.
 _ANYWHERE_PERIOD = 32
+_LEAST_ANYWHERE = 8
 
 
 @jit
 def pick_vertex(state: State, rng: Rng) -> Any:
-    size = state.boundary_size[0]
-    if state.uniform or size == 0 or below(rng, _ANYWHERE_PERIOD) == 0:
-        return np.uint32(below(rng, len(state.blocks)))
-    return state.boundary[np.uint32(below(rng, size))]
+    """Return a boundary vertex or, more often the shorter the boundary is, any vertex."""
+    size = 0 if state.uniform else state.boundary_size[0]
+    place = below(rng, size + size // _ANYWHERE_PERIOD + _LEAST_ANYWHERE)
+    if place < size:
+        return state.boundary[np.uint32(place)]
+    return np.uint32(below(rng, len(state.blocks)))
 
 
 @jit

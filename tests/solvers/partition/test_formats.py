@@ -1,0 +1,189 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from solvers import InfeasibleError, InputError, load_problem, score
+from tests.data import DATA, needs_data
+
+PROBLEM = load_problem("partition")
+GRAPHS = DATA / "graphs"
+PATH_GRAPH = "4 3\n2\n1 3\n2 4\n3\n"
+PATH_EDGES = {(0, 1): 1, (1, 2): 1, (2, 3): 1}
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+quick = settings(derandomize=True, deadline=None, max_examples=150)
+
+
+@pytest.fixture(scope="module")
+def save(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def write(text, name="g.graph"):
+        (folder / name).write_bytes(text.encode())
+        return folder / name
+
+    return write
+
+
+def edges(graph):
+    arcs = zip(graph.tails().tolist(), graph.heads.tolist(), graph.arc_weights, strict=True)
+    found = {(tail, head): weight for tail, head, weight in arcs}
+    assert found == {(head, tail): weight for (tail, head), weight in found.items()}
+    return {pair: weight for pair, weight in found.items() if pair[0] < pair[1]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PATH_GRAPH,
+        "\ufeff% title\r\n\r\n 4\t3 000 \r\n2\r\n% note\r\n3\t1\r\n2 4 % note\r\n3",
+        "4 3\n\n2\n\n1,3\n2;4\n3\n\n\n",
+        "4 3 100\n9 2\n9 1 3\n9 2 4\n9 3\n",
+        BANNER + "% note\n4 4 5\n1 2 .31085\n2 1 7\n3 2 0\n3 3 1\n3 4 -1e3 ",
+        "%%MATRIXMARKET Matrix Coordinate Pattern Symmetric\r\n4 4 4\r\n2\t1\n\n1 2\n3 2\n4 3\n",
+    ],
+)
+def test_spellings_of_one_graph(save, text):
+    graph = PROBLEM.read(save(text)).graph
+    assert edges(graph) == PATH_EDGES
+    assert graph.vertex_weights.tolist() == [1] * 4
+
+
+@st.composite
+def weighted_graphs(draw):
+    weights = draw(st.lists(st.integers(0, 2**31 - 1), min_size=1, max_size=8))
+    ends = st.integers(0, len(weights) - 1)
+    pairs = draw(st.dictionaries(st.tuples(ends, ends), st.integers(0, 2**31 - 1)))
+    return weights, {pair: weight for pair, weight in pairs.items() if pair[0] < pair[1]}
+
+
+@quick
+@given(weighted_graphs(), st.booleans(), st.booleans())
+def test_metis_round_trip(save, graph, with_vertex_weights, with_edge_weights):
+    weights, links = graph
+    rows = [[weight] * with_vertex_weights for weight in weights]
+    for (one, other), weight in links.items():
+        rows[one] += [other + 1, weight][: 1 + with_edge_weights]
+        rows[other] += [one + 1, weight][: 1 + with_edge_weights]
+    header = [len(weights), len(links), 10 * with_vertex_weights + with_edge_weights]
+    text = "".join(" ".join(map(str, row)) + "\n" for row in [header, *rows])
+    read = PROBLEM.read(save(text), {"k": 1}).graph
+    assert edges(read) == (links if with_edge_weights else dict.fromkeys(links, 1))
+    assert read.vertex_weights.tolist() == (weights if with_vertex_weights else [1] * len(weights))
+
+
+@quick
+@given(weighted_graphs())
+def test_matrix_market_round_trip(save, graph):
+    size, links = len(graph[0]), graph[1]
+    entries = "".join(f"{row + 1} {column + 1} {value}\n" for (row, column), value in links.items())
+    read = PROBLEM.read(save(f"{BANNER}{size} {size} {len(links)}\n{entries}"), {"k": 1}).graph
+    assert (read.size, edges(read)) == (size, dict.fromkeys(links, 1))
+
+
+@settings(quick, max_examples=600)
+@given(
+    st.sampled_from(
+        [PATH_GRAPH, "3 1 11\n5 2 7\n1 1 7\n4\n", BANNER + "3 3 2\n1 2 0.5\n3 2 1\n"],
+    ),
+    st.lists(
+        st.tuples(
+            st.integers(0, 40),
+            st.sampled_from(
+                ["", "\n", "%", "-1", "0", "2", "11", "1.5", "x", "²", "9" * 12, "9" * 30]
+            ),
+        ),
+        min_size=1,
+        max_size=3,
+    ),
+)
+def test_damaged_files_give_a_sound_graph_or_an_error(save, text, edits):
+    pieces = re.split(r"(\s)", text)
+    for place, piece in edits:
+        pieces[place % len(pieces)] = piece
+    path = save("".join(pieces))
+    try:
+        graph = PROBLEM.read(path, {"k": 1}).graph
+    except InputError as error:
+        assert str(error).startswith(str(path))
+    else:
+        assert 2 * len(edges(graph)) == len(graph.heads) == graph.offsets[-1]
+        assert np.all(graph.heads < graph.size)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("% nothing\n", "is empty"),
+        ("My graph\n" + PATH_GRAPH, "line 1: expected the header"),
+        ("99999999999 1\n", "line 1: .* vertices; the limits"),
+        ("4 3\n2\n1 3\n", "ends before"),
+        (PATH_GRAPH + "1\n", "line 6: more than the header's 4"),
+        ("2 2\n2\n1\n", "line 1: the header gives 2 edges, but the file has 1"),
+        ("2 1\n1\n0\n", "line 3: vertex 2 lists 0, but vertices are 1 to 2"),
+        ("2 1\n2\n\n", "line 2: vertex 1 lists 2, which does not list it"),
+        ("2 1\n1\n2\n", "line 2: vertex 1 lists itself"),
+        ("2 2\n2 2\n1 1\n", "line 2: vertex 1 lists 2 twice"),
+        ("2 1 1\n2 5\n1 6\n", "different weights"),
+        ("2 1 1\n2 5\n1\n", "line 3: .* without an edge weight"),
+        ("2 1 1\n2 -5\n1 -5\n", "line 2: .* edge weight of -5"),
+        ("2 1 1\n2 0.5\n1 0.5\n", "line 2: expected a whole number, found '0.5'"),
+        ("2 1 2\n2\n1\n", "fmt must be"),
+        ("2 1 010 2\n1 1 2\n1 1 1\n", "multi-constraint"),
+        (BANNER + "2 3 0\n", "line 2: .* square"),
+        (BANNER + "2 2 2\n1 2 1\n", "line 2: .* 2 entries, but the file has 1"),
+        (BANNER + "% note\n2 2 1\n\n1 3 1\n", "line 5: .*out of bounds"),
+        (BANNER + "3 3 1\n1 2.5 1\n", "line 3: expected a row and a column"),
+        (BANNER + "99999999999 99999999999 0\n", "the limits"),
+        ("%%MatrixMarket matrix array real general\n1 1\n1\n", "matrix array"),
+    ],
+)
+def test_bad_graphs_name_the_place_and_cause(save, text, message):
+    with pytest.raises(InputError, match=rf"g\.graph.*{message}"):
+        PROBLEM.read(save(text))
+
+
+def test_partition_files_allow_comments_and_any_layout(save):
+    for text in ("0\n1\n1\n0\n", "\ufeff% best\r\n0\r\n\r\n1\r\n1\r\n0", "0, 1, 1, 0"):
+        assert score("partition", save(PATH_GRAPH), save(text, "p.ptn")) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "message"),
+    [
+        ("0\n1\n", InputError, "2 block numbers for a graph of 4"),
+        ("0\n1\nx\n0\n", InputError, "line 3: expected a block number"),
+        ("0 0 0 1", InfeasibleError, "block 0 weighs 3, over the limit of 2"),
+        ("0 1 2 3", InfeasibleError, "set k=4"),
+        ("1 1 2 2", InfeasibleError, "numbered from 0"),
+        ("0 -1 1 0", InfeasibleError, "vertex 2 is in block -1"),
+    ],
+)
+def test_bad_partitions_say_why(save, text, kind, message):
+    with pytest.raises(kind, match=rf"p\.ptn.*{message}"):
+        score("partition", save(PATH_GRAPH), save(text, "p.ptn"))
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "cuts"), [("add20", [596, 1203, 1714, 2149]), ("uk", [20, 43, 89, 159])]
+)
+def test_published_partitions_score_exactly(name, cuts):
+    for k, cut in zip((2, 4, 8, 16), cuts, strict=True):
+        files = GRAPHS / f"{name}.graph", GRAPHS / f"{name}.{k}.ptn"
+        assert score("partition", *files, set={"k": k, "imbalance": 0}) == cut
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["uk", "add20", "add32"])
+def test_published_matrices_match_their_graphs(name):
+    matrix, graph = (PROBLEM.read(GRAPHS / f"{name}.{end}").graph for end in ("mtx", "graph"))
+    assert edges(matrix) == edges(graph)
+
+
+@needs_data
+def test_published_isolated_vertices_are_counted():
+    for name, isolated in (("fe_body", 312), ("example_weighted", 5)):
+        assert np.sum(PROBLEM.read(GRAPHS / f"{name}.graph").graph.strength == 0) == isolated
