@@ -32,7 +32,7 @@ class Pacer:
         return self.tries / self._iterations if self._iterations else self.elapsed / self._seconds
 
     def plan(self, bin_number: int) -> tuple[tuple[float, float, int], int, int] | None:
-        """Return (pace, first, stop) for the next stretch of a bin, or None when the bin is over."""
+        """Return (pace, first, stop) for the next stretch of a bin, or None once it is over."""
         goal = (bin_number + 1) / BINS
         if self._iterations:
             block = min(max(self._iterations // 1024, 1), _LARGEST_BLOCK)

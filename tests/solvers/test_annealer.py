@@ -101,7 +101,7 @@ def test_a_time_budget_is_spent_on_moves_of_any_speed(per_try, per_copy):
 
 
 @pytest.mark.parametrize("work", [0, 1_000_000])
-def test_a_timed_run_uses_its_cpu_time_and_picks_its_temperature_in_proportion(work):
+def test_a_timed_run_uses_its_cpu_time(work):
     result = anneal(TOY, rugged(work=work), JUMP, seconds=0.1)
     assert 0.099 <= result.seconds < 0.2
     assert result.iterations == result.trace.column("tries").sum()

@@ -1,9 +1,11 @@
 import math
+import time
 
 import numpy as np
 import pytest
 
 from solvers import anneal
+from solvers.walk import Walk
 from tests.solvers.toys import JUMP, TOY, jump, landscape, rugged, toy
 
 
@@ -33,3 +35,17 @@ def test_picking_leaves_the_run_as_if_the_temperature_had_been_given():
     free = anneal(TOY, rugged(), JUMP, iterations=5000)
     given = anneal(TOY, rugged(), {**JUMP, "T0": free.T0}, iterations=5000)
     assert np.array_equal(free.trace.tally, given.trace.tally)
+
+
+def test_slow_moves_are_sampled_less_before_a_timed_run(monkeypatch):
+    tries, wander = [], Walk.wander
+
+    def counted(walk, stretch):
+        tries.append(stretch.stop - stretch.first)
+        return wander(walk, stretch)
+
+    real_clock = time.thread_time
+    monkeypatch.setattr(Walk, "wander", counted)
+    monkeypatch.setattr(time, "thread_time", lambda: real_clock() + sum(tries) / 1000)
+    assert anneal(TOY, rugged(), JUMP, seconds=0.01).T0 > 0
+    assert sum(tries[:-1]) < 500  # At 1 ms each. The last call replays the way to the best.
