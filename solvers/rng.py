@@ -3,8 +3,8 @@
 import ctypes
 from typing import Any
 
+import numba
 import numpy as np
-from numba import _helperlib
 from numpy.typing import NDArray
 
 from solvers.compiler import jit
@@ -17,7 +17,7 @@ _NUMBA_STATE_WORDS = (
 
 def new_rng(seed: int, stream: int = 0) -> Rng:
     """Return a generator. Nearby seeds, and the streams of one seed, are unrelated."""
-    return np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64)
+    return np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64).view(np.uint64)
 
 
 def seed_numba_generators(seed: int) -> list[NDArray[np.uint32]]:
@@ -25,11 +25,12 @@ def seed_numba_generators(seed: int) -> list[NDArray[np.uint32]]:
 
     A move that draws from them is then as reproducible, and replayable, as one that uses `rng`.
     """
-    addresses = _helperlib.rnd_get_np_state_ptr(), _helperlib.rnd_get_py_state_ptr()
+    native: Any = numba._helperlib  # type: ignore[attr-defined, unused-ignore]
+    addresses = native.rnd_get_np_state_ptr(), native.rnd_get_py_state_ptr()
     for stream, address in enumerate(addresses, start=2):
-        _helperlib.rnd_seed(address, int(new_rng(seed, stream)[0]) >> 32)
+        native.rnd_seed(address, int(new_rng(seed, stream)[0]) >> 32)
     words = ctypes.c_uint32 * _NUMBA_STATE_WORDS
-    return [np.frombuffer(words.from_address(address), np.uint32) for address in addresses]
+    return [np.ctypeslib.as_array(words.from_address(address)) for address in addresses]
 
 
 @jit

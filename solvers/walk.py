@@ -41,7 +41,11 @@ class Walk:
         self._moves = len(problem.moves)
         self.cost = float(recount(state))
         self.best = self.cost if feasible(state) else math.inf
-        self._changing = [self.rng, *seed_numba_generators(seed), *writable_arrays(state).values()]
+        self._changing: list[NDArray[Any]] = [
+            self.rng,
+            *seed_numba_generators(seed),
+            *writable_arrays(state).values(),
+        ]
         self.copy_seconds = 0.0  # what the latest snapshot took
         self._before_latest, self._before_best = self.snapshot(), self.snapshot()
         self._to_best: Stretch | None = None
