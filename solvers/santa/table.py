@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from solvers.santa.rules import MAX_FAMILIES, Integers
 
 KEY = "family_id"
 _SEPARATORS = ",;\t| "
-# Spreadsheets may write 52 as 52.00 or 52,00.
-_WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0{0,2})?")
+# 52 may be saved as 52.00, 52,00 or 5.2E+01. But 1.000 could be a thousand, so it is refused.
+_NUMBER = re.compile(r"[+-]?\d{1,18}(?![.,]\d{3}$)([.,]\d{0,20})?([eE][+-]?\d{1,2})?")
+_LARGEST = 10**18
 
 
 class Table(NamedTuple):
@@ -33,10 +35,9 @@ class Table(NamedTuple):
         values = []
         for line, row in zip(self.lines, self.rows, strict=True):
             cell = row[place].strip() if place < len(row) else ""
-            if not (match := _WHOLE.fullmatch(cell)):
+            if (value := _whole_number(cell)) is None:
                 cause = f"must be a whole number, not {cell[:40]!r}" if cell else "is missing"
                 raise file_error(self.path, line, f"{name} {cause}")
-            value = int(match[1])
             if value < low or (high is not None and value > high):
                 allowed = f"{low} or more" if high is None else f"from {low} to {high:,}"
                 raise file_error(self.path, line, f"{name} must be {allowed}, not {value}")
@@ -68,6 +69,15 @@ def read_table(path: Path, companion: str) -> Table:
     if not table.rows:
         raise file_error(path, header_line, "there are no families under the header")
     return table
+
+
+def _whole_number(cell: str) -> int | None:
+    if cell.isdecimal() and len(cell) <= 18:
+        return int(cell)
+    if not _NUMBER.fullmatch(cell):
+        return None
+    value = Fraction(cell.replace(",", "."))
+    return int(value) if value.denominator == 1 and abs(value) < _LARGEST else None
 
 
 def _find_header(path: Path, lines: list[str], companion: str) -> tuple[int, str, list[str]]:

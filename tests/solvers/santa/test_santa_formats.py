@@ -41,6 +41,7 @@ SAVED_AS = {
     "reversed columns": each_line(lambda line: ",".join(line.split(",")[::-1])),
     "quotes": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
     "empty columns": each_line(lambda line: f",{line},"),
+    "exponents": lambda text: text.replace("125", "1.25E+02").replace("7,", "7.000e+00,"),
     "decimals": each_line(lambda line: line + ".0" * line[0].isdigit()),
 }
 
@@ -81,6 +82,7 @@ def test_a_written_submission_keeps_the_ids_and_scores_what_the_run_reported(tmp
         ("1,2,3,50", '1,2,3,"50', "line 3: not CSV"),
         ("7,3", "2,3", "line 5: family 2 is already on line 4"),
         ("7,3", "7,2.5", "line 5: choice_0 must be a whole number, not '2.5'"),
+        ("7,3", "7,1.000", "line 5: choice_0 must be a whole number"),
         ("7,3", "7,0", "line 5: choice_0 must be from 1 to 1,000, not 0"),
         ("7,3", "7,99999999999", "line 5: choice_0 must be from 1 to 1,000"),
         ("7,3", "7,30", "3,750 to 9,000 people, but the families have 400.*line 5"),
