@@ -22,13 +22,13 @@ def jit(function: Any = None, *, inline: bool = True) -> Any:
 
     It is inlined into its callers, which makes a short move several times faster, and division by
     zero follows numpy instead of raising. `inline=False` compiles sooner for a long function that
-    is called from many places.
+    is called from many places. It releases the GIL, so a worker can be ended while a move hangs.
     """
     if function is None:
         return lambda function: jit(function, inline=inline)
-    dispatcher = numba.njit(forceinline=inline, error_model="numpy", no_cfunc_wrapper=True)(
-        function
-    )
+    dispatcher = numba.njit(
+        forceinline=inline, error_model="numpy", nogil=True, no_cfunc_wrapper=True
+    )(function)
     dispatcher._cache = ContentCache(dispatcher)
     return dispatcher
 

@@ -19,4 +19,5 @@ def load_problem(name: str | Path) -> Problem:
 
 @cache
 def _built_in(name: str) -> Problem:
-    return Problem(name, import_module(f"solvers.{name}"))
+    sources = sorted((Path(__file__).parent / name).glob("*.py"))
+    return Problem(name, import_module(f"solvers.{name}"), sources)

@@ -22,7 +22,7 @@ and may define:
 import inspect
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
@@ -36,12 +36,14 @@ from solvers.compiler import adopt, jit, take_over_caches
 from solvers.drawing import Drawing
 from solvers.errors import InputError, file_error, unknown
 from solvers.files import read_text
+from solvers.fingerprint import fingerprint
 from solvers.loop import build_loop
 from solvers.mix import MAX_MOVES
 from solvers.rng import new_rng
 from solvers.settings import Settings, checked_number, parameter_names
 from solvers.state import freeze, writable_arrays
 
+GENERATED = "generated:"
 Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
 
 
@@ -51,8 +53,9 @@ def _always_feasible(state: Any) -> bool:
 
 
 class Problem:
-    def __init__(self, name: str, module: ModuleType) -> None:
+    def __init__(self, name: str, module: ModuleType, sources: Sequence[Path] = ()) -> None:
         self.name = name
+        self._sources = [path.read_bytes() for path in sources]
         self.module = module
         for required in ("start", "cost", "MOVES"):
             if not self.defines(required):
@@ -68,6 +71,10 @@ class Problem:
         self._loop = build_loop(list(self.moves.values()), self.feasible)
         self._compiled: dict[Any, Compiled] = {}
         self.settings({})
+
+    def fingerprint(self) -> str:
+        """Return a digest that changes with any edit to the problem, its helpers or the loop."""
+        return fingerprint(self._sources, self._loop, self.cost)
 
     def defines(self, name: str) -> bool:
         # A submodule called `cost` or `read` is an attribute of its package, but is no function.
@@ -104,6 +111,9 @@ class Problem:
         return {k: params.get(k, default) for k, default in self.options.items() if k in wanted}
 
     def read(self, path: Path | str, params: Mapping[str, Any] | None = None) -> Any:
+        """Read an instance file; or generate one, for a name like ``generated:7``."""
+        if numbered := re.fullmatch(rf"{GENERATED}(\d+)", str(path)):
+            return self.generate(int(numbered[1]), params)
         if not self.defines("read"):
             raise file_error(self.name, None, "define `read(path)` to use instance files")
         if not Path(path).is_file():

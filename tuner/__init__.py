@@ -1,0 +1,24 @@
+"""Tuning annealers. Names load on first use, so that `--help` and workers start quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tuner.api import report as report
+    from tuner.api import tune as tune
+    from tuner.result import TuneResult as TuneResult
+    from tuner.search.sampler import BlockSampler as BlockSampler
+
+_HOMES = {
+    "BlockSampler": "search.sampler",
+    "TuneResult": "result",
+    "report": "api",
+    "tune": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tuner' has no attribute {name!r}")
+    return getattr(import_module(f"tuner.{_HOMES[name]}"), name)

@@ -1,0 +1,172 @@
+"""The Python interface. The command line only parses, calls these, and prints."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from solvers.errors import InputError
+from tuner.check import Round
+from tuner.folder import locked, open_store, read_store
+from tuner.options import default_batch
+from tuner.parameters import defaults_of
+from tuner.pool import LocalPool, physical_cores
+from tuner.reporting.files import write_files
+from tuner.result import TuneResult
+from tuner.runner import Limit, Progress, Runner
+from tuner.runs import Value
+from tuner.session import run_session
+from tuner.space import to_json
+from tuner.store import Store
+from tuner.study import Study, load_study
+from tuner.tuning import searched_space
+
+_FOR_THE_REPORT = 1.0  # seconds of a time budget
+
+
+def tune(
+    target: str | Path,
+    instances: Sequence[str | Path] | str | Path = (),
+    *,
+    run_time: float | None = None,
+    iterations: int | None = None,
+    budget: float | None = None,
+    runs: int | None = None,
+    jobs: int | None = None,
+    batch: int | None = None,
+    seed: int | None = None,
+    sampler: str | None = None,
+    objective: str | None = None,
+    set: Mapping[str, Value] | None = None,
+    out: str | Path | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    on_message: Callable[[str], None] | None = None,
+) -> TuneResult:
+    """Tune a problem or a study file, check the winner against the defaults, and write a report.
+
+    The options are those of `anneal-tuner tune`. Ctrl-C stops the runs and returns a result of what
+    there is, with `interrupted` set. Bad input raises `solvers.InputError` before any run.
+    """
+    options = {
+        "run_time": run_time,
+        "iterations": iterations,
+        "budget": budget,
+        "runs": runs,
+        "jobs": jobs,
+        "batch": batch,
+        "seed": seed,
+        "sampler": sampler,
+        "objective": objective,
+        "set": None if set is None else dict(set),
+        "out": out,
+    }
+    study = load_study(
+        target, [instances] if isinstance(instances, str | Path) else instances, options
+    )
+    if not searched_space(study.parameters, study.options.sampler).tuned:
+        raise InputError(f"{target}: there is no parameter to tune")
+    interrupted = False
+    with running(study, on_progress, on_message or (lambda message: None)) as runner:
+        try:
+            run_session(runner, study.parameters, study.options)
+        except KeyboardInterrupt:
+            interrupted = True
+        runner.pool.close()
+        _keep_drawing(runner)
+        result = TuneResult(runner.store, study.folder, interrupted)
+        write_files(result)
+    return result
+
+
+def report(folder: str | Path) -> TuneResult:
+    """Write a study's files anew from its journal. The study may still be running."""
+    result = TuneResult(read_store(Path(folder)), Path(folder))
+    write_files(result)
+    return result
+
+
+@contextmanager
+def running(
+    study: Study, on_progress: Callable[[Progress], None] | None, say: Callable[[str], None]
+) -> Iterator[Runner]:
+    """Prepare the solver, take the folder and start the workers; and undo it all afterwards."""
+    options, objective = study.options, study.objective
+    with ExitStack() as stack:
+        stack.enter_context(_sigterm_as_interrupt())
+        stack.enter_context(closing(objective))
+        warnings = objective.prepare(defaults_of(study.parameters))
+        started = time.monotonic()
+        stack.enter_context(locked(study.folder))
+        store, message = open_store(
+            study.folder, study.name, objective.direction, *_identity_and_notes(study)
+        )
+        stack.enter_context(closing(store))
+        jobs = options.jobs or physical_cores()
+        store.note("batch", options.batch or max(store.notes.get("batch", 0), default_batch(jobs)))
+        store.note("warnings", warnings)
+        for line in filter(None, [message, *warnings]):
+            say(line)
+        seconds = options.budget or math.inf
+        limit = Limit(
+            options.runs or math.inf, started + seconds - min(_FOR_THE_REPORT, seconds / 10)
+        )
+        pool = stack.enter_context(closing(LocalPool(objective, jobs)))
+        # The model's matrices are small: more threads would only take cores from the workers.
+        stack.enter_context(threadpool_limits(1))
+        yield Runner(objective, pool, store, limit, on_progress)
+
+
+def _identity_and_notes(study: Study) -> tuple[dict[str, Any], dict[str, Any]]:
+    options, parameters = study.options, to_json(study.parameters)
+    chosen = {"seed": options.seed, "sampler": options.sampler, "objective": options.objective}
+    identity = {**study.objective.identity(), "parameters": parameters, **chosen}
+    notes = {
+        **chosen,
+        "parameters": parameters,
+        "instances": len(study.objective.instances),
+        "time_limit": study.objective.time_limit,
+    }
+    return identity, notes
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _keep_drawing(runner: Runner) -> None:
+    """Store a picture of the best solution on one instance: one of the check's, if any."""
+    found, store = runner.best_solutions, runner.store
+    if not found:
+        return
+    instance = next((name for name in _checked_instances(store) if name in found), [*found][-1])
+    score, solution = found[instance]
+    before = store.notes.get("drawing")
+    if before and before["instance"] == instance and before["score"] <= score:
+        return
+    if drawing := runner.objective.draw(instance, solution):
+        picture = asdict(drawing)
+        for layer in picture["layers"]:
+            for axis in "xy":
+                values = np.asarray(layer[axis], dtype=float).tolist()
+                layer[axis] = [float(f"{v:.7g}") if math.isfinite(v) else None for v in values]
+        store.note("drawing", {"instance": instance, "score": score, **picture})
+
+
+def _checked_instances(store: Store) -> list[str]:
+    return [old.case.instance for check in [*Round.all(store)][-1:] for old, _ in check.pairs()]

@@ -1,0 +1,81 @@
+"""The check of a candidate against the defaults, on cases that the search never saw.
+
+A study that is given more budget after its check starts a new round: more search, a new candidate,
+and a check on new seeds. No check's runs ever reach the search.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED
+from tuner.runs import Params, Run, Trial
+from tuner.store import Store
+from tuner.verdict import KEEP_DEFAULTS, UNCHECKED, Verdict, judge
+
+DEFAULTS, CANDIDATE = "defaults", "candidate"
+
+
+class Round:
+    def __init__(self, store: Store, number: int) -> None:
+        self._store = store
+        self.number = number
+        self._prefix = f"check/{number}/"
+
+    @classmethod
+    def all(cls, store: Store) -> Iterator["Round"]:
+        """Yield the rounds that have got as far as a candidate."""
+        for number in count():
+            if f"check/{number}/{CANDIDATE}/0" not in store.by_key:
+                return
+            yield cls(store, number)
+
+    def _trials(self, side: str) -> list[Trial]:
+        return self._store.under(f"{self._prefix}{side}/")
+
+    def open_trial(self, side: str, params: Params) -> Trial:
+        """Return a trial that takes more runs. Optuna never lets a finished one change."""
+        done = sum(trial.finished for trial in self._trials(side))
+        return self._store.trial(f"{self._prefix}{side}/{done}", "check", params)
+
+    @property
+    def candidate(self) -> Params:
+        return self._trials(CANDIDATE)[0].params
+
+    @property
+    def finished(self) -> bool:
+        return all(trial.finished for trial in self._trials(CANDIDATE))
+
+    def finish(self) -> None:
+        for trial in (*self._trials(DEFAULTS), *self._trials(CANDIDATE)):
+            self._store.finish(trial)
+
+    def runs(self, side: str) -> dict[int, Run]:
+        return {slot: run for trial in self._trials(side) for slot, run in trial.runs.items()}
+
+    def pairs(self) -> list[tuple[Run, Run]]:
+        """Return (the defaults' run, the candidate's run) for each case that has both."""
+        old, new = self.runs(DEFAULTS), self.runs(CANDIDATE)
+        return [(old[slot], new[slot]) for slot in sorted(old.keys() & new.keys())]
+
+    def verdict(self) -> Verdict:
+        notes = self._store.notes
+        if not self.finished:
+            return stopped_early()
+        if notes["seeding"] == IGNORED and not notes["held_out"]:
+            text = (
+                "The solver ignores SEED, so only unseen instances can check the candidate. "
+                f"Give at least {ENOUGH_TO_HOLD_OUT[IGNORED]} (20 or more is better), or use SEED."
+            )
+            return Verdict(KEEP_DEFAULTS, "too_few_instances", text)
+        return judge(
+            self.pairs(),
+            direction=notes["direction"],
+            objective=notes["objective"],
+            held_out=notes["held_out"],
+            seeding=notes["seeding"],
+        )
+
+
+def stopped_early() -> Verdict:
+    text = "The study stopped before its check. Run it again, with a larger budget if that ran out."
+    return Verdict(UNCHECKED, "stopped", text)

@@ -1,0 +1,59 @@
+"""Arguments that several commands share."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from solvers.errors import InputError
+
+INTERRUPTED = 130
+
+ProblemName = Annotated[str, Argument(help="tsp, partition, santa, or your own .py file.")]
+Target = Annotated[
+    str, Argument(help="tsp, partition, santa, a .py problem, a study .toml or pahcer_config.toml.")
+]
+Instances = Annotated[
+    list[str] | None, Argument(help="Instance files or folders. A problem can generate its own.")
+]
+RunTime = Annotated[float | None, Option(metavar="S", help="Seconds for one solver run.")]
+Iterations = Annotated[int | None, Option(metavar="N", help="Moves for one solver run.")]
+Budget = Annotated[float | None, Option(metavar="S", help="Wall-clock seconds for the whole job.")]
+Runs = Annotated[
+    int | None, Option(metavar="N", help="Solver runs for the whole study, earlier ones included.")
+]
+Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once. [default: physical cores]")]
+Batch = Annotated[
+    int | None, Option(metavar="N", help="Runs proposed before their results are known.")
+]
+Seed = Annotated[int | None, Option(metavar="N", help="[default: 0]")]
+Sampler = Annotated[
+    str | None, Option(metavar="NAME", help="block (default), tpe, cmaes, random or colun.")
+]
+ObjectiveName = Annotated[
+    str | None, Option(metavar="NAME", help="Mean relative score (default), or raw.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Fix a parameter or a problem's option."),
+]
+Out = Annotated[Path | None, Option(metavar="DIR", help="[default: reports/<study name>]")]
+StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    settings = {}
+    for pair in pairs or []:
+        name, equals, text = pair.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"--set {pair}: expected NAME=VALUE")
+        settings[name.strip()] = parse_value(text.strip())
+    return settings
+
+
+def parse_value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

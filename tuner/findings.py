@@ -1,0 +1,70 @@
+"""Things in a study's runs that its user should hear about, whatever the verdict."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from tuner.cases import IGNORED
+from tuner.effects import Effect
+from tuner.parameters import MIX_ROLE
+from tuner.runs import Params
+from tuner.space import Space
+from tuner.store import Store
+
+_NEAR_LIMIT = 0.9
+_ENOUGH_TO_SEE_FLAT = 12
+
+
+def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Effect]) -> list[str]:
+    return [
+        *store.notes.get("warnings", []),
+        *_failures(store),
+        *_slow_runs(store),
+        *_flat_scores(store),
+        *_pressed_ranges(space, candidate, effects),
+    ]
+
+
+def _failures(store: Store) -> Iterator[str]:
+    statuses = Counter(
+        run.outcome.status for t in store.trials for run in t.runs.values() if not run.outcome.ok
+    )
+    if statuses:
+        kinds = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+        yield f"Some runs failed ({kinds}). The report gives reasons, and commands to repeat them."
+
+
+def _slow_runs(store: Store) -> Iterator[str]:
+    limit = store.notes["time_limit"]
+    seconds = [r.outcome.seconds for t in store.trials for r in t.runs.values() if r.outcome.ok]
+    if limit and seconds and max(seconds) > _NEAR_LIMIT * limit:
+        yield f"The slowest good run took {max(seconds):.3g} s, near the time limit of {limit:g} s."
+
+
+def _flat_scores(store: Store) -> Iterator[str]:
+    scores, runs = defaultdict(set), 0
+    for trial in store.trials:
+        for case, outcome in trial.runs.values():
+            if outcome.ok:
+                scores[case].add(outcome.score)
+                runs += 1
+    if runs - len(scores) >= _ENOUGH_TO_SEE_FLAT and all(len(s) == 1 for s in scores.values()):
+        yield (
+            "No parameter ever changed the score. Either every run finds the optimum (use shorter "
+            "runs or harder instances), or the solver does not read its parameters."
+        )
+    elif store.notes.get("seeding") == IGNORED and store.notes["held_out"] < 10:
+        yield "The solver ignores SEED, so each instance can check it only once: add instances."
+
+
+def _pressed_ranges(space: Space, candidate: Params, effects: list[Effect]) -> Iterator[str]:
+    for parameter, effect in zip(space.tuned, effects, strict=False):
+        if effect.is_choice or not effect.matters or parameter.role == MIX_ROLE:
+            continue
+        place = effect.values.index(candidate[parameter.name]) / max(len(effect.values) - 1, 1)
+        ends = (("low", parameter.low, place < 0.05, 0), ("high", parameter.high, place > 0.95, -1))
+        for word, limit, pressing, end in ends:
+            if pressing and limit is not None and effect.values[end] == limit:
+                yield (
+                    f"The best {parameter.name} presses on the end of your range ({word} = "
+                    f"{limit:g}). A wider range may do better."
+                )

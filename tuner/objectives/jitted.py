@@ -1,0 +1,143 @@
+"""A problem on our own loop, as an objective."""
+
+import faulthandler
+import math
+import shlex
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from solvers.annealer import anneal
+from solvers.drawing import Drawing
+from solvers.heat import starting_temperature
+from solvers.loading import load_problem
+from solvers.problem import GENERATED, Problem
+from solvers.settings import Budget
+from tuner.objectives import digest_files, name_instances
+from tuner.runs import OK, Outcome, Params, Task
+
+GENERATED_INSTANCES = 200
+_HUNG_AFTER = 60.0  # seconds in which the loop has not come back; it does every 0.02 s
+_INSTANCES_KEPT = 16
+_INSTANCES_FOR_T0 = 5
+
+
+class JittedObjective:
+    direction = "minimize"
+    obeys_seed: bool | None = True
+    time_limit: float | None = None
+
+    def __init__(self, source: str, paths: Sequence[Path], budget: Budget, seed: int) -> None:
+        self._source = source
+        self._budget = budget
+        self._paths = name_instances(paths) if paths else {}
+        first = seed * GENERATED_INSTANCES
+        generated = [f"{GENERATED}{first + offset}" for offset in range(GENERATED_INSTANCES)]
+        self.instances = list(self._paths) or generated
+        self._defaults: Params = {}
+        self._watched_since = -math.inf
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("problem", "_load")}
+
+    @cached_property
+    def problem(self) -> Problem:
+        return load_problem(self._source)
+
+    @cached_property
+    def _load(self) -> Callable[..., Any]:
+        @lru_cache(_INSTANCES_KEPT)
+        def load(name: str, **options: Any) -> Any:
+            return self.problem.read(self._paths.get(name, name), options)
+
+        return load
+
+    def instance(self, name: str, params: Params) -> Any:
+        options = self.problem.options_of("read" if self._paths else "generate", params)
+        return self._load(name, **options)
+
+    def picked_T0(self, params: Params) -> float:
+        """Return the geometric mean of the T0 that `solve` would pick on the first instances."""
+        logs = []
+        mix = self.problem.settings(params).mix
+        for name in self.instances[:_INSTANCES_FOR_T0]:
+            instance = self.instance(name, params)
+            heat = starting_temperature(self.problem, self.problem.start(instance, 0, params), mix)
+            logs.append(math.log(heat / self.problem.scale(instance)))
+        return float(f"{math.exp(sum(logs) / len(logs)):.3g}")
+
+    def prepare(self, defaults: Params) -> list[str]:
+        self._defaults = defaults
+        self.problem.settings(defaults)
+        for name in self._paths:
+            self.problem.start(self.instance(name, defaults), 0, defaults)
+        self.warm_up()  # Compiles once, here, for the workers to load.
+        return []
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "solver": self.problem.fingerprint(),
+            "instances": [self.instances, digest_files(self._paths.values())],
+            "run length": [self._budget.iterations, self._budget.seconds],
+        }
+
+    def warm_up(self) -> None:
+        instance = self.instance(self.instances[0], self._defaults)
+        if anneal(self.problem, instance, self._defaults, iterations=64).interrupted:
+            raise KeyboardInterrupt
+
+    def run(self, task: Task) -> Outcome:
+        try:
+            instance = self.instance(task.case.instance, task.params)
+            self._still_alive()
+            result = anneal(
+                self.problem,
+                instance,
+                task.params,
+                iterations=self._budget.iterations,
+                seconds=self._budget.seconds,
+                seed=task.case.seed,
+                profile=task.traced,
+                on_progress=self._still_alive,
+            )
+        except Exception as error:  # The user's own code, which may raise anything.
+            reason = f"{type(error).__name__}: {error}"
+            return Outcome("crash", reason=reason, stderr=traceback.format_exc(limit=-3))
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+            self._watched_since = -math.inf
+        if result.interrupted:
+            raise KeyboardInterrupt
+        if not math.isfinite(result.cost):
+            reason = "no feasible state with a finite cost was found"
+            return Outcome("infeasible", seconds=result.seconds, reason=reason)
+        trace = result.trace.as_dict() if task.traced else None
+        return Outcome(OK, result.cost, result.seconds, trace=trace, solution=result.solution)
+
+    def _still_alive(self, *progress: float) -> None:
+        """Put off the alarm that ends a worker whose move never returns. It needs no GIL."""
+        if time.monotonic() - self._watched_since > 1 and sys.__stderr__:
+            faulthandler.dump_traceback_later(_HUNG_AFTER, exit=True, file=sys.__stderr__)
+            self._watched_since = time.monotonic()
+
+    def replay(self, task: Task) -> str:
+        instance, seed = task.case
+        words = ["anneal-tuner", "solve", self._source, str(self._paths.get(instance, instance))]
+        if self._budget.iterations:
+            words += ["--iterations", str(self._budget.iterations)]
+        else:
+            words += ["--time", str(self._budget.seconds)]
+        words += ["--seed", str(seed)]
+        for name, value in task.params.items():
+            words += ["--set", f"{name}={value}"]
+        return shlex.join(words)
+
+    def draw(self, instance: str, solution: Any) -> Drawing | None:
+        return self.problem.draw(self.instance(instance, self._defaults), solution)
+
+    def close(self) -> None:
+        pass

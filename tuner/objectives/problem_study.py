@@ -1,0 +1,57 @@
+"""The objective and parameters of a study of a jitted problem."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from solvers.errors import InputError, unknown
+from solvers.loading import BUILT_IN
+from solvers.schedule import STARTING_SHAPE
+from solvers.settings import MIX, Budget
+from tuner.declarations import declared, mix_parameters, with_settings
+from tuner.objectives.jitted import JittedObjective
+from tuner.parameters import Parameter
+from tuner.study_file import ParameterEntry, StudyFile
+
+DEFAULT_RUN_TIME = 0.1
+
+
+def problem_study(
+    study: StudyFile, home: Path, files: Sequence[Path], source: str
+) -> tuple[JittedObjective, list[Parameter]]:
+    name = str(study.problem)
+    seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
+    objective = JittedObjective(
+        name if name in BUILT_IN else str(home / name),
+        files,
+        Budget(study.iterations, seconds),
+        study.seed,
+    )
+    problem = objective.problem
+    for move in study.mix:
+        if move not in problem.moves:
+            raise InputError(f"{source}: mix: {unknown('move', move, problem.moves)}")
+    # A [mix] table lists the moves to use: those that it leaves out stay out.
+    unused = {MIX + move: 0.0 for move in problem.moves if study.mix and move not in study.mix}
+    settings = {**unused, **study.set}
+    stated = {
+        key: entry.default for key, entry in study.params.items() if entry.default is not None
+    }
+    weights = {MIX + move: weight for move, weight in study.mix.items()}
+    values = {**STARTING_SHAPE, **problem.options, **problem.defaults, **weights, **stated}
+    problem.settings({**values, **settings})
+    if "T0" not in values:
+        values["T0"] = settings.get("T0") or objective.picked_T0({**values, **settings})
+
+    entries = {key: ParameterEntry() for key in ("T0", *STARTING_SHAPE)} | study.params
+    parameters = [
+        declared(key, entry.model_copy(update={"default": values.get(key)}), source)
+        for key, entry in entries.items()
+    ]
+    parameters += mix_parameters({m: values.get(MIX + m, 1.0) for m in problem.moves}, source)
+    named = {parameter.name for parameter in parameters}
+    parameters += [
+        Parameter(key, value, "choice", choices=(value,), fixed=True)
+        for key, value in settings.items()
+        if key not in named
+    ]
+    return objective, with_settings(parameters, settings, source)

@@ -1,0 +1,32 @@
+"""The options of a job, which a study file and the command line share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tuner.runs import Value
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_LAPTOP_BATCH, _LAPTOP_JOBS = 16, 12
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    run_time: Seconds | None = None
+    iterations: Annotated[int, Field(ge=1, le=2**62)] | None = None
+    budget: Seconds | None = None
+    runs: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    batch: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    sampler: Literal["block", "tpe", "cmaes", "random", "colun"] = "block"
+    objective: Literal["relative", "raw"] = "relative"
+    set: dict[str, Value] = {}
+    out: Annotated[Path, Field(strict=False)] | None = None
+
+
+def default_batch(jobs: int) -> int:
+    """One size on every laptop, so that a seed gives the same study on each."""
+    return _LAPTOP_BATCH if jobs <= _LAPTOP_JOBS else 2 * jobs

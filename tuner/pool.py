@@ -1,0 +1,79 @@
+"""Running tasks on this machine's cores, through joblib's process executor."""
+
+import os
+import re
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from joblib import cpu_count
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from tuner import worker
+from tuner.objectives import Objective
+from tuner.runs import Outcome, Task
+
+
+class Pool(Protocol):
+    jobs: int
+
+    def submit(self, task: Task) -> Future[Outcome]: ...
+    def close(self) -> None: ...
+
+
+def physical_cores() -> int:
+    return int(cpu_count(only_physical_cores=True))
+
+
+class LocalPool:
+    """Each job has a thread and a process of its own, so that a segfault costs only its one run."""
+
+    def __init__(self, objective: Objective, jobs: int) -> None:
+        self.jobs = jobs
+        self._objective = objective
+        self._threads = ThreadPoolExecutor(jobs)
+        self._own = threading.local()
+        self._started: dict[ProcessPoolExecutor, int] = {}
+        self._closing = False
+        self._ready = threading.Barrier(jobs)
+        for _ in range(jobs):
+            self._threads.submit(self._start_early)
+
+    def _start_early(self) -> None:
+        self._ready.wait()  # So that each thread takes one of these calls.
+        self._process()
+
+    def _process(self) -> ProcessPoolExecutor:
+        if getattr(self._own, "process", None) is None:
+            process = ProcessPoolExecutor(1)
+            self._started[process] = process.submit(worker.start, os.getpid()).result()
+            if self._closing:
+                raise BrokenProcessPool("closing")
+            process.submit(worker.load, self._objective).result()
+            self._own.process = process
+        return self._own.process
+
+    def _run(self, task: Task) -> Outcome:
+        process = self._process()
+        try:
+            outcome: Outcome = process.submit(worker.run, task).result()
+        except BrokenProcessPool as error:
+            self._own.process = None
+            self._started.pop(process)
+            signal = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
+            cause = signal[0] if signal else "it hung, or exited"
+            return Outcome("crash", reason=f"the worker process died: {cause}")
+        return outcome
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._threads.submit(self._run, task)
+
+    def close(self) -> None:
+        self._closing = True
+        self._ready.abort()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for pid in list(self._started.values()):
+            worker.end_tree(pid)
+        self._threads.shutdown()
+        for process in self._started:
+            process.shutdown(kill_workers=True)

@@ -1,0 +1,70 @@
+"""The first runs of a study: do the defaults work at all, and does the seed change anything?"""
+
+import textwrap
+
+from solvers.errors import InputError
+from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED, OBEYED, UNCLEAR, Cases
+from tuner.runner import Job, Runner
+from tuner.runs import Outcome, Params, Run
+
+_TRIES_BEFORE_GIVING_UP = 4
+_RESEEDED, _REPEATED = _TRIES_BEFORE_GIVING_UP, _TRIES_BEFORE_GIVING_UP + 1  # slots
+
+
+class DefaultsFailError(InputError):
+    """The solver failed on every instance tried, before anything was tuned."""
+
+
+def probe(runner: Runner, prefix: str, defaults: Params, seed: int) -> str | None:
+    """Run the defaults. Returns how the solver treats its seed, or None if the budget ran out."""
+    objective, store = runner.objective, runner.store
+    cases = Cases(objective.instances, seed)
+    attempt = 0  # What failed before may have been the machine: each invocation tries afresh.
+    while (earlier := store.by_key.get(f"{prefix}defaults/{attempt}")) and earlier.finished:
+        if any(run.outcome.ok for run in earlier.runs.values()):
+            break
+        attempt += 1
+    trial = store.trial(f"{prefix}defaults/{attempt}", "defaults", defaults)
+
+    for slot in range(_TRIES_BEFORE_GIVING_UP):
+        runner.run_groups([[Job(trial, slot, cases.search(slot), traced=True)]], runner.limit)
+        if slot not in trial.runs or trial.runs[slot].outcome.ok:
+            break
+    first = next((run for run in trial.ordered_runs() if run.outcome.ok), None)
+    if first is None:
+        if not trial.runs:
+            return None
+        store.finish(trial)
+        raise DefaultsFailError(_explain(trial.ordered_runs()))
+
+    seeding: str | None = OBEYED
+    if not objective.obeys_seed:
+        jobs = [Job(trial, _RESEEDED, cases.reseeded(first.case))]
+        if len(objective.instances) < ENOUGH_TO_HOLD_OUT[OBEYED]:
+            jobs.append(Job(trial, _REPEATED, first.case))
+        runner.run_groups([jobs], runner.limit)
+        if _RESEEDED not in trial.runs:
+            return None
+        if same_answer(first.outcome, trial.runs[_RESEEDED].outcome):
+            seeding = IGNORED
+        elif not (
+            _REPEATED in trial.runs and same_answer(first.outcome, trial.runs[_REPEATED].outcome)
+        ):
+            seeding = UNCLEAR
+    store.finish(trial)
+    return seeding
+
+
+def same_answer(first: Outcome, second: Outcome) -> bool:
+    return (first.score, first.digest) == (second.score, second.digest)
+
+
+def _explain(runs: list[Run]) -> str:
+    case, outcome = runs[0]
+    lines = [
+        f"the solver failed in all {len(runs)} runs with its default parameters.",
+        f"On {case.instance}: {outcome.reason}",
+    ]
+    if outcome.stderr.strip():
+        lines.append(textwrap.indent("\n".join(outcome.stderr.splitlines()[-12:]), "  | "))
+    return "\n".join([*lines, f"To repeat it: {outcome.replay}"])

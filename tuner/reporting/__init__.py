@@ -1,0 +1,1 @@
+"""Turning the store into files. Workers and `--help` never import this."""

@@ -1,0 +1,25 @@
+"""Writing a result's files. Each replaces the old one whole, or not at all."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from solvers.files import replacing, write_text
+from tuner.folder import BEST, RUNS, TRIALS
+from tuner.result import TuneResult
+
+_FORMULA_START = r"^(?=[=+\-@\t\r])"
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    with replacing(path) as scratch:
+        safe = table.replace(_FORMULA_START, "'", regex=True)
+        safe.to_csv(scratch, index=False, lineterminator="\n", errors="backslashreplace")
+
+
+def write_files(result: TuneResult) -> None:
+    write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
+    write_csv(result.folder / RUNS, result.runs)
+    write_csv(result.folder / TRIALS, result.trials)

@@ -1,0 +1,118 @@
+"""A study's answer and tables, derived from its store alone."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tuner.check import Round, stopped_early
+from tuner.effects import Effect, effects_of
+from tuner.findings import warnings_for
+from tuner.folder import PAGE
+from tuner.parameters import Parameter, defaults_of
+from tuner.reporting.tables import runs_table, trials_table
+from tuner.runs import Params
+from tuner.search.model import Model
+from tuner.space import from_json
+from tuner.statistics import Gain
+from tuner.store import Store
+from tuner.tuning import searched_space, stored_model
+from tuner.verdict import IMPROVED
+
+
+class TuneResult:
+    """`params` is what to use: `candidate` if `verdict` is "improved", else the defaults."""
+
+    def __init__(self, store: Store, folder: Path, interrupted: bool = False) -> None:
+        self.store, self.folder, self.interrupted = store, folder, interrupted
+        self.name: str = store.notes["name"]
+        parameters = from_json(Parameter, store.notes["parameters"])
+        self.space = searched_space(parameters, store.notes["sampler"])
+        self.defaults = defaults_of(parameters)
+        # While a later round is still searching, the last finished check remains the answer.
+        rounds = list(Round.all(store))
+        self.check = next(
+            (r for r in reversed(rounds) if r.finished), rounds[-1] if rounds else None
+        )
+        self.judgement = self.check.verdict() if self.check else stopped_early()
+        self.verdict = self.judgement.name
+        self.gain: Gain | None = self.judgement.gain
+
+    @cached_property
+    def model(self) -> Model:
+        return stored_model(self.store, self.space)
+
+    @cached_property
+    def candidate(self) -> Params:
+        if self.check:
+            return self.check.candidate
+        searched = any(trial.runs for trial in self.store.under("search/"))
+        return self.space.decode(self.model.recommend()) if searched else self.defaults
+
+    @property
+    def params(self) -> Params:
+        return self.candidate if self.verdict == IMPROVED else self.defaults
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """What each tuned parameter does, and the range that is as good as the best."""
+        searched = any(trial.runs for trial in self.store.under("search/"))
+        return effects_of(self.model, self.space, self.candidate) if searched else []
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """The contents of runs.csv."""
+        return runs_table(self.store)
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """The contents of trials.csv."""
+        return trials_table(self.store, self.runs)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return warnings_for(self.store, self.space, self.candidate, self.effects)
+
+    def best(self) -> dict[str, Any]:
+        """Return the contents of best.json."""
+        ends = ("mean", "low", "high", "unit")
+        gain = {name: getattr(self.gain, name, None) for name in ends}
+        return {
+            "params": self.params,
+            "candidate": self.candidate,
+            "defaults": self.defaults,
+            "verdict": self.verdict,
+            "reason": self.judgement.reason,
+            "explanation": self.judgement.explanation,
+            "more_runs": self.judgement.more_runs,
+            "gain": gain,
+            "unit": gain["unit"],
+            "ranges": {effect.name: effect.as_good for effect in self.effects},
+            "runs": self.store.run_count,
+            "warnings": self.warnings,
+        }
+
+    def summary(self) -> str:
+        lines = [f"{self.name}: {self.verdict}. {self.judgement.explanation}"]
+        if self.gain:
+            lines.append(f"Gain of the candidate over the defaults: {self.gain}")
+        ranges = {effect.name: effect.as_good_text for effect in self.effects}
+        rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
+        for name, default in self.defaults.items():
+            rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))
+        widths = [max(len(row[column]) for row in rows) for column in range(4)]
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        failed = int((self.runs["status"] != "ok").sum())
+        slowest = self.runs["seconds"].max() if len(self.runs) else 0.0
+        lines.append(
+            f"{len(self.runs):,} runs, {failed:,} failed; the slowest took {slowest:.3g} s."
+        )
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        return "\n".join([*lines, f"Report: {self.folder / PAGE}"])
+
+    __str__ = summary
+
+
+def shown(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

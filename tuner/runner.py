@@ -1,0 +1,136 @@
+"""Sending runs to the pool, storing each as it finishes, and keeping to the job's budget."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tuner.objectives import Objective
+from tuner.pool import Pool
+from tuner.runs import Case, Outcome, Run, Task, Trial
+from tuner.store import Store
+
+_POLL = 0.2  # seconds between updates of the progress bar
+
+
+class Limit(NamedTuple):
+    """A point at which to stop: a count of all the study's runs, a `time.monotonic`, or both."""
+
+    runs: float = math.inf
+    deadline: float = math.inf
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: str
+    runs: int
+    failed: int
+    fraction: float
+
+    def __str__(self) -> str:
+        return f"{self.phase}: {self.runs:,} runs" + (
+            f", {self.failed:,} failed" * bool(self.failed)
+        )
+
+
+class Job(NamedTuple):
+    trial: Trial
+    slot: int  # which of the trial's runs this is
+    case: Case
+    traced: bool = False
+
+
+class Runner:
+    def __init__(
+        self,
+        objective: Objective,
+        pool: Pool,
+        store: Store,
+        limit: Limit,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> None:
+        self.objective, self.pool, self.store, self.limit = objective, pool, store, limit
+        self.best_solutions: dict[str, tuple[float, Any]] = {}  # by instance, of this invocation
+        self._on_progress = on_progress
+        self._started = time.monotonic()
+        self._flying: dict[Future[Outcome], tuple[Job, Task]] = {}
+        self._phase = ""
+        outcomes = [run.outcome for trial in store.trials for run in trial.runs.values()]
+        self._failed = sum(not outcome.ok for outcome in outcomes)
+        self._seconds = sum(outcome.seconds for outcome in outcomes)
+
+    @property
+    def in_flight(self) -> int:
+        return len(self._flying)
+
+    @property
+    def spent(self) -> int:
+        return self.store.run_count + self.in_flight
+
+    @property
+    def run_seconds(self) -> float:
+        """The mean time that a run holds a worker."""
+        return self._seconds / max(self.store.run_count, 1) + 0.001
+
+    @property
+    def has_room(self) -> bool:
+        """Whether to queue another run: a few wait, so that no worker does."""
+        return self.in_flight < 2 * self.pool.jobs
+
+    def affordable(self, limit: Limit) -> float:
+        """Estimate how many more runs fit before `limit`."""
+        by_time = math.inf
+        if math.isfinite(limit.deadline):
+            rounds = (limit.deadline - time.monotonic()) // self.run_seconds
+            by_time = rounds * self.pool.jobs - self.in_flight
+        return max(min(limit.runs - self.spent, by_time), 0)
+
+    def is_due(self, job: Job) -> bool:
+        """Whether a run is neither stored nor under way."""
+        flying = (other for other, _ in self._flying.values() if other.trial is job.trial)
+        return job.slot not in job.trial.runs and all(other.slot != job.slot for other in flying)
+
+    def submit(self, job: Job) -> None:
+        if self.is_due(job):
+            task = Task(job.trial.params, job.case, job.traced)
+            self._flying[self.pool.submit(task)] = job, task
+            self._phase = job.trial.phase
+
+    def collect(self) -> None:
+        """Wait a moment for runs to finish, and store those that have."""
+        done, _ = wait(self._flying, _POLL, FIRST_COMPLETED)
+        for future in [future for future in self._flying if future in done]:
+            self._store(*self._flying.pop(future), future.result())
+        if self._on_progress:
+            elapsed = (time.monotonic() - self._started) / (self.limit.deadline - self._started)
+            fraction = min(max(self.store.run_count / self.limit.runs, elapsed), 1.0)
+            self._on_progress(Progress(self._phase, self.store.run_count, self._failed, fraction))
+
+    def _store(self, job: Job, task: Task, outcome: Outcome) -> None:
+        if not outcome.ok:
+            self._failed += 1
+            outcome.replay = self.objective.replay(task)
+        self.store.add_run(job.trial, job.slot, Run(job.case, outcome))
+        self._seconds += outcome.seconds
+        if outcome.solution is not None and outcome.score is not None:
+            best = self.best_solutions.get(job.case.instance)
+            if best is None or outcome.score < best[0]:
+                self.best_solutions[job.case.instance] = outcome.score, outcome.solution
+
+    def drain(self) -> None:
+        while self._flying:
+            self.collect()
+
+    def run_groups(self, groups: Iterable[list[Job]], limit: Limit) -> None:
+        """Run groups of jobs, each whole or not at all, until they or the limit run out."""
+        for group in groups:
+            due = [job for job in group if self.is_due(job)]
+            while due and not self.has_room:
+                self.collect()
+            if len(due) > self.affordable(limit):
+                break
+            for job in due:
+                self.submit(job)
+        self.drain()

@@ -1,0 +1,1 @@
+"""Choosing points to try. Nothing here runs a solver, or knows what a temperature is."""

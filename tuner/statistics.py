@@ -1,0 +1,85 @@
+"""The paired gain of one configuration over another, with its interval."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+PERCENT, SCORE = "percent", "score"
+
+
+class Pair(NamedTuple):
+    """Two scores on one instance and seed. Pairs of one cluster are not independent."""
+
+    cluster: object
+    baseline: float
+    contender: float
+
+
+@dataclass(frozen=True)
+class Gain:
+    """Positive when the contender is better."""
+
+    mean: float
+    low: float
+    high: float
+    unit: str  # PERCENT of the baseline's score, or SCORE where scores reach zero or change sign
+    spread: float  # the standard deviation of one independent observation, in the same unit
+    observations: int
+
+    def text(self, value: float) -> str:
+        return f"{value:+.3g}{'%' if self.unit == PERCENT else ''}"
+
+    def __str__(self) -> str:
+        return (
+            f"{self.text(self.mean)} (95% interval {self.text(self.low)} to {self.text(self.high)})"
+        )
+
+
+def unit_for(scores: Sequence[float]) -> str:
+    return PERCENT if min(scores) > 0 or max(scores) < 0 else SCORE
+
+
+def paired_gain(
+    pairs: Sequence[Pair],
+    direction: str,
+    objective: str,
+    level: float = 0.95,
+    unit: str | None = None,
+) -> Gain:
+    """Return Student's interval over the clusters' mean differences; infinite for one cluster.
+
+    With the "relative" objective, the differences are of logarithms. A plain ratio would not do:
+    noise alone makes its mean exceed 1. With "raw", the mean difference is given as a percentage of
+    the baseline's mean score.
+    """
+    baseline, contender = np.array([pair[1:] for pair in pairs], dtype=float).T
+    unit = unit or unit_for([*baseline, *contender])
+    better = 1.0 if direction == "maximize" else -1.0
+    logarithmic = unit == PERCENT and objective == "relative"
+    if logarithmic:
+        better *= np.sign(baseline[0])  # Negative scores rise as their size falls.
+        differences = better * np.log(contender / baseline)
+    else:
+        differences = better * (contender - baseline)
+        if unit == PERCENT:
+            differences /= abs(baseline.mean())
+
+    clusters = defaultdict(list)
+    for pair, difference in zip(pairs, differences, strict=True):
+        clusters[pair.cluster].append(difference)
+    means = np.array([np.mean(values) for values in clusters.values()])
+    mean, count = float(means.mean()), len(means)
+    spread = float(means.std(ddof=1)) if count > 1 else math.inf
+    reach = stdtrit(count - 1, (1 + level) / 2) * spread / math.sqrt(count) if count > 1 else spread
+
+    factor = 100.0 if unit == PERCENT else 1.0
+    ends = np.array([mean, mean - reach, mean + reach])
+    if logarithmic and count > 1:
+        ends = better * np.expm1(np.clip(better * ends, -700, 700))
+    centre, low, high = (factor * ends + 0.0).tolist()
+    return Gain(centre, low, high, unit, factor * spread, count)

@@ -1,0 +1,92 @@
+"""From a TARGET and options to a study that is ready to run."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from solvers.errors import InputError, file_error
+from tuner.objectives import Objective
+from tuner.options import Options
+from tuner.parameters import Parameter
+from tuner.study_file import StudyFile, read_toml, validated
+
+MAX_INSTANCES = 100_000
+_DEFAULT_BUDGET, _DEFAULT_RUNS, _SHORT_RUN = 40.0, 200, 0.4
+_EITHER = (("run_time", "iterations"), ("budget", "runs"))
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    objective: Objective
+    parameters: list[Parameter]
+    options: StudyFile
+
+    @property
+    def folder(self) -> Path:
+        return self.options.out or Path("reports") / self.name
+
+
+def load_study(
+    target: str | Path, instances: Sequence[str | Path], given: Mapping[str, Any]
+) -> Study:
+    """`given` holds options by name; those that are not None override the study file's keys."""
+    path = Path(target)
+    if path.suffix.lower() == ".toml":
+        home = path.parent
+        settings = validated(StudyFile, read_toml(path), lambda key: f"{path}: {key}")
+        if settings.out:
+            settings = settings.model_copy(update={"out": home / settings.out})
+    else:
+        home, settings = Path(), StudyFile(problem=str(target))
+    settings = _overridden(settings, given, str(target))
+    files = _find(instances, Path()) if instances else _find(settings.instances, home)
+    if settings.problem is None:
+        raise file_error(path, None, "give either `problem` or a [command] table")
+
+    from tuner.objectives.problem_study import problem_study  # numba is slow to import.
+
+    objective, parameters = problem_study(settings, home, files, str(target))
+    if settings.budget is None and settings.runs is None:
+        quick = (settings.run_time or 0) <= _SHORT_RUN
+        size = {"budget": _DEFAULT_BUDGET} if quick else {"runs": _DEFAULT_RUNS}
+        settings = settings.model_copy(update=size)
+    return Study(settings.name or path.stem, objective, parameters, settings)
+
+
+def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> StudyFile:
+    present = {name: value for name, value in given.items() if value is not None}
+    options = validated(Options, present, lambda key: f"--{key.replace('_', '-', 1)}")
+    update = {name: getattr(options, name) for name in present}
+    update["set"] = {**settings.set, **options.set}
+    for either, other in _EITHER:
+        if either in present or other in present:
+            update |= {either: getattr(options, either), other: getattr(options, other)}
+    settings = settings.model_copy(update=update)
+    for either, other in _EITHER:
+        if getattr(settings, either) is not None and getattr(settings, other) is not None:
+            raise InputError(f"{source}: give either {either} or {other}, not both")
+    return settings
+
+
+def _find(patterns: Sequence[str | Path], home: Path) -> list[Path]:
+    """Expand files, folders and wildcards, which a Windows shell or a study file leaves to us."""
+    files = []
+    for pattern in patterns:
+        path = home / pattern
+        if path.is_dir():
+            found = [file for file in path.iterdir() if not file.name.startswith(".")]
+        elif path.exists():
+            found = [path]
+        else:
+            found = [home / name for name in glob.glob(str(pattern), root_dir=home, recursive=True)]
+        found = sorted(file for file in found if file.is_file())
+        if not found:
+            wild = path.is_dir() or any(sign in str(pattern) for sign in "*?[")
+            raise file_error(path, None, "no instance files here" if wild else "no such file")
+        files += found
+    if len(files) > MAX_INSTANCES:
+        raise InputError(f"{len(files):,} instances; the limit is {MAX_INSTANCES:,}")
+    return files
