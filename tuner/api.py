@@ -14,13 +14,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from solvers.errors import InputError
-from tuner.check import Round
 from tuner.folder import locked, open_store, read_store
 from tuner.options import default_batch
 from tuner.parameters import defaults_of
 from tuner.pool import LocalPool, physical_cores
 from tuner.reporting.files import write_files
 from tuner.result import TuneResult
+from tuner.rounds import Round
 from tuner.runner import Limit, Progress, Runner
 from tuner.runs import Value
 from tuner.session import run_session

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from tuner.check import Round, stopped_early
 from tuner.effects import Effect, effects_of
 from tuner.findings import warnings_for
 from tuner.folder import PAGE
 from tuner.parameters import Parameter, defaults_of
 from tuner.reporting.tables import runs_table, trials_table
+from tuner.rounds import Round, stopped_early
 from tuner.runs import Params
 from tuner.search.model import Model
 from tuner.space import from_json

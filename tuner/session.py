@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 
 from tuner.cases import Cases
-from tuner.check import CANDIDATE, DEFAULTS, Round
 from tuner.options import Options
 from tuner.parameters import Parameter
+from tuner.rounds import CANDIDATE, DEFAULTS, Round
 from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
 from tuner.tuning import Tuning
