@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from solvers.errors import InputError
 from tuner.folder import locked, open_store, read_store
+from tuner.objectives import Objective
 from tuner.options import default_batch
 from tuner.parameters import defaults_of
-from tuner.pool import LocalPool, physical_cores
+from tuner.pool import LocalPool, Pool, physical_cores
 from tuner.reporting.files import write_files
 from tuner.result import TuneResult
 from tuner.rounds import Round
@@ -73,8 +74,18 @@ def tune(
     )
     if not searched_space(study.parameters, study.options.sampler).tuned:
         raise InputError(f"{target}: there is no parameter to tune")
+    return tune_study(study, on_progress, on_message)
+
+
+def tune_study(
+    study: Study,
+    on_progress: Callable[[Progress], None] | None = None,
+    on_message: Callable[[str], None] | None = None,
+    new_pool: Callable[[Objective, int], Pool] = LocalPool,
+) -> TuneResult:
+    """Tune a study that is already loaded, on the workers of `new_pool(objective, jobs)`."""
     interrupted = False
-    with running(study, on_progress, on_message or (lambda message: None)) as runner:
+    with running(study, on_progress, on_message or (lambda message: None), new_pool) as runner:
         try:
             run_session(runner, study.parameters, study.options)
         except KeyboardInterrupt:
@@ -95,7 +106,10 @@ def report(folder: str | Path) -> TuneResult:
 
 @contextmanager
 def running(
-    study: Study, on_progress: Callable[[Progress], None] | None, say: Callable[[str], None]
+    study: Study,
+    on_progress: Callable[[Progress], None] | None,
+    say: Callable[[str], None],
+    new_pool: Callable[[Objective, int], Pool] = LocalPool,
 ) -> Iterator[Runner]:
     """Prepare the solver, take the folder and start the workers; and undo it all afterwards."""
     options, objective = study.options, study.objective
@@ -106,7 +120,7 @@ def running(
         started = time.monotonic()
         stack.enter_context(locked(study.folder))
         store, message = open_store(
-            study.folder, study.name, objective.direction, *_identity_and_notes(study)
+            study.folder, study.name, objective.direction, *identity_and_notes(study)
         )
         stack.enter_context(closing(store))
         jobs = options.jobs or physical_cores()
@@ -118,13 +132,13 @@ def running(
         limit = Limit(
             options.runs or math.inf, started + seconds - min(_FOR_THE_REPORT, seconds / 10)
         )
-        pool = stack.enter_context(closing(LocalPool(objective, jobs)))
+        pool = stack.enter_context(closing(new_pool(objective, jobs)))
         # The model's matrices are small: more threads would only take cores from the workers.
         stack.enter_context(threadpool_limits(1))
         yield Runner(objective, pool, store, limit, on_progress)
 
 
-def _identity_and_notes(study: Study) -> tuple[dict[str, Any], dict[str, Any]]:
+def identity_and_notes(study: Study) -> tuple[dict[str, Any], dict[str, Any]]:
     options, parameters = study.options, to_json(study.parameters)
     chosen = {"seed": options.seed, "sampler": options.sampler, "objective": options.objective}
     identity = {**study.objective.identity(), "parameters": parameters, **chosen}
