@@ -1,12 +1,18 @@
 """The numba settings that make moves fast, in one decorator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from types import FunctionType
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable
+from numba.np.ufunc.ufuncbuilder import UFuncDispatcher
 
 from solvers.cache import ContentCache
-from solvers.fingerprint import reachable
+from solvers.fingerprint import fingerprint, reachable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,9 +49,35 @@ def adopt(function: Function) -> Function:
 def take_over_caches(root: Any) -> None:
     """Move every `numba.njit` function under `root` to our cache, which notices all edits."""
     for item in reachable(root):
-        if isinstance(item, numba.core.dispatcher.Dispatcher) and not isinstance(
-            item._cache, ContentCache
-        ):
-            item.targetoptions.setdefault("forceinline", True)
-            item.targetoptions.setdefault("error_model", "numpy")
-            item._cache = ContentCache(item)
+        if isinstance(item, Dispatcher) and not isinstance(item._cache, ContentCache):
+            _take_over(item)
+
+
+def _take_over(dispatcher: Any) -> None:
+    dispatcher.targetoptions.setdefault("forceinline", True)
+    dispatcher.targetoptions.setdefault("error_model", "numpy")
+    dispatcher._cache = ContentCache(dispatcher)
+
+
+@contextmanager
+def caching_on_content() -> Iterator[None]:
+    """Keep `cache=True` from numba's own cache: a function may compile while it is imported."""
+    before = Dispatcher.enable_caching, UFuncDispatcher.enable_caching
+    Dispatcher.enable_caching, UFuncDispatcher.enable_caching = _take_over, lambda _: None
+    try:
+        yield
+    finally:
+        Dispatcher.enable_caching, UFuncDispatcher.enable_caching = before
+
+
+def allow_plain_helpers(root: Any, modules: Container[str]) -> None:
+    """Let jitted code call the undecorated functions of `modules` that `root` reaches."""
+    context = cpu_target.typing_context
+    context.refresh()
+    used = list(reachable(root))
+    jitted = {item.py_func for item in used if isinstance(item, Dispatcher)}
+    for item in dict.fromkeys(item for item in used if isinstance(item, FunctionType)):
+        if item.__module__ in modules and item not in jitted and item not in context._globals:
+            # Symbols are named after the function: two versions of it must not share a name.
+            item.__qualname__ = f"{item.__name__}_{fingerprint(item)[:12]}"
+            register_jitable(forceinline=True, error_model="numpy")(item)

@@ -4,17 +4,28 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from solvers.blame import blaming
+from solvers.compiler import caching_on_content
 from solvers.errors import InputError, unknown
 from solvers.problem import Problem
+from solvers.project import Project
 
 BUILT_IN = ("tsp", "partition", "santa")
 
 
-def load_problem(name: str | Path) -> Problem:
-    """Return the built-in problem called `name`."""
-    if name not in BUILT_IN:
-        raise InputError(unknown("problem", str(name), BUILT_IN))
-    return _built_in(str(name))
+def load_problem(name: str | Path | Project) -> Problem:
+    """Return a built-in problem, or the one that a .py file defines as it now stands.
+
+    Given a problem's `origin`, it returns that problem as it was loaded, whatever was edited since.
+    """
+    if not isinstance(name, Project):
+        if name in BUILT_IN:
+            return _built_in(str(name))
+        if Path(name).suffix.lower() != ".py":
+            raise InputError(unknown("problem", str(name), BUILT_IN))
+        name = Project(Path(name))
+    with caching_on_content(), blaming(name, "loading the problem"):
+        return Problem(name.name, name.run(), project=name)
 
 
 @cache

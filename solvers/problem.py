@@ -22,7 +22,8 @@ and may define:
 import inspect
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
@@ -32,13 +33,15 @@ import numba
 import numpy as np
 
 from solvers.acceptance import threshold_table
-from solvers.compiler import adopt, jit, take_over_caches
+from solvers.blame import blaming
+from solvers.compiler import adopt, allow_plain_helpers, jit, take_over_caches
 from solvers.drawing import Drawing
 from solvers.errors import InputError, file_error, unknown
 from solvers.files import read_text
 from solvers.fingerprint import fingerprint
 from solvers.loop import build_loop
 from solvers.mix import MAX_MOVES
+from solvers.project import Project
 from solvers.rng import new_rng
 from solvers.settings import Settings, checked_number, parameter_names
 from solvers.state import freeze, writable_arrays
@@ -53,9 +56,19 @@ def _always_feasible(state: Any) -> bool:
 
 
 class Problem:
-    def __init__(self, name: str, module: ModuleType, sources: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        name: str,
+        module: ModuleType,
+        sources: Sequence[Path] = (),
+        project: Project | None = None,
+    ) -> None:
         self.name = name
+        self.project = project
+        self.origin = project or name  # what another process gives `load_problem` for this code
         self._sources = [path.read_bytes() for path in sources]
+        if project:
+            self._sources += sorted(source.text.encode() for source in project.sources.values())
         self.module = module
         for required in ("start", "cost", "MOVES"):
             if not self.defines(required):
@@ -66,6 +79,9 @@ class Problem:
         self.moves = {key: adopt(move) for key, move in self._named_moves().items()}
         self.cost = adopt(module.cost)
         self.feasible = adopt(getattr(module, "feasible", _always_feasible))
+        if project:
+            jitted = [value for value in vars(module).values() if hasattr(value, "py_func")]
+            allow_plain_helpers([jitted, self.moves, self.cost, self.feasible], project.sources)
         self.defaults: dict[str, Any] = dict(getattr(module, "DEFAULTS", {}))
         self.options: dict[str, Any] = dict(getattr(module, "OPTIONS", {}))
         self._loop = build_loop(list(self.moves.values()), self.feasible)
@@ -79,6 +95,19 @@ class Problem:
     def defines(self, name: str) -> bool:
         # A submodule called `cost` or `read` is an attribute of its package, but is no function.
         return not isinstance(getattr(self.module, name, inspect), ModuleType)
+
+    @contextmanager
+    def running(self, doing: str) -> Iterator[None]:
+        """Run the problem's own code. A user's error becomes an `InputError` with their line."""
+        if self.project is None:
+            yield
+        else:
+            with blaming(self.project, doing), self.project.active():
+                yield
+
+    def _call(self, function: str, doing: str, *arguments: Any, **options: Any) -> Any:
+        with self.running(doing):
+            return getattr(self.module, function)(*arguments, **options)
 
     def _named_moves(self) -> dict[str, Any]:
         moves = self.module.MOVES
@@ -118,20 +147,24 @@ class Problem:
             raise file_error(self.name, None, "define `read(path)` to use instance files")
         if not Path(path).is_file():
             raise file_error(path, None, "a folder" if Path(path).is_dir() else "no such file")
-        return freeze(self.module.read(Path(path), **self.options_of("read", params or {})))
+        options = self.options_of("read", params or {})
+        return freeze(self._call("read", f"reading {path}", Path(path), **options))
 
     def generate(self, seed: int, params: Mapping[str, Any] | None = None) -> Any:
         if not self.defines("generate"):
             raise file_error(self.name, None, "give instance files, or define `generate(seed)`")
-        return freeze(self.module.generate(seed, **self.options_of("generate", params or {})))
+        options = self.options_of("generate", params or {})
+        return freeze(self._call("generate", f"generating instance {seed}", seed, **options))
 
     def start(self, instance: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
-        return self.module.start(instance, seed, **self.options_of("start", params or {}))
+        options = self.options_of("start", params or {})
+        return self._call("start", "building the start state", instance, seed, **options)
 
     def scale(self, instance: Any) -> float:
         if not self.defines("scale"):
             return 1.0
-        return checked_number("scale(instance)", self.module.scale(instance), positive=True)
+        scale = self._call("scale", "finding the scale", instance)
+        return checked_number("scale(instance)", scale, positive=True)
 
     def compiled_for(self, state: Any) -> Compiled:
         """Return the loop, cost and feasibility test, compiled for this type of state.
@@ -143,8 +176,9 @@ class Problem:
             rest = (new_rng(0), np.zeros((1, 1)), np.zeros(1, np.uint8), threshold_table("gibbs"))
             plan = ((0.0, 0.0, 0.0), (0.0, 0.0, 0), 0, 0, 0.0, 0.0)
             signature = (kind, *map(numba.typeof, (*rest, *plan)))
-            cost, feasible = (_entry(f, (kind,)) for f in (self.cost, self.feasible))
-            self._compiled[kind] = (_entry(self._loop, signature), cost, feasible)
+            with self.running("compiling"):
+                cost, feasible = (_entry(f, (kind,)) for f in (self.cost, self.feasible))
+                self._compiled[kind] = (_entry(self._loop, signature), cost, feasible)
         return self._compiled[kind]
 
     def _type_of(self, state: Any) -> Any:
@@ -165,17 +199,17 @@ class Problem:
 
     def solution(self, state: Any) -> Any:
         if self.defines("solution"):
-            return self.module.solution(state)
+            return self._call("solution", "taking the solution", state)
         return next(iter(writable_arrays(state).values())).copy()
 
     def format_solution(self, instance: Any, solution: Any) -> str:
         if self.defines("format_solution"):
-            return str(self.module.format_solution(instance, solution))
+            return str(self._call("format_solution", "writing the solution", instance, solution))
         return "".join(f"{value}\n" for value in np.ravel(solution).tolist())
 
     def read_solution(self, path: Path, instance: Any) -> Any:
         if self.defines("read_solution"):
-            return self.module.read_solution(path, instance)
+            return self._call("read_solution", f"reading {path}", path, instance)
         try:
             return np.array(read_text(path).replace(",", " ").split(), dtype=float)
         except InputError:
@@ -188,13 +222,13 @@ class Problem:
             raise file_error(
                 self.name, None, "define `evaluate(instance, solution)` to score files"
             )
-        cost = float(self.module.evaluate(instance, solution))
+        cost = float(self._call("evaluate", "scoring the solution", instance, solution))
         if math.isnan(cost):
             raise file_error(self.name, None, "`evaluate` returned NaN")
         return cost
 
     def draw(self, instance: Any, solution: Any) -> Drawing | None:
-        return self.module.draw(instance, solution) if self.defines("draw") else None
+        return self._call("draw", "drawing", instance, solution) if self.defines("draw") else None
 
 
 def _entry(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:

@@ -33,6 +33,8 @@ class JittedObjective:
 
     def __init__(self, source: str, paths: Sequence[Path], budget: Budget, seed: int) -> None:
         self._source = source
+        self.problem = load_problem(source)
+        self._origin = self.problem.origin
         self._budget = budget
         self._paths = name_instances(paths) if paths else {}
         first = seed * GENERATED_INSTANCES
@@ -46,7 +48,8 @@ class JittedObjective:
 
     @cached_property
     def problem(self) -> Problem:
-        return load_problem(self._source)
+        """In a worker: the code that the study started with, even if its files have changed."""
+        return load_problem(self._origin)
 
     @cached_property
     def _load(self) -> Callable[..., Any]:

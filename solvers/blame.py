@@ -1,0 +1,72 @@
+"""Turning an exception in a user's code into one message, with their file and line."""
+
+import os
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from solvers.errors import InputError, file_error
+from solvers.project import Project
+
+_READ_ONLY = (
+    "this writes to an array of the instance, which is read-only because runs share it; "
+    "put a .copy() of it in the state"
+)
+_LONGEST_CAUSE = 400
+_NUMBA_PLACE = re.compile(r'File "(.+?)", line (\d+)|at (\S.*?\.py) \((\d+)\)')
+
+
+@contextmanager
+def blaming(project: Project, doing: str) -> Iterator[None]:
+    """`doing` ends the sentence "It failed while ..."."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:  # The user's code may raise anything.
+        raise explain(error, project, doing) from error
+
+
+def explain(error: BaseException, project: Project, doing: str) -> InputError:
+    places = [(f.filename, f.lineno or 1) for f in traceback.extract_tb(error.__traceback__)][::-1]
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, SyntaxError):
+        places.insert(0, (error.filename or "", error.lineno or 1))
+        cause = f"{type(error).__name__}: {error.msg}"
+    elif isinstance(error, NumbaError | UnsupportedBytecodeError):
+        text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+        places[:0] = [(a or c, int(b or d)) for a, b, c, d in _NUMBA_PLACE.findall(text)]
+        cause = f"numba cannot compile this: {_numba_cause(text)}"
+    if re.search(r"destination is read-only|setitem\(readonly|modify readonly", str(error)):
+        cause = _READ_ONLY
+    for file, line in places:
+        for source in project.sources.values():
+            # numba gives some paths relative to the working folder.
+            if source.file == os.path.abspath(file):
+                code = "".join(source.text.split("\n")[line - 1 : line]).strip()
+                return file_error(
+                    _shown(file), line, f"while {doing}: {cause}\n    {code}".rstrip()
+                )
+    return file_error(project.name, None, f"while {doing}: {cause}")
+
+
+def _shown(file: str) -> Path:
+    path = Path(file).absolute()
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _numba_cause(text: str) -> str:
+    """numba wraps the cause in a layer for each call on the way; the last layer is the cause."""
+    innermost = re.split(r"Failed in nopython mode pipeline.*\n", text)[-1].strip()
+    if call := re.search(r">>> (.*)", innermost):
+        cause = f"there is no {call[1]}"
+    else:
+        cause = innermost.partition("\n")[0]
+    cause = re.sub(
+        r"(\w+)\((?:(?:readonly )?array\([^()]*\)(?: x \d+|, )?|\w+, ){4,}\w*\)", r"\1", cause
+    )
+    return cause[:_LONGEST_CAUSE]
