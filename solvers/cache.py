@@ -10,10 +10,12 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import NumbaPickler
 from platformdirs import user_cache_path
 
@@ -59,6 +61,17 @@ class _Unpickler(pickle.Unpickler):
         return self._classes[position]
 
 
+def _can_link(library: Any) -> bool:
+    """Whether this process already has every symbol that a stored library needs."""
+    _, _, (_, bitcode) = library
+    module = llvm.parse_bitcode(bitcode)
+    return all(
+        item.name.startswith("llvm.") or llvm.address_of_symbol(item.name)
+        for item in (*module.functions, *module.global_variables)
+        if item.is_declaration
+    )
+
+
 class ContentCache(NullCache):
     """The cache of one numba dispatcher: a file for each version of its code and arguments."""
 
@@ -93,7 +106,9 @@ class ContentCache(NullCache):
             payload = _Unpickler(content, self._classes(signature)).load()
         except (OSError, ImportError, AttributeError):  # It may name a module that has moved.
             return None
-        context.refresh()
+        rtsys.initialize(context)
+        if not _can_link(payload[0]):
+            context.refresh()  # Slow: it imports all that numba can compile, and scipy.linalg.
         return CompileResult._rebuild(context, *payload)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -14,7 +14,8 @@ from tuner.store import FORMAT_KEY, Store
 
 JOURNAL = "study.log"
 BEST, TRIALS, RUNS, PAGE = "best.json", "trials.csv", "runs.csv", "report.html"
-_DERIVED = (BEST, TRIALS, RUNS, PAGE)
+COMPARISON = "comparison.csv"
+_DERIVED = (BEST, TRIALS, RUNS, PAGE, COMPARISON)
 _JOURNAL_START = b'{"op_code":0,"worker_id":"anneal-tuner"'
 _EARLIER = "earlier"
 

@@ -2,8 +2,11 @@
 
 import os
 import re
+import signal
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing import resource_tracker
 from typing import Protocol
 
 from joblib import cpu_count
@@ -12,6 +15,10 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from tuner import worker
 from tuner.objectives import Objective
 from tuner.runs import Outcome, Task
+
+# A run passes through four threads on its way to a worker and back. While the search computes, each
+# would wait Python's usual 5 ms for its turn.
+_SWITCH_INTERVAL = 0.0002
 
 
 class Pool(Protocol):
@@ -25,6 +32,13 @@ def physical_cores() -> int:
     return int(cpu_count(only_physical_cores=True))
 
 
+def _hold_back_ctrl_c() -> None:
+    """A process started from this thread inherits its mask, and so is safe while it imports."""
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # Starting it would clear the mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
 class LocalPool:
     """Each job has a thread and a process of its own, so that a segfault costs only its one run."""
 
@@ -35,6 +49,8 @@ class LocalPool:
         self._own = threading.local()
         self._started: dict[ProcessPoolExecutor, int] = {}
         self._closing = False
+        self._usual_interval = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         self._ready = threading.Barrier(jobs)
         for _ in range(jobs):
             self._threads.submit(self._start_early)
@@ -46,6 +62,7 @@ class LocalPool:
     def _process(self) -> ProcessPoolExecutor:
         if getattr(self._own, "process", None) is None:
             process = ProcessPoolExecutor(1)
+            _hold_back_ctrl_c()
             self._started[process] = process.submit(worker.start, os.getpid()).result()
             if self._closing:
                 raise BrokenProcessPool("closing")
@@ -54,14 +71,13 @@ class LocalPool:
         return self._own.process
 
     def _run(self, task: Task) -> Outcome:
-        process = self._process()
         try:
-            outcome: Outcome = process.submit(worker.run, task).result()
+            outcome: Outcome = self._process().submit(worker.run, task).result()
         except BrokenProcessPool as error:
+            self._started.pop(getattr(self._own, "process", None), None)
             self._own.process = None
-            self._started.pop(process)
-            signal = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
-            cause = signal[0] if signal else "it hung, or exited"
+            killer = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
+            cause = killer[0] if killer else "it hung, or exited"
             return Outcome("crash", reason=f"the worker process died: {cause}")
         return outcome
 
@@ -70,6 +86,7 @@ class LocalPool:
 
     def close(self) -> None:
         self._closing = True
+        sys.setswitchinterval(self._usual_interval)
         self._ready.abort()
         self._threads.shutdown(wait=False, cancel_futures=True)
         for pid in list(self._started.values()):

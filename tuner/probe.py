@@ -8,7 +8,6 @@ from tuner.runner import Job, Runner
 from tuner.runs import Outcome, Params, Run
 
 _TRIES_BEFORE_GIVING_UP = 4
-_RESEEDED, _REPEATED = _TRIES_BEFORE_GIVING_UP, _TRIES_BEFORE_GIVING_UP + 1  # slots
 
 
 class DefaultsFailError(InputError):
@@ -31,28 +30,25 @@ def probe(runner: Runner, prefix: str, defaults: Params, seed: int) -> str | Non
         if slot not in trial.runs or trial.runs[slot].outcome.ok:
             break
     first = next((run for run in trial.ordered_runs() if run.outcome.ok), None)
-    if first is None:
-        if not trial.runs:
-            return None
-        store.finish(trial)
-        raise DefaultsFailError(_explain(trial.ordered_runs()))
-
-    seeding: str | None = OBEYED
-    if not objective.obeys_seed:
-        jobs = [Job(trial, _RESEEDED, cases.reseeded(first.case))]
-        if len(objective.instances) < ENOUGH_TO_HOLD_OUT[OBEYED]:
-            jobs.append(Job(trial, _REPEATED, first.case))
-        runner.run_groups([jobs], runner.limit)
-        if _RESEEDED not in trial.runs:
-            return None
-        if same_answer(first.outcome, trial.runs[_RESEEDED].outcome):
-            seeding = IGNORED
-        elif not (
-            _REPEATED in trial.runs and same_answer(first.outcome, trial.runs[_REPEATED].outcome)
-        ):
-            seeding = UNCLEAR
+    if not trial.runs:
+        return None
     store.finish(trial)
-    return seeding
+    if first is None:
+        raise DefaultsFailError(_explain(trial.ordered_runs()))
+    if objective.obeys_seed:
+        return OBEYED
+
+    other = runner.run_alone(f"{prefix}seed/new", "defaults", defaults, cases.reseeded(first.case))
+    if other is None:
+        return None
+    if same_answer(first.outcome, other):
+        return IGNORED
+    if len(objective.instances) >= ENOUGH_TO_HOLD_OUT[OBEYED]:
+        return UNCLEAR  # Instances are held out either way: no run is spent on finding out.
+    repeat = runner.run_alone(f"{prefix}seed/same", "defaults", defaults, first.case)
+    if repeat is None:
+        return None
+    return OBEYED if same_answer(first.outcome, repeat) else UNCLEAR
 
 
 def same_answer(first: Outcome, second: Outcome) -> bool:
@@ -62,7 +58,7 @@ def same_answer(first: Outcome, second: Outcome) -> bool:
 def _explain(runs: list[Run]) -> str:
     case, outcome = runs[0]
     lines = [
-        f"the solver failed in all {len(runs)} runs with its default parameters.",
+        f"the solver failed in every run with its default parameters ({len(runs)} tried).",
         f"On {case.instance}: {outcome.reason}",
     ]
     if outcome.stderr.strip():

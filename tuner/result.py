@@ -1,5 +1,6 @@
 """A study's answer and tables, derived from its store alone."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from tuner.space import from_json
 from tuner.statistics import Gain
 from tuner.store import Store
 from tuner.tuning import searched_space, stored_model
-from tuner.verdict import IMPROVED
+from tuner.verdict import IMPROVED, UNCHECKED
 
 
 class TuneResult:
@@ -30,11 +31,10 @@ class TuneResult:
         parameters = from_json(Parameter, store.notes["parameters"])
         self.space = searched_space(parameters, store.notes["sampler"])
         self.defaults = defaults_of(parameters)
-        # While a later round is still searching, the last finished check remains the answer.
+        # Until a later round has a verdict, the last one that had remains the answer.
         rounds = list(Round.all(store))
-        self.check = next(
-            (r for r in reversed(rounds) if r.finished), rounds[-1] if rounds else None
-        )
+        judged = (r for r in reversed(rounds) if r.verdict().name != UNCHECKED)
+        self.check = next(judged, rounds[-1] if rounds else None)
         self.judgement = self.check.verdict() if self.check else stopped_early()
         self.verdict = self.judgement.name
         self.gain: Gain | None = self.judgement.gain
@@ -78,7 +78,7 @@ class TuneResult:
         """Return the contents of best.json."""
         ends = ("mean", "low", "high", "unit")
         gain = {name: getattr(self.gain, name, None) for name in ends}
-        return {
+        content = {
             "params": self.params,
             "candidate": self.candidate,
             "defaults": self.defaults,
@@ -92,6 +92,8 @@ class TuneResult:
             "runs": self.store.run_count,
             "warnings": self.warnings,
         }
+        # JSON has no infinity and no NaN.
+        return dict(json.loads(json.dumps(content), parse_constant=lambda name: None))
 
     def summary(self) -> str:
         lines = [f"{self.name}: {self.verdict}. {self.judgement.explanation}"]

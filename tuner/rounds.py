@@ -42,6 +42,11 @@ class Round:
         return self._trials(CANDIDATE)[0].params
 
     @property
+    def begun(self) -> bool:
+        """A round's first step, before its search, is to open a trial for the defaults."""
+        return bool(self._trials(DEFAULTS))
+
+    @property
     def finished(self) -> bool:
         return all(trial.finished for trial in self._trials(CANDIDATE))
 

@@ -2,17 +2,21 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from tuner.objectives import Objective
 from tuner.pool import Pool
-from tuner.runs import Case, Outcome, Run, Task, Trial
+from tuner.runs import Case, Outcome, Params, Run, Task, Trial
 from tuner.store import Store
 
 _POLL = 0.2  # seconds between updates of the progress bar
+_GRACE = 1.0  # seconds past the deadline after which runs under way are given up
 
 
 class Limit(NamedTuple):
@@ -42,6 +46,23 @@ class Job(NamedTuple):
     traced: bool = False
 
 
+class _Occupancy:
+    """The mean wall time for which a run holds a worker: set-up and a busy machine add to it."""
+
+    def __init__(self, jobs: int) -> None:
+        self.submitted: deque[float] = deque()
+        self._freed = deque([-math.inf] * jobs)
+        self._holds = -jobs  # The first runs also wait for their workers to start.
+        self.mean = 0.0
+
+    def finished(self, now: float) -> None:
+        held = now - max(self.submitted.popleft(), self._freed.popleft())
+        self._freed.append(now)
+        self._holds += 1
+        if self._holds > 0:
+            self.mean += (held - self.mean) / self._holds
+
+
 class Runner:
     def __init__(
         self,
@@ -56,6 +77,9 @@ class Runner:
         self._on_progress = on_progress
         self._started = time.monotonic()
         self._flying: dict[Future[Outcome], tuple[Job, Task]] = {}
+        # Not `futures.wait`: Ctrl-C inside it can leave a future locked, and its thread stuck.
+        self._landed: SimpleQueue[tuple[Future[Outcome], float]] = SimpleQueue()
+        self._occupancy = _Occupancy(pool.jobs)
         self._phase = ""
         outcomes = [run.outcome for trial in store.trials for run in trial.runs.values()]
         self._failed = sum(not outcome.ok for outcome in outcomes)
@@ -72,7 +96,7 @@ class Runner:
     @property
     def run_seconds(self) -> float:
         """The mean time that a run holds a worker."""
-        return self._seconds / max(self.store.run_count, 1) + 0.001
+        return max(self._seconds / max(self.store.run_count, 1) + 0.001, self._occupancy.mean)
 
     @property
     def has_room(self) -> bool:
@@ -95,16 +119,26 @@ class Runner:
     def submit(self, job: Job) -> None:
         if self.is_due(job):
             task = Task(job.trial.params, job.case, job.traced)
-            self._flying[self.pool.submit(task)] = job, task
+            self._occupancy.submitted.append(time.monotonic())
+            future = self.pool.submit(task)
+            self._flying[future] = job, task
+            future.add_done_callback(lambda done: self._landed.put((done, time.monotonic())))
             self._phase = job.trial.phase
 
     def collect(self) -> None:
         """Wait a moment for runs to finish, and store those that have."""
-        done, _ = wait(self._flying, _POLL, FIRST_COMPLETED)
-        for future in [future for future in self._flying if future in done]:
-            self._store(*self._flying.pop(future), future.result())
+        with suppress(Empty):
+            future, when = self._landed.get(timeout=_POLL)
+            while True:
+                if future in self._flying:
+                    self._occupancy.finished(when)
+                    self._store(*self._flying.pop(future), future.result())
+                future, when = self._landed.get_nowait()
+        if time.monotonic() > self.limit.deadline + _GRACE:
+            self._flying.clear()  # Closing the pool ends them.
         if self._on_progress:
-            elapsed = (time.monotonic() - self._started) / (self.limit.deadline - self._started)
+            allowed = max(self.limit.deadline - self._started, _POLL)
+            elapsed = (time.monotonic() - self._started) / allowed
             fraction = min(max(self.store.run_count / self.limit.runs, elapsed), 1.0)
             self._on_progress(Progress(self._phase, self.store.run_count, self._failed, fraction))
 
@@ -118,6 +152,17 @@ class Runner:
             best = self.best_solutions.get(job.case.instance)
             if best is None or outcome.score < best[0]:
                 self.best_solutions[job.case.instance] = outcome.score, outcome.solution
+
+    def run_alone(self, key: str, phase: str, params: Params, case: Case) -> Outcome | None:
+        """Return the outcome of a trial of one run, or None if the budget has no room for it."""
+        if key not in self.store.by_key and not self.affordable(self.limit):
+            return None
+        trial = self.store.trial(key, phase, params)
+        self.run_groups([[Job(trial, 0, case)]], self.limit)
+        if not trial.runs:
+            return None
+        self.store.finish(trial)
+        return trial.runs[0].outcome
 
     def drain(self) -> None:
         while self._flying:

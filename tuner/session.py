@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from tuner.cases import Cases
 from tuner.options import Options
@@ -15,35 +16,42 @@ from tuner.tuning import Tuning
 CHECK_SHARE = 0.2
 TRACED_PAIRS = 8
 _FEWEST_PAIRS = 6
+_PAIRS_FOR_AN_INTERVAL = 2
 
 
 def run_session(runner: Runner, parameters: Sequence[Parameter], options: Options) -> None:
     tuning = Tuning(runner, parameters, options)
     cases = tuning.probe()
-    if cases is None:
-        return
+    if cases is not None:
+        _search_and_check(runner, tuning, cases)
+    for trial in runner.store.trials:  # Those cut short, which Optuna would show as running.
+        runner.store.finish(trial)
+
+
+def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
     rounds = list(Round.all(runner.store))
+    check = Round(runner.store, len(rounds))
     pairs = _pairs_for_check(runner, cases, rounds)
-    if rounds:
+    left = runner.affordable(runner.limit)
+    if rounds and not check.begun:
         latest = rounds[-1]
         # With too little left to search and check anew, it goes to the latest check.
-        starting_anew = runner.affordable(runner.limit) >= max(4 * pairs, 1)
-        room = len(latest.pairs()) < cases.max_pairs and runner.affordable(runner.limit) >= 2
-        if not starting_anew and (room or not latest.finished):
-            _check(runner, cases, latest, tuning.defaults, latest.candidate)
-        latest.finish()
-        if not starting_anew:
+        can_grow = len(latest.pairs()) < cases.max_pairs
+        if left <= (4 if can_grow else 2) * max(pairs, _PAIRS_FOR_AN_INTERVAL):
+            if can_grow and left:
+                _check(runner, cases, latest, tuning.defaults, latest.candidate)
             return
-    if not runner.affordable(runner.limit):
+        latest.finish()
+    if not left:
         return
 
-    check = Round(runner.store, len(rounds))
     # The defaults' half of the check needs no candidate, so it can fill gaps in the search.
-    early = [
-        job for jobs in _jobs(cases, check, {DEFAULTS: tuning.defaults}, pairs) for job in jobs
-    ]
+    early = list(chain(*_jobs(cases, check, {DEFAULTS: tuning.defaults}, pairs))) if pairs else []
     tuning.search(cases, _leaving(runner, pairs + len(early)), iter(early))
-    _check(runner, cases, check, tuning.defaults, tuning.candidate())
+    if pairs or not cases.max_pairs:
+        _check(runner, cases, check, tuning.defaults, tuning.candidate())
+    else:
+        _spend(runner, cases, tuning.defaults)
 
 
 def _pairs_for_check(runner: Runner, cases: Cases, rounds: list[Round]) -> int:
@@ -51,7 +59,9 @@ def _pairs_for_check(runner: Runner, cases: Cases, rounds: list[Round]) -> int:
     pairs = max(CHECK_SHARE * (runner.spent + left) / 2, min(_FEWEST_PAIRS, left / 4))
     if rounds:  # What the last verdict said it would take.
         pairs = max(pairs, min(rounds[-1].verdict().pairs_needed or 0, left / 4))
-    return int(min(pairs, cases.max_pairs))
+    made_early = len(Round(runner.store, len(rounds)).runs(DEFAULTS))
+    pairs = min(pairs, cases.max_pairs, left, (left + made_early) / 2)
+    return int(pairs) if pairs >= _PAIRS_FOR_AN_INTERVAL else 0
 
 
 def _leaving(runner: Runner, runs: int) -> Limit:
@@ -74,5 +84,15 @@ def _jobs(cases: Cases, check: Round, sides: dict[str, Params], pairs: int) -> I
 def _check(runner: Runner, cases: Cases, check: Round, defaults: Params, candidate: Params) -> None:
     """Spend all that is left on pairs of runs."""
     sides = {DEFAULTS: defaults, CANDIDATE: candidate}
-    runner.run_groups(_jobs(cases, check, sides, cases.max_pairs), runner.limit)
+    if runner.affordable(runner.limit) >= 2 or not check.finished or not check.pairs():
+        runner.run_groups(_jobs(cases, check, sides, cases.max_pairs), runner.limit)
     check.finish()
+    _spend(runner, cases, defaults)
+
+
+def _spend(runner: Runner, cases: Cases, defaults: Params) -> None:
+    """Give the few runs that fill no pair and no trial to the defaults, so `--runs` is exact."""
+    while 0 < runner.limit.runs - runner.spent < math.inf:
+        number = sum(trial.finished for trial in runner.store.under("spare/"))
+        if not runner.run_alone(f"spare/{number}", "defaults", defaults, cases.search(number + 1)):
+            return

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 PERCENT, SCORE = "percent", "score"
@@ -44,6 +45,20 @@ def unit_for(scores: Sequence[float]) -> str:
     return PERCENT if min(scores) > 0 or max(scores) < 0 else SCORE
 
 
+def _reach(values: NDArray[np.float64], spread: float, level: float) -> tuple[float, float]:
+    """Return how far the interval of the mean reaches below it and above it.
+
+    Student's interval falls short on the side of a long tail. That side is moved out by the first
+    Cornish-Fisher term of the t statistic, skewness * (2 t^2 + 1) / (6 sqrt n); the other stays.
+    """
+    count = len(values)
+    t = stdtrit(count - 1, (1 + level) / 2)
+    skewness = float(np.mean(((values - values.mean()) / spread) ** 3)) if spread else 0.0
+    shift = skewness * (2 * t**2 + 1) / (6 * math.sqrt(count))
+    error = spread / math.sqrt(count)
+    return (t + max(-shift, 0)) * error, (t + max(shift, 0)) * error
+
+
 def paired_gain(
     pairs: Sequence[Pair],
     direction: str,
@@ -51,7 +66,7 @@ def paired_gain(
     level: float = 0.95,
     unit: str | None = None,
 ) -> Gain:
-    """Return Student's interval over the clusters' mean differences; infinite for one cluster.
+    """Return the interval of the clusters' mean differences; infinite for one cluster.
 
     With the "relative" objective, the differences are of logarithms. A plain ratio would not do:
     noise alone makes its mean exceed 1. With "raw", the mean difference is given as a percentage of
@@ -63,22 +78,27 @@ def paired_gain(
     logarithmic = unit == PERCENT and objective == "relative"
     if logarithmic:
         better *= np.sign(baseline[0])  # Negative scores rise as their size falls.
-        differences = better * np.log(contender / baseline)
+        differences = better * (np.log(abs(contender)) - np.log(abs(baseline)))
+        point = float(np.mean(1 / abs(baseline)))  # one point of score, as a difference
     else:
-        differences = better * (contender - baseline)
-        if unit == PERCENT:
-            differences /= abs(baseline.mean())
+        point = 1 / abs(baseline.mean()) if unit == PERCENT else 1.0
+        differences = better * (contender - baseline) * point
 
     clusters = defaultdict(list)
     for pair, difference in zip(pairs, differences, strict=True):
         clusters[pair.cluster].append(difference)
     means = np.array([np.mean(values) for values in clusters.values()])
     mean, count = float(means.mean()), len(means)
-    spread = float(means.std(ddof=1)) if count > 1 else math.inf
-    reach = stdtrit(count - 1, (1 + level) / 2) * spread / math.sqrt(count) if count > 1 else spread
+    spread = below = above = math.inf
+    if count > 1:
+        spread = float(means.std(ddof=1))
+        if mean and not (baseline % 1).any() and not (contender % 1).any():
+            # A few whole-number differences can all agree by chance. Rounding alone gives this.
+            spread = max(spread, point / math.sqrt(6 * len(pairs) / count))
+        below, above = _reach(means, spread, level)
 
     factor = 100.0 if unit == PERCENT else 1.0
-    ends = np.array([mean, mean - reach, mean + reach])
+    ends = np.array([mean, mean - below, mean + above])
     if logarithmic and count > 1:
         ends = better * np.expm1(np.clip(better * ends, -700, 700))
     centre, low, high = (factor * ends + 0.0).tolist()

@@ -7,9 +7,11 @@ may read. docs/output.md describes the format.
 
 import json
 import os
+import sys
 import time
 from dataclasses import fields
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,13 @@ _STORED = [field for field in fields(Outcome) if field.name != "solution"]
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+@cache
+def _range_around(digits: int, negative: bool) -> str:
+    """The search has no fixed range in a parameter's own units, but Optuna wants one."""
+    reach = 10.0 ** (3 * digits) if digits < 100 else sys.float_info.max
+    return distribution_to_json(FloatDistribution(-reach if negative else 0.0, reach))
 
 
 class Store:
@@ -139,9 +148,7 @@ class Store:
             choices = declared["choices"] if declared else []
             choices = choices if value in choices else [value]
             return distribution_to_json(CategoricalDistribution(choices)), choices.index(value)
-        reach = 10.0 ** (3 * len(str(int(abs(value)))))
-        low = -reach if value < 0 else 0.0
-        return distribution_to_json(FloatDistribution(low, reach)), float(value)
+        return _range_around(len(str(int(abs(value)))), value < 0), float(value)
 
     def add_run(self, trial: Trial, index: int, run: Run) -> None:
         given = {f.name: v for f in _STORED if (v := getattr(run.outcome, f.name)) != f.default}
@@ -157,7 +164,7 @@ class Store:
         log = {
             "trial_id": trial.number,
             "state": TrialState.COMPLETE if complete else TrialState.FAIL,
-            "values": [sum(known) / len(known)] if complete else None,
+            "values": [sum(score / len(known) for score in known)] if complete else None,
             "datetime_complete": _now(),
         }
         self._write((_SET_STATE, log))

@@ -1,8 +1,11 @@
 """What the check says about the candidate."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from scipy.special import bdtr
 
 from tuner.cases import OBEYED
 from tuner.runs import Run
@@ -13,13 +16,13 @@ IMPROVED, KEEP_DEFAULTS, UNCHECKED = "improved", "keep_defaults", "unchecked"
 # what one run differs from the next by chance.
 _NEGLIGIBLE = 0.35
 _Z_FOR_POWER = 1.96 + 0.84  # to find a gain four times in five
+_CLEARLY = 0.04  # for the sign test on failures: five to none is enough, and four is not
 
 
 @dataclass(frozen=True)
 class Verdict:
     name: str
-    # "better", "as_good", "budget_too_small", "too_few_instances", "candidate_fails" or "stopped"
-    reason: str
+    reason: str  # docs/verdict.md lists them
     explanation: str
     gain: Gain | None = None
     pairs_needed: int | None = None  # in a check that would probably settle it
@@ -46,6 +49,15 @@ def scored_pairs(runs: Sequence[tuple[Run, Run]], held_out: bool, seeding: str) 
     return pairs
 
 
+def _defaults_clearly_fail_more(runs: Sequence[tuple[Run, Run]], by_instance: bool) -> bool:
+    """A one-sided sign test, in which an instance that stands for unseen ones counts once."""
+    lead: Counter[object] = Counter()
+    for old, new in runs:
+        lead[old.case.instance if by_instance else old.case] += new.outcome.ok - old.outcome.ok
+    wins, losses = sum(n > 0 for n in lead.values()), sum(n < 0 for n in lead.values())
+    return bool(wins and bdtr(losses, wins + losses, 0.5) <= _CLEARLY)
+
+
 def judge(
     runs: Sequence[tuple[Run, Run]],
     *,
@@ -57,18 +69,37 @@ def judge(
     """Judge a finished check. `runs` pairs the defaults' run with the candidate's on each case."""
     pairs = scored_pairs(runs, bool(held_out), seeding)
     gain = paired_gain(pairs, direction, objective) if pairs else None
-    broken = sum(old.outcome.ok and not new.outcome.ok for old, new in runs)
-    if gain is None or gain.observations < 2:
-        if not broken:
-            return Verdict(UNCHECKED, "stopped", "Too few runs succeeded to check the candidate.")
+    if gain and not (math.isfinite(gain.low) and math.isfinite(gain.high)):
         gain = None
-    if broken or gain is None:
+    broken = sum(old.outcome.ok and not new.outcome.ok for old, new in runs)
+    rescued = sum(new.outcome.ok and not old.outcome.ok for old, new in runs)
+    failures = f"The defaults failed in {rescued} of {len(runs)} runs where the candidate did not"
+    if _defaults_clearly_fail_more(runs, by_instance=bool(held_out)):
+        text = f"{failures}, against {broken} the other way."
+        text += " The gain counts only the pairs in which both succeeded." * bool(gain)
+        return Verdict(IMPROVED, "defaults_fail", text, gain)
+    if broken:
         text = f"The candidate failed in {broken} of {len(runs)} runs where the defaults did not."
-        return Verdict(KEEP_DEFAULTS, "candidate_fails", text, gain)
+        return Verdict(
+            KEEP_DEFAULTS, "candidate_fails", f"{text} {failures}." if rescued else text, gain
+        )
+    if gain is None:
+        text = "Too few runs succeeded to check the candidate. Run it again with a larger budget."
+        return Verdict(UNCHECKED, "stopped", f"{failures}. {text}" if rescued else text)
+    verdict = _by_score(gain, len(pairs), held_out)
+    if not rescued or verdict.name == IMPROVED:
+        return verdict
+    needed = max(math.ceil(8 * len(runs) / rescued), 2 * len(runs))  # to see about eight failures
+    text = f"{failures}: too few to rule out chance. About {4 * needed} more runs would tell."
+    return Verdict(KEEP_DEFAULTS, "budget_too_small", text, gain, needed)
 
-    where = f"{gain.observations} unseen instances" if held_out else f"{len(pairs)} fresh seeds"
+
+def _by_score(gain: Gain, pairs: int, held_out: int) -> Verdict:
+    where = f"{gain.observations} unseen instances" if held_out else f"{pairs} fresh seeds"
     if gain.low > 0:
         return Verdict(IMPROVED, "better", f"It beat the defaults on {where}.", gain)
+    if gain.high < 0:
+        return Verdict(KEEP_DEFAULTS, "as_good", f"The defaults did better on {where}.", gain)
     if gain.high <= _NEGLIGIBLE * gain.spread:
         text = f"The defaults are as good: on {where}, any gain is well under a run's own noise."
         return Verdict(KEEP_DEFAULTS, "as_good", text, gain)

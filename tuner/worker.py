@@ -26,10 +26,11 @@ def end_tree(pid: int) -> None:
 
 def start(parent: int) -> int:
     """Leave Ctrl-C to the parent, and never outlive it. Returns this worker's process id."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Also drops one that was held back.
     if hasattr(os, "setsid"):
         os.setsid()
-    else:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Or commands would ignore it.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     threading.Thread(target=_die_with, args=(psutil.Process(parent),), daemon=True).start()
     return os.getpid()
 
