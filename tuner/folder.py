@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from solvers.errors import file_error
-from tuner.store import FORMAT_KEY, Store
+from tuner.store import Store
 
 JOURNAL = "study.log"
 BEST, TRIALS, RUNS, PAGE = "best.json", "trials.csv", "runs.csv", "report.html"
@@ -22,7 +22,7 @@ _EARLIER = "earlier"
 
 def read_store(folder: Path) -> Store:
     store = Store(folder / JOURNAL) if (folder / JOURNAL).is_file() else None
-    if store is None or FORMAT_KEY not in store.notes:
+    if store is None or "identity" not in store.notes:
         raise file_error(folder, None, f"no study here: `tune` leaves a {JOURNAL} in its folder")
     return store
 
@@ -76,7 +76,8 @@ def open_store(
             f"Changed: {', '.join(changed)}. The earlier study is now in {_set_aside(folder)}."
         )
         store = Store(folder / JOURNAL)
-    store.begin(name, direction, {"identity": identity, **notes})
+    # The identity goes last: a journal that was torn before it is begun again.
+    store.begin(name, direction, {**notes, "identity": identity})
     return store, message
 
 

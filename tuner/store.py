@@ -34,6 +34,11 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
+def _note(name: str, value: Any) -> tuple[int, dict[str, Any]]:
+    """Optuna takes only one attribute to a line."""
+    return _SET_NOTE, {"study_id": 0, "user_attr": {name: value}}
+
+
 @cache
 def _range_around(digits: int, negative: bool) -> str:
     """The search has no fixed range in a parameter's own units, but Optuna wants one."""
@@ -113,14 +118,14 @@ class Store:
 
     def begin(self, name: str, direction: str, notes: dict[str, Any]) -> None:
         """Start an empty journal."""
-        self._whole_bytes = 0
+        self._whole_bytes, self.notes = 0, {}
         study = {"study_name": name, "directions": [StudyDirection[direction.upper()]]}
         about = {FORMAT_KEY: FORMAT, "name": name, "direction": direction, **notes}
-        self._write((_CREATE_STUDY, study), (_SET_NOTE, {"study_id": 0, "user_attr": about}))
+        self._write((_CREATE_STUDY, study), *(_note(*item) for item in about.items()))
 
     def note(self, name: str, value: Any) -> None:
         if name not in self.notes or self.notes[name] != value:
-            self._write((_SET_NOTE, {"study_id": 0, "user_attr": {name: value}}))
+            self._write(_note(name, value))
 
     def trial(self, key: str, phase: str, params: Params) -> Trial:
         """Return the trial called `key`, creating it if it is new."""
