@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from solvers.files import replacing, write_text
-from tuner.folder import BEST, RUNS, TRIALS
+from tuner.folder import BEST, PAGE, RUNS, TRIALS
+from tuner.reporting.page import page_of
 from tuner.result import TuneResult
 
 _FORMULA_START = r"^(?=[=+\-@\t\r])"
@@ -23,3 +24,4 @@ def write_files(result: TuneResult) -> None:
     write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
     write_csv(result.folder / RUNS, result.runs)
     write_csv(result.folder / TRIALS, result.trials)
+    write_text(result.folder / PAGE, page_of(result))

@@ -1,0 +1,67 @@
+"""The top of the page: the verdict, and the parameters to use."""
+
+import json
+import math
+import shlex
+
+from tuner.reporting.diagnoses import diagnose
+from tuner.reporting.frame import Block, Code, Group, Headline, Notes, Table, cell
+from tuner.reporting.sides import Side
+from tuner.reporting.wording import without_home
+from tuner.result import TuneResult
+from tuner.runs import Value
+from tuner.statistics import PERCENT
+from tuner.verdict import IMPROVED, KEEP_DEFAULTS
+
+
+def headline(result: TuneResult) -> Headline:
+    gain, notes = result.gain, result.store.notes
+    higher = notes["direction"] == "maximize"
+    facts = []
+    if gain:
+        facts.append(("Gain over the defaults", gain.text(gain.mean)))
+        if math.isfinite(gain.low):
+            facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
+    facts.append(("Solver runs", f"{result.store.run_count:,}"))
+    if result.store.run_count:
+        facts.append(("Instances", f"{result.runs['instance'].nunique():,}"))
+        facts.append(("Typical run", f"{result.runs['seconds'].median():.3g} s"))
+    facts.append(("Better score", "higher" if higher else "lower"))
+
+    if result.verdict == IMPROVED and gain:
+        size = gain.text(gain.mean).removeprefix("+")
+        unit = "" if gain.unit == PERCENT else " on average"
+        verdict, text = "Improved", f"The tuned parameters score {size} better{unit}."
+    elif result.verdict == KEEP_DEFAULTS:
+        verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
+    else:
+        verdict, text = "Unchecked", "There is no checked answer yet."
+    return Headline(verdict, text, result.judgement.explanation, facts, result.verdict == IMPROVED)
+
+
+def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
+    ranges = {effect.name: effect.as_good_text for effect in result.effects}
+    ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
+    table = Table(
+        "Parameters",
+        ["Name", *(side.name for side in sides), "As good as the best"],
+        [
+            [name, *(cell(side.params[name], ".10g") for side in sides), ranges.get(name, "")]
+            for name in result.defaults
+        ],
+        "A range holds while the other parameters stay as they are." if result.effects else "",
+    )
+    code = Code(
+        "Use these" if result.verdict == IMPROVED else "Use the defaults",
+        "\n".join(f"{name}={_literal(value)}" for name, value in result.params.items()),
+    )
+    findings = [sentence for side in sides for sentence in diagnose(side.curves, side.subject)]
+    return [
+        Group("", [table, code], columns=2),
+        Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
+        Notes("What the runs show", findings),
+    ]
+
+
+def _literal(value: Value) -> str:
+    return shlex.quote(value) if isinstance(value, str) else json.dumps(value)

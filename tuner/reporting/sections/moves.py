@@ -1,0 +1,75 @@
+"""What each move costs and earns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tuner.reporting.curves import BINS, RUNS, mean_of_runs, total
+from tuner.reporting.figures import Plot, Spec, axis, line, progress_axis, style
+from tuner.reporting.frame import Group, Section, Table, cell
+from tuner.reporting.sides import Side
+from tuner.search.axes import Array
+from tuner.statistics import PERCENT
+
+_HEADINGS = ("Move", "Settings", "Tries", "Time", "Accepted", "Improving", "Net gain a run")
+
+
+def section(sides: list[Side]) -> Section:
+    sides = [side for side in sides if side.curves.moves]
+    moves = list(dict.fromkeys(move for side in sides for move in side.curves.moves))
+    looks = {move: style(number) for number, move in enumerate(moves)}
+    rows = sorted((row for side in sides for row in _rows(side)), key=lambda r: moves.index(r[0]))
+    note = "Tries and time are shares of the run; the other percentages are of the move's tries."
+    return Section(
+        "moves",
+        "Moves",
+        "Net gain is a move's improvements less the worsenings that it was allowed. A move with "
+        "none may still help, by opening the way for the others.",
+        [
+            *(Group(side.name, _plots(side, looks), columns=3) for side in sides),
+            Table("Over the whole run", _HEADINGS, rows, note),
+        ],
+    )
+
+
+def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
+    curves = side.curves
+
+    def lines(x: Array, values: Array, **more: Any) -> list[Spec]:
+        return [
+            line(x, y, move, looks[move], **more)
+            for move, y in zip(curves.moves, values, strict=True)
+            if np.isfinite(y).any()
+        ]
+
+    column, word = curves.effort
+    accepted = 100 * curves.rate("accepted", RUNS)
+    known = accepted[accepted > 0]
+    log = bool(len(known) and known.max() > 30 * known.min())
+    gains = np.cumsum(mean_of_runs(curves["gain"]), axis=1)
+    return [
+        Plot(
+            "Acceptance",
+            lines(curves.middles, accepted),
+            progress_axis(),
+            axis(unit=PERCENT, log=log, rangemode="tozero", **({"dtick": 1} if log else {})),
+        ),
+        Plot(
+            f"Share of {word}",
+            lines(curves.middles, 100 * curves.share(column, RUNS), stackgroup="share"),
+            progress_axis(),
+            axis(unit=PERCENT, range=[0, 100]),
+        ),
+        Plot("Net gain so far", lines(curves.progress, gains), progress_axis(), axis()),
+    ]
+
+
+def _rows(side: Side) -> Iterator[list[Any]]:
+    curves = side.curves
+    shares = [curves.share("tries"), curves.share("seconds")]
+    shares += [curves.rate(column, (RUNS, BINS)) for column in ("accepted", "improved")]
+    gains = mean_of_runs(total(curves["gain"], BINS))
+    for number, move in enumerate(curves.moves):
+        percents = [cell(100 * share[number], ".3g", PERCENT) for share in shares]
+        yield [move, side.name, *percents, cell(float(f"{gains[number]:.4g}"), "+,.12g")]

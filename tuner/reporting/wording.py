@@ -1,0 +1,17 @@
+"""Small pieces of text that several sections share."""
+
+import re
+from pathlib import Path
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_home(text: str) -> str:
+    """Write the user's home folder as ~, outside any opening quote so that a shell expands it."""
+    home = re.escape(str(Path("~").expanduser()).rstrip("/"))
+    if not home:
+        return text
+    text = re.sub(rf"(?<!\S)'{home}/", "~/'", text)
+    return re.sub(rf"(?<![\w/.-]){home}(?![\w.-])", "~", text)
