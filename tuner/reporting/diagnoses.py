@@ -8,6 +8,7 @@ from tuner.reporting.curves import BINS, MOVES, RUNS, Curves, total
 from tuner.search.axes import Array
 
 _FEWEST_POINTS = 10  # A coarser trace cannot tell the end of a run from its middle.
+_NEAR_THE_END = 0.9
 _FROZEN_SHARE = 0.3
 _STILL_OF_RANGE, _STILL_OF_COST = 1e-3, 1e-4
 _FROZEN_RATE = 1e-5
@@ -25,18 +26,26 @@ def diagnose(curves: Curves, subject: str) -> list[str]:
     return [f"With {subject}, {finding}." for finding in findings]
 
 
+def _ending(curves: Curves, values: Array) -> Array:
+    """Return a curve up to its last known bin, or nothing if it stops well before the end."""
+    known = np.flatnonzero(np.isfinite(values))
+    reached = len(known) and curves.progress[known[-1]] >= _NEAR_THE_END
+    return values[: known[-1] + 1 if reached else 0]
+
+
 def _frozen(curves: Curves) -> Iterator[str]:
-    worsened = curves.rate("worsened", MOVES)
+    worsened, accepted = curves.rate("worsened", MOVES), curves.rate("accepted", MOVES)
     changed = worsened + curves.rate("improved", MOVES)
-    changed = np.where(np.isnan(changed), curves.rate("accepted", MOVES), changed)
+    changed = np.where(np.isnan(changed), accepted, changed)
+    # A solver may report its best cost so far, which stands still in a hot run too.
+    hot = np.where(np.isnan(worsened), accepted >= _HOT_ACCEPTED, worsened >= _HOT_WORSENED)
     shares = []
-    for run, cost in enumerate(curves.cost):
-        if np.isfinite(cost).all():
-            # A solver may report its best cost so far, which stands still in a hot run too.
-            still = _settled(cost) & ~(worsened[run] >= _HOT_WORSENED)
+    for run in range(curves.runs):
+        if len(cost := _ending(curves, curves.cost[run])):
+            still = _settled(cost) & ~hot[run, : len(cost)]
         else:
-            still = changed[run] <= _FROZEN_RATE
-        shares.append(np.cumprod(still[::-1]).mean())
+            still = _ending(curves, changed[run]) <= _FROZEN_RATE
+        shares.append(np.cumprod(still[::-1]).sum() / curves.bins)
     if (share := np.median(shares)) >= _FROZEN_SHARE:
         yield (
             f"the search is frozen for the last {share:.0%} of the run, "
@@ -52,8 +61,10 @@ def _settled(cost: Array) -> Array:
 
 
 def _hot(curves: Curves) -> Iterator[str]:
-    worsened = curves.rate("worsened", (RUNS, MOVES))[-1]
-    accepted = curves.rate("accepted", (RUNS, MOVES))[-1]
+    worsened, accepted = (
+        np.append(np.nan, _ending(curves, curves.rate(column, (RUNS, MOVES))))[-1]
+        for column in ("worsened", "accepted")
+    )
     start = "the search is still hot at the end"
     if worsened >= _HOT_WORSENED:
         yield f"{start}: {worsened:.0%} of its last tries are accepted changes for the worse"

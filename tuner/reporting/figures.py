@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -18,6 +19,7 @@ _COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#f0e442", INK)
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _MOST_IN_LEGEND = 16
 _LONGEST_LABEL = 28
+_LOG_SPAN = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Plot:
             "yaxis": self.y,
             "showlegend": 0 < named <= _MOST_IN_LEGEND,
             "legend": legend,
-            "margin": {"l": 10, "r": 14, "t": 10, "b": 10},
+            "margin": {"l": 10, "r": 24, "t": 10, "b": 10},
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},
@@ -64,19 +66,34 @@ def numbers(values: ArrayLike, digits: int = 7) -> list[float | None]:
     return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in floats]
 
 
-def axis(title: str = "", *, log: bool = False, unit: str = "", **more: Any) -> Spec:
+def axis(title: str = "", *, unit: str = "", **more: Any) -> Spec:
     return {
         "title": {"text": label(title), "standoff": 8},
-        "type": "log" if log else "linear",
+        "type": "linear",
         "ticksuffix": "%" if unit == PERCENT else "",
         "automargin": True,
         "gridcolor": "#e9ecf0",
         "zerolinecolor": "#aab2bd",
         "exponentformat": "SI",
         "minexponent": 5,
-        "minorloglabels": "complete",
         **more,
     }
+
+
+def axis_for(
+    values: Iterable[Any], title: str = "", *, span: float = _LOG_SPAN, **more: Any
+) -> Spec:
+    """Return an axis that is logarithmic if the values are positive and over `span` times apart."""
+    known = [value for value in values if math.isfinite(value)]
+    if not known or min(known) <= 0 or max(known) <= span * min(known):
+        return axis(title, **more)
+    # Left alone, plotly crowds a short axis with labels in two sizes.
+    low, high = math.log10(min(known)), math.log10(max(known))
+    steps = (1, 2, 5) if high - low < 2 else (1, 3) if high - low < 3 else (1,)
+    powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 6))
+    ticks = [step * 10.0**power for power in powers for step in steps]
+    texts = [f"{tick:,g}{'%' if more.get('unit') == PERCENT else ''}" for tick in ticks]
+    return axis(title, type="log", tickvals=ticks, ticktext=texts, **more)
 
 
 def progress_axis(start: float = 0.0) -> Spec:
@@ -86,7 +103,7 @@ def progress_axis(start: float = 0.0) -> Spec:
 def names_axis(names: list[Any], **more: Any) -> Spec:
     """Return an axis with the names at 0, 1, 2 and so on; names that look alike stay apart."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(short_label, names))}
-    return axis(**{"showgrid": False, "zeroline": False, **ticks, **more})
+    return axis(**{"showgrid": False, "zeroline": False, "ticklabelstandoff": 6, **ticks, **more})
 
 
 def style(number: int) -> Spec:

@@ -25,7 +25,8 @@ def cell(value: Any, form: str = ",.8g", unit: str = "") -> Cell:
         return Cell(str(value))
     if value is None or not math.isfinite(value):
         return Cell("")
-    return Cell(format(value, form) + ("%" if unit == PERCENT else ""), float(value))
+    text = format(value, form) if value else "0"
+    return Cell(text + ("%" if unit == PERCENT else ""), float(value))
 
 
 @dataclass(frozen=True)

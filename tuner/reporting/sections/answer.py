@@ -1,7 +1,6 @@
 """The top of the page: the verdict, and the parameters to use."""
 
 import json
-import math
 import shlex
 
 from tuner.reporting.diagnoses import diagnose
@@ -20,15 +19,16 @@ def headline(result: TuneResult) -> Headline:
     facts = []
     if gain:
         facts.append(("Gain over the defaults", gain.text(gain.mean)))
-        if math.isfinite(gain.low):
-            facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
+        facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
     facts.append(("Solver runs", f"{result.store.run_count:,}"))
     if result.store.run_count:
-        facts.append(("Instances", f"{result.runs['instance'].nunique():,}"))
+        facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
         facts.append(("Typical run", f"{result.runs['seconds'].median():.3g} s"))
     facts.append(("Better score", "higher" if higher else "lower"))
 
-    if result.verdict == IMPROVED and gain:
+    if result.judgement.reason == "defaults_fail":
+        verdict, text = "Improved", "The tuned parameters fail less often than the defaults."
+    elif result.verdict == IMPROVED and gain:
         size = gain.text(gain.mean).removeprefix("+")
         unit = "" if gain.unit == PERCENT else " on average"
         verdict, text = "Improved", f"The tuned parameters score {size} better{unit}."

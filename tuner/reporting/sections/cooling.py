@@ -8,7 +8,7 @@ import numpy as np
 from solvers.schedule import temperature
 from tuner.parameters import SCHEDULE_ROLES, Parameter
 from tuner.reporting.curves import MOVES, RUNS, mean_of_runs
-from tuner.reporting.figures import Plot, axis, line, progress_axis
+from tuner.reporting.figures import Plot, axis, axis_for, line, progress_axis
 from tuner.reporting.frame import Group, Section
 from tuner.reporting.sides import Side
 from tuner.reporting.wording import counted
@@ -17,7 +17,6 @@ from tuner.statistics import PERCENT
 
 _PROGRESS = np.linspace(0, 0.99, 100)
 _CLOSE_UP = 0.7
-_LOG_SPAN = 8  # Values that span more than this factor get a logarithmic axis.
 
 
 def schedules(parameters: Sequence[Parameter]) -> dict[str, dict[str, Parameter]]:
@@ -52,7 +51,7 @@ def _temperatures(parameters: Sequence[Parameter], sides: list[Side]) -> Iterato
             f"Temperature: {phase}" if phase else "Temperature",
             [line(_PROGRESS, y, s.name, s.look) for s, y in zip(sides, curves, strict=True)],
             progress_axis(),
-            axis("Temperature", log=_spans_widely(curves)),
+            axis_for(np.ravel(curves), "Temperature"),
             "Drawn as exponential cooling, or linear to an end of 0." if "T1" in roles else "",
         )
 
@@ -64,11 +63,6 @@ def _temperature(values: dict[str, float]) -> Array:
     if min(start, values["T1"]) <= 0:
         return start + (values["T1"] - start) * _PROGRESS
     return start * (values["T1"] / start) ** _PROGRESS
-
-
-def _spans_widely(curves: list[Array]) -> bool:
-    known = np.array([value for curve in curves for value in curve if np.isfinite(value)])
-    return bool(len(known) and known.min() > 0 and known.max() > _LOG_SPAN * known.min())
 
 
 def _acceptance(sides: list[Side]) -> Plot:
@@ -90,5 +84,5 @@ def _costs(sides: list[Side]) -> Iterator[Plot]:
         for side, cost in zip(sides, costs, strict=True):
             late = side.curves.progress >= start
             lines.append(line(side.curves.progress[late], cost[late], side.name, side.look))
-            shown.append(cost[late])
-        yield Plot(title, lines, progress_axis(start), axis("Mean cost", log=_spans_widely(shown)))
+            shown += cost[late].tolist()
+        yield Plot(title, lines, progress_axis(start), axis_for(shown, "Mean cost"))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tuner.reporting.figures import BLUE, RED, Plot, axis, label, names_axis, series
+from tuner.reporting.figures import BLUE, RED, Plot, Spec, axis, label, names_axis, series
 from tuner.reporting.frame import Block, Section, Table, cell
 from tuner.reporting.sides import candidate_name
 from tuner.reporting.wording import counted
@@ -53,7 +53,7 @@ def _pairs_by_instance(result: TuneResult) -> dict[str, list[Pair]]:
 
 def _plot(names: list[str], gains: Any, unit: str) -> Plot:
     places = range(len(names))
-    look = {
+    look: Spec = {
         "marker": {"color": [BLUE if gain >= 0 else RED for gain in gains]},
         "hovertext": list(map(label, names)),
     }

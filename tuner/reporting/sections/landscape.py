@@ -6,7 +6,7 @@ import numpy as np
 
 from tuner.effects import in_score_units, rows_of
 from tuner.parameters import Parameter
-from tuner.reporting.figures import Plot, axis, numbers, points, series
+from tuner.reporting.figures import Plot, Spec, axis_for, numbers, points, series
 from tuner.reporting.frame import Group, Section
 from tuner.reporting.sections.cooling import schedules
 from tuner.reporting.sections.parameters import CHOSEN, DEFAULT
@@ -21,7 +21,7 @@ _FEWEST_TRIALS = 8
 def section(result: TuneResult) -> Section:
     return Section(
         "landscape",
-        "The schedule's landscape",
+        "Landscape",
         "The score lost, by the model, as two parameters move together and the others stay put. "
         "Brighter is better. What lies outside the searched region is blank.",
         [Group("", list(_plots(result)), columns=2)],
@@ -43,12 +43,8 @@ def _plots(result: TuneResult) -> Iterator[Plot]:
                 yield from _plot(result, roles["T0"], second, x, y)
 
 
-def _is_log(parameter: Parameter, lowest: float) -> bool:
-    return parameter.role != "paramB" and lowest > 0
-
-
 def _grid(parameter: Parameter, values: list[float]) -> Array:
-    spaced = np.geomspace if _is_log(parameter, min(values)) else np.linspace
+    spaced = np.geomspace if parameter.role != "paramB" and min(values) > 0 else np.linspace
     return spaced(min(values), max(values), _STEPS)
 
 
@@ -69,7 +65,7 @@ def _plot(
     loss, x, y = np.where(inside, loss, np.nan)[up][:, across], x[across], y[up]
 
     suffix = "%" if model.relative else ""
-    colours = {
+    colours: Spec = {
         "z": [numbers(row, 3) for row in loss],
         "zmin": float(np.nanmin(loss)),
         "zmax": float(np.nanquantile(loss, 0.85)),  # Keeps the colours for the region that matters.
@@ -88,7 +84,7 @@ def _plot(
     yield Plot(
         f"{first.name} and {second.name}",
         drawn,
-        axis(first.name, log=_is_log(first, x[0]), zeroline=False),
-        axis(second.name, log=_is_log(second, y[0]), zeroline=False),
+        axis_for(x, first.name, span=3, zeroline=False),
+        axis_for(y if second.role == "T1" else [], second.name, span=3, zeroline=False),
         height=400,
     )

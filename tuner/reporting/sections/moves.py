@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tuner.reporting.curves import BINS, RUNS, mean_of_runs, total
-from tuner.reporting.figures import Plot, Spec, axis, line, progress_axis, style
+from tuner.reporting.figures import Plot, Spec, axis, axis_for, line, progress_axis, style
 from tuner.reporting.frame import Group, Section, Table, cell
 from tuner.reporting.sides import Side
 from tuner.search.axes import Array
@@ -45,15 +45,13 @@ def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
 
     column, word = curves.effort
     accepted = 100 * curves.rate("accepted", RUNS)
-    known = accepted[accepted > 0]
-    log = bool(len(known) and known.max() > 30 * known.min())
     gains = np.cumsum(mean_of_runs(curves["gain"]), axis=1)
     return [
         Plot(
             "Acceptance",
             lines(curves.middles, accepted),
             progress_axis(),
-            axis(unit=PERCENT, log=log, rangemode="tozero", **({"dtick": 1} if log else {})),
+            axis_for(accepted[accepted > 0], span=30, unit=PERCENT, rangemode="tozero"),
         ),
         Plot(
             f"Share of {word}",

@@ -12,6 +12,7 @@ from tuner.reporting.figures import (
     Plot,
     Spec,
     axis,
+    axis_for,
     band,
     error_bars,
     line,
@@ -22,7 +23,9 @@ from tuner.reporting.figures import (
 from tuner.reporting.frame import Block, Group, Section
 from tuner.reporting.sides import candidate_name
 from tuner.result import TuneResult
+from tuner.search.axes import Array
 
+_HEADROOM = 2.5
 CHOSEN = {"color": BLUE, "size": 11, "line": {"color": "white", "width": 1.5}}
 DEFAULT = {**CHOSEN, "color": ORANGE, "symbol": "diamond"}
 
@@ -34,12 +37,20 @@ def section(result: TuneResult) -> Section:
     blocks.append(Group("", [_effect(result, effect) for effect in effects], columns=3))
     return Section(
         "parameters",
-        "What each parameter does",
+        "Parameters",
         "The score lost when one parameter moves and the others stay put, by a model of the "
         "search's runs. Bands and whiskers are 95% intervals. The grey stretch is as good as the "
         f"best. A dot marks the {candidate_name(result).lower()} value, and a diamond the default.",
         blocks,
     )
+
+
+def _loss_axis(loss: Array, low: Array, high: Array, unit: str) -> Spec:
+    """Far from the runs an interval can be vast; it may leave the plot, and not flatten it."""
+    top = _HEADROOM * float(np.abs(loss).max())
+    if not 0 < top < high.max():
+        return axis("Loss", unit=unit)
+    return axis("Loss", unit=unit, range=[min(max(float(low.min()), -top), -0.06 * top), top])
 
 
 def _importance(effects: Sequence[Effect]) -> Plot:
@@ -48,9 +59,9 @@ def _importance(effects: Sequence[Effect]) -> Plot:
     bars = series("bar", loss, range(len(effects)), orientation="h", hoverinfo="x")
     bars.update(marker={"color": "#56b4e9"}, error_x=error_bars(loss, low, high))
     return Plot(
-        "Importance",
+        "Importance: the loss at the worst value searched",
         [bars],
-        axis("Loss at the worst value searched", unit=effects[0].unit),
+        _loss_axis(loss, low, high, effects[0].unit),
         names_axis([effect.name for effect in effects], autorange="reversed"),
         height=70 + 26 * len(effects),
     )
@@ -68,7 +79,7 @@ def _effect(result: TuneResult, effect: Effect) -> Plot:
         x = effect.values
         drawn = [band(x, effect.low, effect.high), line(x, effect.loss, "", {"color": BLUE})]
         good = [(effect.as_good[0], effect.as_good[1])]
-        x_axis = axis(log=effect.log, zeroline=False)
+        x_axis = axis_for(x if effect.log else [], zeroline=False)
     for params, marker in ((result.defaults, DEFAULT), (result.candidate, CHOSEN)):
         value: Any = params[effect.name]
         if effect.is_choice:
@@ -76,8 +87,8 @@ def _effect(result: TuneResult, effect: Effect) -> Plot:
         if x[0] <= value <= x[-1]:
             drawn.append(points([value], [np.interp(value, x, effect.loss)], "", marker))
     layout = {"shapes": [_stretch(*ends) for ends in good]}
-    y_axis = axis("Loss", unit=effect.unit)
-    return Plot(effect.name, drawn, x_axis, y_axis, height=210, layout=layout)
+    y_axis = _loss_axis(effect.loss, effect.low, effect.high, effect.unit)
+    return Plot(effect.name, drawn, x_axis, y_axis, height=200, layout=layout)
 
 
 def _stretch(start: float, end: float) -> Spec:

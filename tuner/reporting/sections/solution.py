@@ -18,7 +18,7 @@ def section(drawing: dict[str, Any] | None) -> Section:
         x, y, height = axis(drawing["x_title"], showgrid=False), axis(drawing["y_title"]), 360
     else:
         x, y, height = axis(visible=False), axis(visible=False, scaleanchor="x"), 620
-    score = cell(drawing["score"], ",.12g").text
+    score = cell(drawing["score"], ",.10g").text
     text = f"The best run on {drawing['instance']}, which scored {score}."
     plot = Plot(drawing["caption"], drawn, x, y, height=height)
     return Section("solution", "The best solution", text, [plot])
