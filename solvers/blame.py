@@ -43,6 +43,8 @@ def explain(error: BaseException, project: Project, doing: str) -> InputError:
         cause = f"numba cannot compile this: {_numba_cause(text)}"
     if re.search(r"destination is read-only|setitem\(readonly|modify readonly", str(error)):
         cause = _READ_ONLY
+    if "there is no float(none)" in cause:
+        cause = "a move returns nothing; every path must return a delta or REJECTED"
     for file, line in places:
         for source in project.sources.values():
             # numba gives some paths relative to the working folder.

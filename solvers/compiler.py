@@ -1,8 +1,8 @@
 """The numba settings that make moves fast, in one decorator."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast, overload
 
 import numba
@@ -81,3 +81,26 @@ def allow_plain_helpers(root: Any, modules: Container[str]) -> None:
             # Symbols are named after the function: two versions of it must not share a name.
             item.__qualname__ = f"{item.__name__}_{fingerprint(item)[:12]}"
             register_jitable(forceinline=True, error_model="numpy")(item)
+
+
+def python_of(function: Any) -> Any:
+    return getattr(function, "py_func", function)
+
+
+@contextmanager
+def interpreting(modules: Iterable[ModuleType]) -> Iterator[None]:
+    """Put the modules' own jitted functions back in Python, where errors come with a line."""
+    scopes = {module.__name__: vars(module) for module in modules}
+    jitted = [
+        (scope, name, value)
+        for scope in scopes.values()
+        for name, value in scope.items()
+        if isinstance(value, Dispatcher) and value.__module__ in scopes
+    ]
+    for scope, name, value in jitted:
+        scope[name] = value.py_func
+    try:
+        yield
+    finally:
+        for scope, name, value in jitted:
+            scope[name] = value

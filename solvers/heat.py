@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from solvers.loop import GAIN, IMPROVED, TRIES, WORSENED
 from solvers.problem import Problem
-from solvers.walk import Walk
+from solvers.walk import Stretch, Walk
 
 _UPHILL_SHARE = 0.1
+_HEADROOM = 3.5  # The usual schedule has cooled by this much a third of the way through a run.
 _ENOUGH_UPHILL = 200
 _MAX_TRIES = 1 << 20
 _QUENCH_TRIES = 1 << 16
@@ -22,7 +23,7 @@ _BOILING = 1e30
 def starting_temperature(
     problem: Problem, state: Any, mix: tuple[float, ...], seconds: float | None = None
 ) -> float:
-    """Return the temperature that accepts a tenth of the uphill moves near a local minimum.
+    """Return 3.5 times the temperature that accepts a tenth of uphill moves near a minimum.
 
     Only moves that raise the cost are counted, so it does not matter how many change nothing or are
     invalid. The answer depends on the state and mix alone. The state is left as it was.
@@ -51,11 +52,17 @@ def starting_temperature(
                 cold = middle
             else:
                 hot = middle
-        found = math.exp(hot)
+        found = _HEADROOM * math.exp(hot)
     else:  # Nothing leads uphill, so any temperature will do.
         found = abs(quench[:, GAIN].sum()) / max(quench[:, IMPROVED].sum(), 1.0) or 1.0
     untouched.restore()
     return float(f"{found:.3g}")
+
+
+def accepting_all(walk: Walk, pattern: NDArray[np.uint8], heat: float, tries: int) -> Stretch:
+    """Return tries with a vast threshold, but a temperature that still suits step sizes."""
+    thresholds = np.full_like(walk.thresholds, 1e15 / min(heat, 1e3))
+    return walk.steady(pattern, heat, tries, 0.0)._replace(thresholds=thresholds)
 
 
 def _quench(walk: Walk, pattern: NDArray[np.uint8], seconds: float) -> NDArray[np.float64]:

@@ -44,7 +44,7 @@ from solvers.mix import MAX_MOVES
 from solvers.project import Project
 from solvers.rng import new_rng
 from solvers.settings import Settings, checked_number, parameter_names
-from solvers.state import freeze, writable_arrays
+from solvers.state import freeze, lasting_arrays
 
 GENERATED = "generated:"
 Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
@@ -200,7 +200,7 @@ class Problem:
     def solution(self, state: Any) -> Any:
         if self.defines("solution"):
             return self._call("solution", "taking the solution", state)
-        return next(iter(writable_arrays(state).values())).copy()
+        return next(iter(lasting_arrays(state).values())).copy()
 
     def format_solution(self, instance: Any, solution: Any) -> str:
         if self.defines("format_solution"):
@@ -217,11 +217,13 @@ class Problem:
         except ValueError as error:
             raise file_error(path, None, str(error)) from None
 
-    def evaluate(self, instance: Any, solution: Any) -> float:
+    def evaluate(
+        self, instance: Any, solution: Any, params: Mapping[str, Any] | None = None
+    ) -> float:
         if not self.defines("evaluate"):
-            raise file_error(
-                self.name, None, "define `evaluate(instance, solution)` to score files"
-            )
+            from solvers.scoring import score_in_state  # It walks, and a walk needs this module.
+
+            return score_in_state(self, instance, solution, params)
         cost = float(self._call("evaluate", "scoring the solution", instance, solution))
         if math.isnan(cost):
             raise file_error(self.name, None, "`evaluate` returned NaN")

@@ -79,6 +79,10 @@ class Project:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_modules": {}, "_active": False}
 
+    @property
+    def modules(self) -> list[ModuleType]:
+        return list(self._modules.values())
+
     def run(self) -> ModuleType:
         """Run the problem file and its helpers afresh, and return the file's module."""
         invalidate_caches()

@@ -30,11 +30,22 @@ def writable_arrays(state: Any) -> dict[str, NDArray[Any]]:
     return {name: array for name, array in _arrays(state, "") if array.flags.writeable}
 
 
+def lasting_arrays(state: Any) -> dict[str, NDArray[Any]]:
+    """Return the writable arrays but those named scratch*, which mean nothing between tries."""
+    arrays = writable_arrays(state).items()
+    return {n: array for n, array in arrays if not n.rpartition(".")[2].startswith("scratch")}
+
+
+def all_arrays(state: Any) -> list[NDArray[Any]]:
+    return [array for _, array in _arrays(state, "")]
+
+
 class Snapshot:
     """A reusable copy of some arrays."""
 
     def __init__(self, arrays: list[NDArray[Any]]) -> None:
         self._pairs = [(array, array.copy()) for array in arrays]
+        self.saved = [saved for _, saved in self._pairs]
 
     def take(self) -> None:
         for live, saved in self._pairs:

@@ -7,17 +7,24 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
+from solvers import checks
 from solvers.annealer import anneal
+from solvers.checks.isolation import isolated
+from solvers.checks.measures import pick_temperatures
 from solvers.drawing import Drawing
-from solvers.heat import starting_temperature
+from solvers.errors import file_error
 from solvers.loading import load_problem
 from solvers.problem import GENERATED, Problem
 from solvers.settings import Budget
+from tuner.inspection import Inspection
 from tuner.objectives import digest_files, name_instances
+from tuner.parameters import Parameter, defaults_of
 from tuner.runs import OK, Outcome, Params, Task
 
 GENERATED_INSTANCES = 200
@@ -40,6 +47,9 @@ class JittedObjective:
         first = seed * GENERATED_INSTANCES
         generated = [f"{GENERATED}{first + offset}" for offset in range(GENERATED_INSTANCES)]
         self.instances = list(self._paths) or generated
+        self._seed = seed
+        self.unused_moves: list[str] = []  # turned off for the whole study, so never checked
+        self._checked: Inspection | None = None
         self._defaults: Params = {}
         self._watched_since = -math.inf
 
@@ -63,23 +73,61 @@ class JittedObjective:
         options = self.problem.options_of("read" if self._paths else "generate", params)
         return self._load(name, **options)
 
+    def _job(self, names: Sequence[str], params: Params) -> checks.Job:
+        places = tuple(str(self._paths.get(name, name)) for name in names)
+        moves = tuple(move for move in self.problem.moves if move not in self.unused_moves)
+        return checks.Job(places, moves, params, self._seed)
+
+    def _to_check(self) -> list[str]:
+        """Return the smallest, the middle and the largest file; or two generated instances."""
+        by_size = sorted(self._paths, key=lambda name: self._paths[name].stat().st_size)
+        if not by_size:
+            return self.instances[:2]
+        return list(dict.fromkeys(by_size[i] for i in (0, len(by_size) // 2, -1)))
+
+    def _short_check(self, params: Params) -> Inspection:
+        if self._checked is None:
+            first = self._to_check()[:1]
+            digest = digest_files(self._paths[name] for name in first if self._paths) + first[0]
+            notes = checks.short_check(self.problem, self._job(first, params), digest)
+            self._checked = _inspection(notes)
+        return self._checked
+
     def picked_T0(self, params: Params) -> float:
-        """Return the geometric mean of the T0 that `solve` would pick on the first instances."""
-        logs = []
-        mix = self.problem.settings(params).mix
-        for name in self.instances[:_INSTANCES_FOR_T0]:
-            instance = self.instance(name, params)
-            heat = starting_temperature(self.problem, self.problem.start(instance, 0, params), mix)
-            logs.append(math.log(heat / self.problem.scale(instance)))
-        return float(f"{math.exp(sum(logs) / len(logs)):.3g}")
+        """Return the geometric mean of the T0 that `solve` would pick on the first instances.
+
+        Picking runs the moves. If they are faulty, any T0 serves until the fault is reported.
+        """
+        checked = self._short_check(params)
+        if not checked.ok:
+            return 1.0
+        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), patience=_HUNG_AFTER)
+        picked = _inspection(isolated(pick_temperatures, self.problem, job, strict=True))
+        checked.faults += picked.faults
+        return float(f"{geometric_mean(map(float, picked.lines)):.3g}") if picked.ok else 1.0
+
+    def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
+        params = defaults_of(parameters)
+        for name in self._paths:
+            self.instance(name, params)
+        found = _inspection(checks.full_check(self.problem, self._job(self._to_check(), params)))
+        if found.ok and self._checked:
+            found.faults += self._checked.faults
+        return found
 
     def prepare(self, defaults: Params) -> list[str]:
         self._defaults = defaults
         self.problem.settings(defaults)
+        checked = self._short_check(defaults)
+        if not checked.ok:
+            advice = "`anneal-tuner check`, with the same problem and instances, looks further"
+            raise file_error(self._source, None, "\n".join([*checked.faults, advice]))
+        # Every type of state is compiled once, here, for the workers to load.
         for name in self._paths:
-            self.problem.start(self.instance(name, defaults), 0, defaults)
-        self.warm_up()  # Compiles once, here, for the workers to load.
-        return []
+            state = self.problem.start(self.instance(name, defaults), 0, defaults)
+            self.problem.compiled_for(state)
+        self.warm_up()
+        return checked.warnings
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -144,3 +192,8 @@ class JittedObjective:
 
     def close(self) -> None:
         pass
+
+
+def _inspection(notes: Sequence[checks.Note]) -> Inspection:
+    kinds = (checks.LINE, checks.FAULT, checks.WARNING)
+    return Inspection(*([note.text for note in notes if note.kind == kind] for kind in kinds))

@@ -33,6 +33,7 @@ def problem_study(
     # A [mix] table lists the moves to use: those that it leaves out stay out.
     unused = {MIX + move: 0.0 for move in problem.moves if study.mix and move not in study.mix}
     settings = {**unused, **study.set}
+    objective.unused_moves = [move for move in problem.moves if settings.get(MIX + move) == 0]
     stated = {
         key: entry.default for key, entry in study.params.items() if entry.default is not None
     }

@@ -1,0 +1,170 @@
+"""Measuring whether a move keeps detailed balance, on an instance of any size.
+
+Take a state x, and a neighbour y that costs d more. At temperature T a symmetric move, or one with
+the right Hastings factor, goes from x to y exp(-d / T) times as often as from y to x. Both rates
+are counted by trying the move over and over from each state; the counts, given their sum, are
+binomial. Near a local minimum few tries need undoing, so millions fit in a moment.
+"""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+import scipy  # Its parts load on first use, so workers do not pay for them.
+
+from solvers.acceptance import draw_threshold
+from solvers.checks.bookkeeping import equal_shares
+from solvers.checks.job import Watch
+from solvers.compiler import jit
+from solvers.heat import accepting_all
+from solvers.intrinsics import borrowed
+from solvers.problem import Problem
+from solvers.state import lasting_arrays
+from solvers.step import REJECTED, Step
+from solvers.walk import Walk
+
+_FALSE_ALARM = 1e-6
+_HEATS = (0.1, 0.03, 0.3, 1.0)  # in units of the starting temperature
+_FEWEST_HITS, _ENOUGH_HITS, _ENOUGH_PAIRS = 12, 300, 60
+_SLICE, _PAIR_SECONDS = 0.003, 0.25
+_NEGLIGIBLE = 1.1
+
+
+class Pair(NamedTuple):
+    chance: float  # of counts as uneven as these, if the move is sound
+    factor: float  # how many times too often one direction is taken
+    one_way: bool
+
+
+class Bias(NamedTuple):
+    pairs: int  # of states, that were measured
+    worst: Pair | None  # None if no bias was seen
+
+
+@jit(inline=False)
+def _digest(content: Any) -> Any:
+    total = np.uint64(0)
+    for index in range(len(content)):
+        weight = np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
+        total += (weight ^ (weight >> np.uint64(29))) * np.uint64(content[np.uint64(index)])
+    return total
+
+
+@jit(inline=False)
+def _copy(targets: Any, sources: Any) -> None:
+    for number in range(len(targets)):
+        target, source = targets[number], sources[number]
+        for index in range(len(target)):
+            target[np.uint64(index)] = source[np.uint64(index)]
+
+
+def _sampler(move: Callable[..., Any]) -> Any:
+    @jit(inline=False)
+    def sample(owned: Any, heat: float, tries: int, key: int, goal: Any, leave: bool) -> Any:
+        """Try the move from one state, and count arrivals at `goal`, a (digest, delta, slack).
+
+        Also counts arrivals elsewhere with that delta. To `leave` is to stop at the first change.
+        """
+        state, rng, table, live, home = borrowed(owned)
+        digest, rise, slack = goal
+        hits = alike = 0
+        for _ in range(tries):
+            delta = float(move(state, rng, Step(heat * draw_threshold(table, rng), heat, 0.5)))
+            if delta == REJECTED:
+                continue
+            if leave and _digest(live[key]) != digest:
+                return 1, 0
+            if not leave and abs(delta - rise) <= slack:
+                if _digest(live[key]) == digest:
+                    hits += 1
+                else:
+                    alike += 1
+            _copy(live, home)
+        return hits, alike
+
+    return sample
+
+
+class BiasMeter:
+    def __init__(self, problem: Problem, walk: Walk, move: str, watch: Watch) -> None:
+        self._walk, self._watch = walk, watch
+        arrays = lasting_arrays(walk.state).values()
+        self.usable = all(array.flags.forc for array in arrays)
+        self._live = tuple(array.ravel("K").view(np.uint8) for array in arrays)
+        self._alone = walk.pattern(equal_shares(problem, [move]))
+        self._sample, self._key, self._tries = _sampler(problem.moves[move]), 0, 16
+        owned = (walk.state, walk.rng, walk.thresholds, self._live, self._live)
+        arguments = (owned, 1.0, 0, 0, (np.uint64(0), 0.0, 0.0), False)
+        self._sample = self._sample.compile(tuple(map(numba.typeof, arguments)))
+
+    def _here(self) -> tuple[Any, ...]:
+        return tuple(content.copy() for content in self._live)
+
+    def _try(self, home: Any, heat: float, goal: Any, leave: bool = False) -> tuple[int, int]:
+        self._watch.alive()
+        _copy(self._live, home)
+        owned = (self._walk.state, self._walk.rng, self._walk.thresholds, self._live, home)
+        return self._sample(owned, heat, self._tries, self._key, goal, leave)
+
+    def measure(self, T0: float, seconds: float) -> Bias:
+        """Measure from the walk's state, which should be a good one."""
+        walk, origin, deadline = self._walk, self._here(), time.thread_time() + seconds
+        # States are told apart by the first array that the move changes. Later ones may be
+        # lists in an order that depends on the way there.
+        walk.wander(accepting_all(walk, self._alone, T0, 200))
+        changed = [not np.array_equal(a, b) for a, b in zip(self._live, origin, strict=True)]
+        self._key = int(np.argmax(changed))
+        pairs: list[Pair] = []
+        for factor in itertools.cycle(_HEATS):
+            if not self.usable or time.thread_time() > deadline or len(pairs) >= _ENOUGH_PAIRS:
+                break
+            _copy(self._live, origin)
+            walk.wander(walk.steady(self._alone, factor * T0, min(self._tries, 2000)))
+            if pair := self._pair(factor * T0):
+                pairs.append(pair)
+        if not pairs:
+            return Bias(0, None)
+        worst = min(pairs)
+        fisher = -2 * sum(math.log(max(pair.chance, 1e-300)) for pair in pairs)
+        chance = min(worst.chance * len(pairs), scipy.special.chdtrc(2 * len(pairs), fisher))
+        return Bias(len(pairs), worst if chance < _FALSE_ALARM else None)
+
+    def _pair(self, heat: float) -> Pair | None:
+        x, cost = self._here(), self._walk.recount()
+        at_x = np.uint64(_digest(x[self._key]))
+        for _ in range(12):
+            if self._try(x, heat, (at_x, 0.0, 0.0), leave=True)[0]:
+                break
+            heat, self._tries = heat * 1.5, min(self._tries * 2, max(self._tries, 20_000))
+        else:
+            return None
+        y, rise = self._here(), self._walk.recount() - cost
+        at_y, slack = np.uint64(_digest(y[self._key])), 1e-6 * abs(rise) + 1e-9 * abs(cost)
+        counts, started = np.zeros((2, 2), int), time.thread_time()
+        while counts[:, 0].sum() < _ENOUGH_HITS:
+            now = time.thread_time()
+            hopeless = counts[:, 0].sum() < _FEWEST_HITS / 6 and now > started + _PAIR_SECONDS / 5
+            if hopeless or now > started + _PAIR_SECONDS:
+                break
+            counts[0] += self._try(x, heat, (at_y, rise, slack))
+            counts[1] += self._try(y, heat, (at_x, -rise, slack))
+            pace = _SLICE / max(time.thread_time() - now, _SLICE / 4)
+            self._tries = max(int(self._tries * pace), 1)
+        return _judged(counts, -rise / heat)
+
+
+def _judged(counts: Any, log_odds: float) -> Pair | None:
+    (there, _), (back, alike) = counts.tolist()
+    # With no way back but ways to the same cost, x may just have come back written differently.
+    if there + back < _FEWEST_HITS or (not back and alike) or abs(log_odds) > 30:
+        return None
+    share = float(scipy.special.expit(log_odds))
+    bdtr = scipy.special.bdtr
+    tail = min(bdtr(there, there + back, share), bdtr(back, there + back, 1 - share))
+    factor = math.exp(abs(math.log(max(there, 1) / max(back, 1)) - log_odds))
+    one_way = not there or not back
+    return Pair(min(2 * tail, 1.0) if factor > _NEGLIGIBLE or one_way else 1.0, factor, one_way)

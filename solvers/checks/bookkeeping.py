@@ -1,0 +1,176 @@
+"""Trying moves on one state, and holding what they report against what they did."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from solvers.acceptance import draw_threshold
+from solvers.blame import explain
+from solvers.checks.job import Watch
+from solvers.compiler import interpreting, python_of
+from solvers.loop import ACCEPTED, GAIN
+from solvers.problem import Problem
+from solvers.rng import new_rng, seed_numba_generators
+from solvers.state import Snapshot, all_arrays, lasting_arrays
+from solvers.step import Step
+from solvers.walk import Stretch, Walk
+
+_LONGEST_STRETCH = 0.02  # seconds
+_EXACT_BELOW = 2.0**40
+_REPLAYS = 2000
+
+
+class MoveFault(Exception):
+    def __init__(self, move: str, cause: str) -> None:
+        super().__init__(cause)
+        self.move = move
+
+
+class Bookkeeper:
+    """Single tries are examined in full. Longer stretches, which meet rarer bugs, are examined at
+    their end, and halved down to the try that went wrong.
+    """
+
+    def __init__(self, problem: Problem, state: Any, seed: int, watch: Watch) -> None:
+        self._problem, self._watch, self._names = problem, watch, list(problem.moves)
+        self.walk = Walk(problem, state, seed)
+        self._arrays = lasting_arrays(state)
+        self._before = self.walk.snapshot()
+        self._saved = Snapshot(list(self._arrays.values()))
+        coarse = any(a.dtype == np.float32 for a in all_arrays(state))
+        self._precision, self._exact_below = (1e-4, 0.0) if coarse else (1e-9, _EXACT_BELOW)
+        self._cost = self.walk.cost
+        self._peak = abs(self._cost)
+        self.tally = self.walk.new_tally()
+        self.deltas: list[float] = []
+        self.touched: dict[str, str] = {}  # for a move, an array that it changed when rejected
+        self.ceiling = math.inf  # the largest delta that may be accepted
+
+    @property
+    def rounding(self) -> float:
+        return self._precision * self._peak
+
+    def begin(self, seed: int) -> None:
+        """Open new books on the state as it is."""
+        self.walk.rng[:] = new_rng(seed)
+        seed_numba_generators(seed)
+        self._cost = self.walk.recount()
+        self._peak = abs(self._cost)
+
+    def run(self, stretch: Stretch, singles: int, seconds: float) -> None:
+        """Make a stretch's tries, or as many as fit in `seconds`. Raises `MoveFault`."""
+        done, size, started = 0, 1, time.thread_time()
+        while done < stretch.stop and (now := time.thread_time()) < started + seconds:
+            stop = min(done + size, stretch.stop)
+            self._examine(stretch._replace(first=done, stop=stop))
+            done, spent = stop, time.thread_time() - now
+            if (done >= singles or now > started + seconds / 2) and spent < _LONGEST_STRETCH:
+                size *= 2
+
+    def _examine(self, stretch: Stretch) -> None:
+        single = stretch.stop - stretch.first == 1
+        move = self._names[stretch.pattern[stretch.first % len(stretch.pattern)]]
+        self._watch.alive()
+        self._before.take()
+        if single:
+            self._saved.take()
+        try:
+            tally = self.walk.wander(stretch)
+            cost = self.walk.recount()
+        except Exception as error:  # The user's code may raise anything.
+            if single:
+                self._raised(move, error, stretch)
+        else:
+            delta = -float(tally[:, GAIN].sum())
+            if single:
+                self._judge(move, delta if tally[:, ACCEPTED].any() else None, cost)
+            if single or self._agrees(delta, cost):
+                self._cost, self._peak = cost, max(self._peak, abs(cost))
+                self.tally += tally
+                return
+        self._before.restore()
+        middle = (stretch.first + stretch.stop) // 2
+        self._examine(stretch._replace(stop=middle))
+        self._examine(stretch._replace(first=middle))
+
+    def _agrees(self, delta: float, cost: float) -> bool:
+        numbers = (delta, cost, self._cost)
+        if all(abs(number) < self._exact_below and number.is_integer() for number in numbers):
+            return delta == cost - self._cost
+        allowed = max(self.rounding, self._precision * abs(cost))
+        return math.isfinite(cost) and abs(delta - (cost - self._cost)) <= allowed
+
+    def _judge(self, move: str, delta: float | None, cost: float) -> None:
+        change = f"from {self._cost:.12g} to {cost:.12g}"
+        if delta is None:
+            changed = [
+                name
+                for (name, now), before in zip(self._arrays.items(), self._saved.saved, strict=True)
+                if not self._same(now, before)
+            ]
+            if not self._agrees(0.0, cost):
+                raise MoveFault(move, f"a rejected try changed the state, and the cost {change}")
+            if changed[:1] == [next(iter(self._arrays))]:  # the solution itself
+                raise MoveFault(move, f"a rejected try changed the state's `{changed[0]}`")
+            if changed:
+                self.touched.setdefault(move, changed[0])
+        elif not math.isfinite(delta):
+            raise MoveFault(move, f"it returned a delta of {'NaN' if delta != delta else delta}")
+        elif not self._agrees(delta, cost):
+            cause = f"it returned a delta of {delta + 0:.12g}, but the recount"
+            raise MoveFault(move, f"{cause} changed by {cost - self._cost:.12g}, {change}")
+        elif delta > self.ceiling + self.rounding:
+            cause = f"it ignores the threshold: it kept a rise of {delta:.6g} when none was allowed"
+            raise MoveFault(move, f"{cause}; keep a change only if accepts(step, delta)")
+        else:
+            self.deltas.append(delta)
+
+    def _same(self, now: Any, before: Any) -> bool:
+        """Adding a real number and taking it away again need not give the same bits."""
+        if now.tobytes() == before.tobytes():
+            return True
+        if now.dtype.kind != "f":
+            return False
+        size = np.abs(before[np.isfinite(before)]).max(initial=1.0)
+        return np.allclose(now, before, rtol=0, atol=self._precision * size, equal_nan=True)
+
+    def _raised(self, move: str, error: Exception, stretch: Stretch) -> NoReturn:
+        cause = f"it raised {type(error).__name__}: {error}"
+        if isinstance(error, FloatingPointError):
+            cause = str(error)
+        elif isinstance(error, IndexError):
+            cause = "an index is out of bounds"
+        elif "got None" in str(error):
+            cause = "it returned nothing; every path must return a delta or REJECTED"
+        raise MoveFault(move, cause + self._place_of(type(error), move, stretch))
+
+    def _place_of(self, kind: type[Exception], move: str, stretch: Stretch) -> str:
+        """Machine code keeps no line numbers, so make the try again in the interpreter."""
+        if (project := self._problem.project) is None:
+            return ""
+        self._before.restore()
+        heat, progress = stretch.cooling[0], stretch.pace[0]
+        state, rng = self.walk.state, self.walk.rng
+        step = Step(heat * draw_threshold(stretch.thresholds, rng), heat, progress)
+        deadline = time.thread_time() + 1
+        with interpreting(project.modules), np.errstate(all="ignore"):
+            # Python's np.random is not numba's, so the first try need not be the same one.
+            for _ in range(_REPLAYS):
+                try:
+                    python_of(self._problem.moves[move])(state, rng, step)
+                    python_of(self._problem.cost)(state)
+                except kind as error:
+                    return f"\n  {explain(error, project, 'trying it')}\n "
+                except Exception:
+                    break
+                if time.thread_time() > deadline:
+                    break
+        return ""
+
+
+def equal_shares(problem: Problem, moves: Sequence[str]) -> np.ndarray:
+    """Return weights that share the tries equally between `moves`."""
+    return np.array([float(name in moves) for name in problem.moves])

@@ -1,0 +1,129 @@
+"""Running a check in a process of its own, which may crash or hang without harm."""
+
+import faulthandler
+import math
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO, NamedTuple
+
+from solvers import step
+from solvers.checks.job import FAULT, Job, Note, Watch, about
+from solvers.compiler import jit
+from solvers.errors import InputError
+from solvers.loading import load_problem
+from solvers.problem import Problem
+
+Check = Callable[[Problem, Job, Watch], Iterator[Note]]
+_PREPARING_SECONDS = 600.0
+_CHILD = "import sys; sys.path[:] = sys.argv[2:]; from {0} import serve; serve(sys.argv[1])"
+_accepts = step.accepts
+
+
+class _Stage(NamedTuple):
+    moves: tuple[str, ...]
+    instance: str
+
+
+def isolated(check: Check, problem: Problem, job: Job, *, strict: bool) -> list[Note]:
+    """Return the notes of `check`. A move that ends the process is a fault, and is left out anew.
+
+    A `strict` build checks every index, and every delta that is given to `accepts`.
+    """
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "job").write_bytes(pickle.dumps((check, problem.origin, job, strict)))
+        (folder / "events").touch()
+        status = subprocess.call(
+            [sys.executable, "-c", _CHILD.format(__name__), name, *sys.path],
+            env={**os.environ, **({"NUMBA_BOUNDSCHECK": "1"} if strict else {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        events = list(_read_events(folder / "events"))
+        hung = (folder / "alarm").exists() and (folder / "alarm").stat().st_size > 0
+    if events and isinstance(events[-1], InputError):
+        raise events[-1]
+    notes = [event for event in events if isinstance(event, Note)]
+    if status == 0 and events[-1:] == [None]:
+        return notes
+    stages = [event for event in events if isinstance(event, _Stage)]
+    moves, instance = stages[-1] if stages else ((), job.instances[0])
+    if hung:
+        cause = f"hangs: no answer in {job.patience if moves else _PREPARING_SECONDS:g} s"
+    else:
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        cause = f"crashed the process: {how}"
+    subject = "" if moves else "reading the instance, `start` or `cost` "
+    fault = about(moves, FAULT, f"{subject}{cause} ({job.where(instance)})")
+    rest = tuple(move for move in job.moves if move not in moves)
+    if moves and rest:
+        notes = isolated(check, problem, replace(job, moves=rest), strict=strict)
+    return [*notes, fault]
+
+
+def _read_events(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        while file.peek(1):
+            yield pickle.load(file)
+
+
+class _Alarm(Watch):
+    """Records each stage, and ends the process when one overruns. The alarm needs no GIL."""
+
+    def __init__(self, events: BinaryIO, alarm: BinaryIO, patience: float) -> None:
+        self._events, self._alarm, self._patience = events, alarm, patience
+        self._arm(_PREPARING_SECONDS)
+
+    def record(self, event: Any) -> None:
+        self._events.write(pickle.dumps(event))
+
+    def preparing(self, instance: str) -> None:
+        self.record(_Stage((), instance))
+        self._arm(_PREPARING_SECONDS)
+
+    def trying(self, moves: tuple[str, ...], instance: str) -> None:
+        self.record(_Stage(moves, instance))
+        self._arm(self._patience)
+
+    def alive(self, *progress: float) -> None:
+        if time.monotonic() - self._armed > self._patience / 20:
+            self._arm(self._patience)
+
+    def _arm(self, seconds: float) -> None:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=self._alarm.fileno())
+        self._armed = time.monotonic()
+
+
+@jit
+def _strictly_accepts(step: step.Step, delta: Any, log_ratio: float = 0.0) -> bool:
+    if math.isnan(delta) or math.isnan(log_ratio):  # It would be rejected without a word.
+        raise FloatingPointError("its delta or log ratio is NaN")
+    return _accepts(step, delta, log_ratio)
+
+
+def serve(name: str) -> None:
+    """The other end of `isolated`."""
+    folder = Path(name)
+    check, origin, job, strict = pickle.loads((folder / "job").read_bytes())
+    if strict:
+        step.accepts = _strictly_accepts
+    with (folder / "events").open("wb", 0) as events, (folder / "alarm").open("wb") as alarm:
+        watch = _Alarm(events, alarm, job.patience)
+        try:
+            problem = load_problem(origin)
+            with problem.running("checking"):
+                for note in check(problem, job, watch):
+                    watch.record(note)
+            watch.record(None)
+        except InputError as error:
+            watch.record(error)
+        faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,91 @@
+"""What is measured on the ordinary build: each move's speed, acceptance and bias."""
+
+import math
+from collections.abc import Iterator
+
+from solvers.annealer import anneal
+from solvers.checks.bias import Bias, BiasMeter
+from solvers.checks.bookkeeping import equal_shares
+from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
+from solvers.heat import starting_temperature
+from solvers.problem import Problem
+from solvers.settings import END_MIX, MIX
+from solvers.walk import Walk
+
+_RUN_SECONDS, _BIAS_SECONDS = 0.3, 1.5
+_SETTLING_STEPS = 30
+
+
+def measure(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
+    name = job.instances[0]
+    watch.preparing(name)
+    instance = problem.read(name, job.params)
+    walk = Walk(problem, problem.start(instance, job.seed, job.params), job.seed)
+    meters = {move: BiasMeter(problem, walk, move, watch) for move in job.moves}
+    shares = dict(zip(problem.moves, equal_shares(problem, job.moves), strict=True))
+    params = {**job.params, **{p + m: w for p in (MIX, END_MIX) for m, w in shares.items()}}
+
+    watch.trying(job.moves, name)
+    result = anneal(
+        problem,
+        instance,
+        params,
+        seconds=_RUN_SECONDS,
+        seed=job.seed,
+        profile=True,
+        on_progress=watch.alive,
+    )
+    if not math.isfinite(result.cost):
+        cause = f"the start is infeasible, and so was every state in {result.iterations:,} tries"
+        yield Note(FAULT, f"{cause} ({job.where(name)})")
+    T0 = result.T0 * problem.scale(instance) or problem.scale(instance)
+    pattern = walk.pattern(equal_shares(problem, job.moves))
+    for number in range(_SETTLING_STEPS):
+        walk.wander(walk.steady(pattern, T0 * 0.87**number, result.iterations // _SETTLING_STEPS))
+        watch.alive()
+    settled = walk.snapshot()
+
+    tries, accepted = (result.trace.column(c).sum(axis=0) for c in ("tries", "accepted"))
+    assert result.trace.move_seconds is not None
+    seconds = result.trace.move_seconds.sum(axis=0)
+    width = max(map(len, ["move", *job.moves]))
+    yield Note(LINE, f"  {'move':{width}}  {'tries/s':>11}  accepted  bias")
+    for move, meter in meters.items():
+        watch.trying((move,), name)
+        settled.restore()
+        bias = meter.measure(T0, _BIAS_SECONDS)
+        number = list(problem.moves).index(move)
+        speed = float(f"{tries[number] / max(seconds[number], 1e-9):.3g}")
+        rate = accepted[number] / max(tries[number], 1)
+        yield Note(LINE, f"  {move:{width}}  {speed:11,.0f}  {rate:8.2%}  {_in_short(bias)}")
+        if bias.worst:
+            text = (
+                f"its proposal is biased: one change was made {_factor(bias)} times too often for"
+                " its reverse. Unless another move makes up for it, or it pays, make the move"
+                f" symmetric or give accepts() its log_ratio ({job.where(name)})"
+            )
+            yield about((move,), WARNING, text)
+
+
+def _factor(bias: Bias) -> str:
+    assert bias.worst
+    return f"{'over ' * bias.worst.one_way}{bias.worst.factor:.3g}"
+
+
+def _in_short(bias: Bias) -> str:
+    if bias.worst:
+        return f"a factor of {_factor(bias)}"
+    return f"none seen in {bias.pairs} changes" if bias.pairs else "not measured: too few repeats"
+
+
+def pick_temperatures(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
+    """Yield, as the text of a line, the T0 that `solve` would pick on each instance."""
+    mix = problem.settings(job.params).mix
+    for name in job.instances:
+        watch.preparing(name)
+        instance = problem.read(name, job.params)
+        state = problem.start(instance, 0, job.params)
+        problem.compiled_for(state)
+        watch.trying(tuple(problem.moves), name)
+        heat = starting_temperature(problem, state, mix)
+        yield Note(LINE, repr(heat / problem.scale(instance)))

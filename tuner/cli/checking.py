@@ -1,0 +1,31 @@
+"""The `check` command."""
+
+from typer import Exit
+
+import tuner
+from tuner.cli import arguments as arg
+
+
+def check(
+    target: arg.Target,
+    instances: arg.Instances = None,
+    run_time: arg.RunTime = None,
+    iterations: arg.Iterations = None,
+    seed: arg.Seed = None,
+    settings: arg.Settings = None,
+) -> None:
+    """Look for the usual bugs in a problem's moves, or in how a command is run."""
+    from tuner.cli.progress import Bar
+
+    with Bar("checking (the first use compiles)"):
+        inspection = tuner.check(
+            target,
+            instances or (),
+            run_time=run_time,
+            iterations=iterations,
+            seed=seed,
+            set=arg.parse_settings(settings),
+        )
+    print(inspection)
+    if not inspection.ok:
+        raise Exit(1)
