@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tuner.api import report as report
     from tuner.api import tune as tune
+    from tuner.checking import check as check
     from tuner.result import TuneResult as TuneResult
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
     "BlockSampler": "search.sampler",
     "TuneResult": "result",
+    "check": "checking",
     "report": "api",
     "tune": "api",
 }

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from solvers.errors import InputError
-from tuner.cli import solving, studies
+from tuner.cli import checking, solving, studies
 
 app = typer.Typer(
     help="Tune a simulated annealer in few runs, and learn whether the gain is real.",
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (studies.tune, solving.solve, solving.score, studies.report):
+for command in (studies.tune, solving.solve, solving.score, checking.check, studies.report):
     app.command()(command)
 
 
