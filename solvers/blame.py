@@ -57,7 +57,7 @@ def explain(error: BaseException, project: Project, doing: str) -> InputError:
 
 
 def _shown(file: str) -> Path:
-    path = Path(file).absolute()
+    path = Path(os.path.abspath(file))
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
@@ -68,7 +68,9 @@ def _numba_cause(text: str) -> str:
         cause = f"there is no {call[1]}"
     else:
         cause = innermost.partition("\n")[0]
-    cause = re.sub(
-        r"(\w+)\((?:(?:readonly )?array\([^()]*\)(?: x \d+|, )?|\w+, ){4,}\w*\)", r"\1", cause
-    )
+    # A state's type is spelt out to the last array.
+    cause = re.sub(r"(?:readonly )?array\(([^()]*)\)", r"array[\1]", cause)
+    spelt_out = re.compile(r"\b(?!UniTuple|Tuple)([A-Z]\w*)\([^()]*\)")
+    while spelt_out.search(cause):
+        cause = spelt_out.sub(r"\1", cause)
     return cause[:_LONGEST_CAUSE]

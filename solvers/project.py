@@ -73,6 +73,7 @@ class Project:
         self.main = "_problem_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
         self.sources = {self.main: Source(os.path.abspath(path), read_text(path))}
         self._search_path = [os.path.dirname(os.path.abspath(path))]
+        self._folders: set[str] = set()  # the packages that have no __init__.py
         self._modules: dict[str, ModuleType] = {}
         self._active = False
 
@@ -99,7 +100,7 @@ class Project:
         if self._active:
             yield
             return
-        names = {*hiding, *self.sources, *self._modules}
+        names = {*hiding, *self.sources, *self._folders, *self._modules}
         hidden = {name: sys.modules.pop(name) for name in names if name in sys.modules}
         search_path, self._active = sys.path[:], True
         sys.modules.update(self._modules)
@@ -112,7 +113,8 @@ class Project:
             self._search_path = list(dict.fromkeys(p for p in sys.path if p not in search_path))
             self._search_path.insert(0, os.path.dirname(self.sources[self.main].file))
             sys.path[:], self._active = search_path, False
-            self._modules |= {n: sys.modules[n] for n in self.sources if n in sys.modules}
+            own = (*self.sources, *self._folders)
+            self._modules |= {name: sys.modules[name] for name in own if name in sys.modules}
             # The rest stay listed, as numba and pickle look modules up by name.
             hidden.pop(self.main, None)
             sys.modules.update(hidden)
@@ -150,6 +152,8 @@ class Project:
             )
             if not spec or not (folders := list(spec.submodule_search_locations or ())):
                 return
+            if not spec.origin and _is_users(prefix, folders[0] + os.sep):
+                self._folders.add(prefix)
 
 
 def _imported_by(name: str, source: Source) -> Iterator[str]:

@@ -82,8 +82,10 @@ class _Audit:
                 heat = float(np.median(sizes)) / 3
             for number, (factor, progress) in enumerate(_COOLING, start=1):
                 stage(number, walk.steady(pattern, factor * heat, tries, progress))
-            books.ceiling = 1000 * _FROZEN * heat  # Room for any Hastings factor.
-            stage(len(_COOLING) + 1, walk.steady(pattern, _FROZEN * heat, singles))
+            # No threshold is this low, so a move that weighs its delta with penalties passes too.
+            frozen = walk.steady(pattern, _FROZEN * heat, singles)
+            books.ceiling = 1000 * _FROZEN * heat
+            stage(len(_COOLING) + 1, frozen._replace(thresholds=walk.thresholds - 1e30))
         except MoveFault as fault:
             return fault
         finally:
