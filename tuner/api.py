@@ -47,6 +47,7 @@ def tune(
     sampler: str | None = None,
     objective: str | None = None,
     set: Mapping[str, Value] | None = None,
+    params: Mapping[str, Any] | Sequence[str] | None = None,
     out: str | Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
@@ -67,13 +68,14 @@ def tune(
         "sampler": sampler,
         "objective": objective,
         "set": None if set is None else dict(set),
+        "params": params,
         "out": out,
     }
     study = load_study(
         target, [instances] if isinstance(instances, str | Path) else instances, options
     )
     if not searched_space(study.parameters, study.options.sampler).tuned:
-        raise InputError(f"{target}: there is no parameter to tune")
+        raise InputError(f"{target}: there is no parameter to tune; add [params], or --param")
     return tune_study(study, on_progress, on_message)
 
 
@@ -132,9 +134,9 @@ def running(
         limit = Limit(
             options.runs or math.inf, started + seconds - min(_FOR_THE_REPORT, seconds / 10)
         )
-        pool = stack.enter_context(closing(new_pool(objective, jobs)))
         # The model's matrices are small: more threads would only take cores from the workers.
         stack.enter_context(threadpool_limits(1))
+        pool = stack.enter_context(closing(new_pool(objective, jobs)))
         yield Runner(objective, pool, store, limit, on_progress)
 
 

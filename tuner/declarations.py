@@ -14,6 +14,12 @@ from tuner.parameters import MAX_PARAMETERS, MIX_ROLE, SCHEDULE_ROLES, Parameter
 from tuner.runs import Value
 from tuner.study_file import ParameterEntry
 
+_AHC_ROLES = {
+    **{role.lower(): role for role in SCHEDULE_ROLES},
+    **dict.fromkeys(("temp0", "starttemp", "tempstart", "tstart"), "T0"),
+    **dict.fromkeys(("temp1", "endtemp", "tempend", "tend"), "T1"),
+}
+
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
@@ -24,10 +30,17 @@ def _check_name(name: str, where: str) -> None:
         raise InputError(f"{where}: a name may hold only letters, digits and _, and no digit first")
 
 
+def _usual_role(name: str) -> str:
+    """Know a schedule by our names, and by those that pahcer's users give it."""
+    if name.startswith("AHC_"):
+        return _AHC_ROLES.get(name.removeprefix("AHC_").replace("_", "").lower(), "none")
+    return name if name in SCHEDULE_ROLES else "none"
+
+
 def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     where = f"{source}: params.{name}"
     _check_name(name, where)
-    role = entry.role or (name if name in SCHEDULE_ROLES else "none")
+    role = entry.role or _usual_role(name)
     default = STARTING_SHAPE.get(role) if entry.default is None else entry.default
     if default is None:
         raise InputError(f"{where}: give a default, the value that your solver uses today")
@@ -38,6 +51,8 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
             raise InputError(f"{where}: choices cannot be combined with low, high or log")
         if default not in entry.choices:
             raise InputError(f"{where}: the default {default!r} is not among the choices")
+        if any(isinstance(c, float) and not math.isfinite(c) for c in entry.choices):
+            raise InputError(f"{where}: a choice cannot be nan or inf")
         choices = tuple(dict.fromkeys(entry.choices))
         default = choices[choices.index(default)]
         return Parameter(name, default, "choice", choices=choices, fixed=len(choices) < 2, **common)
@@ -84,8 +99,10 @@ def with_settings(
         if name not in by_name:
             raise InputError(f"--set: {unknown('parameter', name, by_name)}")
         parameter = by_name[name]
-        if parameter.kind != "choice" and not _is_number(value):
+        if (parameter.kind != "choice" or isinstance(value, float)) and not _is_number(value):
             raise InputError(f"--set {name}: should be a number, not {value!r}")
+        if parameter.kind == "int" and float(value) % 1:
+            raise InputError(f"--set {name}: should be a whole number, not {value!r}")
         if parameter.role and parameter.kind != "choice" and float(value) < 0:
             raise InputError(f"--set {name}: should be 0 or more, not {value!r}")
         by_name[name] = replace(parameter, default=value, fixed=True)

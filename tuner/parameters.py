@@ -1,5 +1,6 @@
 """A solver's parameters, as the user sees them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,13 @@ class Parameter:
         if self.high is not None:
             value = min(value, self.high)
         return float(value) if self.kind == "real" else int(value)
+
+
+def parse_value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def defaults_of(parameters: list[Parameter]) -> Params:

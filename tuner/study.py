@@ -7,12 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from solvers.errors import InputError, file_error
+from tuner.command import pahcer
+from tuner.command.loading import command_study
 from tuner.objectives import Objective
 from tuner.options import Options
+from tuner.parameter_options import with_parameters
 from tuner.parameters import Parameter
-from tuner.study_file import StudyFile, read_toml, validated
+from tuner.study_file import MAX_INSTANCES, StudyFile, Table, read_toml, validated
 
-MAX_INSTANCES = 100_000
+_GENERIC_NAMES = (
+    *("study", "tune", "tuner", "tuning", "config", "params", "anneal"),
+    *("anneal-tuner", "anneal_tuner", "pahcer_config"),
+)
 _DEFAULT_BUDGET, _DEFAULT_RUNS, _SHORT_RUN = 40.0, 200, 0.4
 _EITHER = (("run_time", "iterations"), ("budget", "runs"))
 
@@ -33,31 +39,65 @@ def load_study(
     target: str | Path, instances: Sequence[str | Path], given: Mapping[str, Any]
 ) -> Study:
     """`given` holds options by name; those that are not None override the study file's keys."""
-    path = Path(target)
+    path, source = Path(target), str(target)
+    home, config, name = Path(), None, path.stem
     if path.suffix.lower() == ".toml":
         home = path.parent
-        settings = validated(StudyFile, read_toml(path), lambda key: f"{path}: {key}")
+        settings, config = _read(path)
         if settings.out:
             settings = settings.model_copy(update={"out": home / settings.out})
+        if name.lower() in _GENERIC_NAMES:
+            name = home.resolve().name.lstrip(".") or name
     else:
-        home, settings = Path(), StudyFile(problem=str(target))
-    settings = _overridden(settings, given, str(target))
+        settings = StudyFile(problem=source)
+    settings = _overridden(settings, given, source)
     files = _find(instances, Path()) if instances else _find(settings.instances, home)
+
+    objective: Objective
+    size: dict[str, float] = {"runs": _DEFAULT_RUNS}
     if settings.problem is None:
-        raise file_error(path, None, "give either `problem` or a [command] table")
+        objective, parameters = command_study(settings, home, files, source, config)
+    else:
+        from tuner.objectives.problem_study import problem_study  # numba is slow to import.
 
-    from tuner.objectives.problem_study import problem_study  # numba is slow to import.
-
-    objective, parameters = problem_study(settings, home, files, str(target))
+        objective, parameters = problem_study(settings, home, files, source)
+        if (settings.run_time or 0) <= _SHORT_RUN:
+            size = {"budget": _DEFAULT_BUDGET}
     if settings.budget is None and settings.runs is None:
-        quick = (settings.run_time or 0) <= _SHORT_RUN
-        size = {"budget": _DEFAULT_BUDGET} if quick else {"runs": _DEFAULT_RUNS}
         settings = settings.model_copy(update=size)
-    return Study(settings.name or path.stem, objective, parameters, settings)
+    return Study(settings.name or name, objective, parameters, settings)
+
+
+def _read(path: Path) -> tuple[StudyFile, pahcer.Config | None]:
+    """Read a study file; or pahcer's file and the study file beside it, given either."""
+    content = read_toml(path)
+    if pahcer.is_config(path, content):
+        config_path, companion = path, path.with_name(pahcer.COMPANION)
+        settings = _checked(StudyFile, companion) if companion.exists() else StudyFile()
+        if settings.problem:
+            raise file_error(companion, None, f"it names a `problem`, so it cannot serve {path}")
+    else:
+        config_path, settings = path.with_name(pahcer.CONFIG), _checked(StudyFile, path)
+        if settings.problem and settings.command:
+            raise file_error(path, None, "give either `problem` or a [command] table, not both")
+        has_commands = settings.command and settings.command.run
+        if settings.problem or has_commands or not config_path.exists():
+            if not (settings.problem or settings.command):
+                raise file_error(path, None, "give either `problem` or a [command] table")
+            return settings, None
+    config = _checked(pahcer.Config, config_path)
+    return settings.model_copy(
+        update={"jobs": settings.jobs or config.test.threads or None}
+    ), config
+
+
+def _checked(kind: type[Table], path: Path) -> Table:
+    return validated(kind, read_toml(path), lambda key: f"{path}: {key}")
 
 
 def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> StudyFile:
     present = {name: value for name, value in given.items() if value is not None}
+    settings = with_parameters(settings, present.pop("params", ()))
     options = validated(Options, present, lambda key: f"--{key.replace('_', '-', 1)}")
     update = {name: getattr(options, name) for name in present}
     update["set"] = {**settings.set, **options.set}

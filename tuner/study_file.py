@@ -1,18 +1,21 @@
 """The keys of a study's TOML file, and errors that name the key at fault."""
 
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from solvers.errors import InputError, file_error, unknown
 from solvers.files import read_text
-from tuner.options import Options
+from tuner.options import Options, Seconds
 from tuner.runs import Value
 
+MAX_INSTANCES = 100_000
 Number = Annotated[float, Field(allow_inf_nan=False)]
+_EXAMPLES = {"params": ", such as { default = 1 }", "features": ", such as { token = 0 }"}
 Table = TypeVar("Table", bound=BaseModel)
 
 
@@ -29,12 +32,51 @@ class ParameterEntry(BaseModel):
     phase: str = ""
 
 
+class CommandEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    build: str | list[str] = []
+    run: str | None = None
+    score: str | None = None
+    direction: Literal["maximize", "minimize"] | None = None
+    timeout: Seconds | None = None
+    score_timeout: Seconds | None = None
+    score_pattern: str | None = None
+    invalid_scores: list[Number] | None = None
+
+    @field_validator("direction", mode="before")
+    @classmethod
+    def _any_spelling(cls, word: Any) -> Any:
+        found = re.fullmatch(r"(max|min)(imi[sz]e)?", str(word).strip().lower())
+        return f"{found[1]}imize" if found else word
+
+    @field_validator("build", mode="before")
+    @classmethod
+    def _steps(cls, build: Any) -> Any:
+        if not all(isinstance(step, str) for step in (build if type(build) is list else [build])):
+            raise ValueError("should be a command or a list of commands")
+        return build
+
+
+class FeatureEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    token: Annotated[int, Field(ge=0, le=1_000_000)]
+
+
 class StudyFile(Options):
     name: Annotated[str, Field(pattern=r"^[^/\\:.][^/\\:]*$")] | None = None
     problem: str | None = None
+    command: CommandEntry | None = None
     instances: list[str] = []
     params: dict[str, ParameterEntry] = {}
     mix: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
+    features: dict[str, FeatureEntry] = {}
+
+    @field_validator("instances", mode="before")
+    @classmethod
+    def _one_or_several(cls, instances: Any) -> Any:
+        return [instances] if isinstance(instances, str) else instances
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -53,11 +95,13 @@ def validated(kind: type[Table], content: dict[str, Any], place: Callable[[str],
         keys = [str(key) for key in first["loc"]]
         if first["type"] == "extra_forbidden":
             cause = unknown("key", keys[-1], _table_at(kind, keys[:-1]).model_fields)
+            if len(keys) > 1 and keys[-1] in kind.model_fields:
+                cause = f"{keys[-1]!r} belongs at the top of the file, above every [table]"
             raise InputError(f"{place('.'.join(keys))}: {cause}") from None
         if len(error.errors()) > 1 and keys[-1] in ("float", "int", "str", "bool"):
             keys, cause = keys[:-1], "should be a number, a string, true or false"
         elif first["type"] == "model_type":
-            cause = "should be a table, such as { default = 1 }"
+            cause = "should be a table" + _EXAMPLES.get(keys[0], "")
         else:
             cause = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
         found = "" if first["type"] == "missing" else f", not {first['input']!r}"

@@ -1,12 +1,12 @@
 """Arguments that several commands share."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from solvers.errors import InputError
+from tuner.parameters import parse_value
 
 INTERRUPTED = 130
 
@@ -38,6 +38,14 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Fix a parameter or a problem's option."),
 ]
+Params = Annotated[
+    list[str] | None,
+    Option(
+        "--param",
+        metavar="NAME=DEFAULT",
+        help="Tune a parameter: T0=2000, width=0.2:0:1, k=8:1:64:int, rate=1:0.1:9:log, kind=a,b.",
+    ),
+]
 Out = Annotated[Path | None, Option(metavar="DIR", help="[default: reports/<study name>]")]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
 
@@ -50,10 +58,3 @@ def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
             raise InputError(f"--set {pair}: expected NAME=VALUE")
         settings[name.strip()] = parse_value(text.strip())
     return settings
-
-
-def parse_value(text: str) -> Any:
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return {"true": True, "false": False}.get(text.lower(), text)

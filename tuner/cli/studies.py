@@ -19,6 +19,7 @@ def tune(
     sampler: arg.Sampler = None,
     objective: arg.ObjectiveName = None,
     settings: arg.Settings = None,
+    params: arg.Params = None,
     out: arg.Out = None,
 ) -> None:
     """Search a solver's parameters, and check the winner."""
@@ -38,6 +39,7 @@ def tune(
             sampler=sampler,
             objective=objective,
             set=arg.parse_settings(settings),
+            params=params,
             out=out,
             on_progress=lambda progress: bar.update(progress.fraction, str(progress)),
             on_message=bar.say,

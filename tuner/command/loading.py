@@ -1,0 +1,115 @@
+"""The objective and parameters of a study of a command."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from solvers.errors import InputError
+from tuner.command.environment import ITERATIONS, SEED, TIME_LIMIT, check_names
+from tuner.command.objective import CommandObjective
+from tuner.command.pahcer import Config, Project
+from tuner.command.recipe import Instance, Recipe, Step
+from tuner.command.scores import compile_pattern
+from tuner.command.words import check_placeholders, placeholders, split
+from tuner.declarations import declared, mix_parameters, with_settings
+from tuner.objectives import name_instances
+from tuner.parameters import Parameter
+from tuner.study_file import CommandEntry, StudyFile
+
+_DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
+
+
+def command_study(
+    study: StudyFile, home: Path, files: Sequence[Path], source: str, pahcer: Config | None = None
+) -> tuple[CommandObjective, list[Parameter]]:
+    parameters = [declared(name, entry, source) for name, entry in study.params.items()]
+    parameters = with_settings(parameters + mix_parameters(study.mix, source), study.set, source)
+    names = [parameter.name for parameter in parameters]
+    check_names(names, source)
+    home, entry = Path(os.path.abspath(home)), study.command or CommandEntry()
+    lengths = {TIME_LIMIT: study.run_time, ITERATIONS: study.iterations}
+    run_length = {name: value for name, value in lengths.items() if value}
+    usual = _SPARE_SECONDS + _SPARE_FACTOR * study.run_time if study.run_time else _DEFAULT_TIMEOUT
+    timeout = entry.timeout or usual
+    if pahcer:
+        parts = _from_pahcer(pahcer, home, files, source)
+    else:
+        parts = _from_entry(entry, files, [*names, *run_length], source)
+    if entry.direction:
+        parts["direction"] = entry.direction
+    if entry.score_pattern:
+        compile_pattern(entry.score_pattern, f"{source}: command.score_pattern")
+        parts["score_pattern"] = entry.score_pattern
+    if entry.invalid_scores is not None:
+        parts["invalid_scores"] = tuple(entry.invalid_scores)
+    recipe = Recipe(
+        source,
+        home,
+        timeout=timeout,
+        score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
+        run_length=run_length,
+        **parts,
+    )
+    return CommandObjective(recipe), parameters
+
+
+def _from_entry(
+    entry: CommandEntry, files: Sequence[Path], names: list[str], source: str
+) -> dict[str, Any]:
+    def words(key: str, line: str) -> tuple[str, ...]:
+        where = f"{source}: command.{key}"
+        found = split(line, where)
+        known = ["input", "output", "seed", SEED, *names]
+        used = placeholders(found)
+        if key == "build" and (early := used.intersection(known)):
+            raise InputError(f"{where}: it runs only once, so it cannot use {{{min(early)}}}")
+        for name, option in ((TIME_LIMIT, "--run-time"), (ITERATIONS, "--iterations")):
+            if name in used and name not in names:
+                raise InputError(f"{where}: {{{name}}} has no value; give {option}")
+        check_placeholders(found, known, where)
+        return found
+
+    if entry.run is None:
+        raise InputError(f'{source}: command.run: missing; give the solver, such as "./a.out"')
+    lines = [entry.build] if isinstance(entry.build, str) else entry.build
+    build = tuple(Step("build", words("build", line)) for line in lines if line.strip())
+    run = words("run", entry.run)
+    steps = [Step("solver", run, stdin="{input}")]
+    if entry.score:
+        score = words("score", entry.score)
+        # A solver that is told the path writes the file; a scorer that is not reads its stdin.
+        stdout = None if "output" in placeholders(run) else "output"
+        stdin = None if "output" in placeholders(score) else "{output}"
+        steps = [
+            Step("solver", run, stdin="{input}", stdout=stdout, scored=False),
+            Step("scorer", score, stdin=stdin),
+        ]
+    if entry.direction is None:
+        raise InputError(f'{source}: command.direction: missing; give "maximize" or "minimize"')
+    if not files:
+        raise InputError(f'{source}: no instances; put instances = ["in/*.txt"] above [command]')
+    paths = name_instances(files)
+    return {
+        "build": build,
+        "steps": tuple(steps),
+        "own_files": ("output",),
+        "instances": {name: Instance({"input": str(p)}, (p,)) for name, p in paths.items()},
+        "score_pattern": None,
+        "invalid_scores": None,
+    }
+
+
+def _from_pahcer(config: Config, home: Path, files: Sequence[Path], source: str) -> dict[str, Any]:
+    compile_pattern(config.problem.score_regex, f"{source}: problem.score_regex")
+    project = Project(config, home, source)
+    return {
+        "build": project.build,
+        "steps": project.steps,
+        "own_files": project.own_files,
+        "instances": project.instances(files),
+        "direction": "maximize" if config.problem.objective == "Max" else "minimize",
+        "score_pattern": config.problem.score_regex,
+        # To pahcer a 0 is always a wrong answer.
+        "invalid_scores": (0.0, -1.0),
+    }
