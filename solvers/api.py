@@ -1,6 +1,7 @@
 """Solving and scoring files."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def solve(
     if result.solution is None:
         raise InfeasibleError(f"{instance}: no feasible solution was found; try a longer run")
     if output is not None:
-        write_text(Path(output), definition.format_solution(data, result.solution))
+        _write_output(Path(output), definition.format_solution(data, result.solution))
     return result
 
 
@@ -80,6 +81,20 @@ def _check_output(output: Path, instance: Path) -> None:
         raise file_error(output, None, "the output must be a file in a folder that exists")
     if output.resolve() == instance.resolve():
         raise file_error(output, None, "the output would overwrite the instance")
+    if not os.access(output if _is_stream(output) else output.resolve().parent, os.W_OK):
+        raise file_error(output, None, "no permission to write here")
+
+
+def _is_stream(output: Path) -> bool:
+    return output.exists() and not output.is_file()
+
+
+def _write_output(output: Path, text: str) -> None:
+    """A pipe, a device or a link is written through: replacing it would destroy it."""
+    if _is_stream(output):
+        output.write_text(text, encoding="utf-8", newline="")
+    else:
+        write_text(output.resolve(), text)
 
 
 def _read_params(params: Mapping[str, Any] | str | Path | None) -> Mapping[str, Any]:

@@ -217,13 +217,11 @@ class Problem:
         except ValueError as error:
             raise file_error(path, None, str(error)) from None
 
-    def evaluate(
-        self, instance: Any, solution: Any, params: Mapping[str, Any] | None = None
-    ) -> float:
+    def evaluate(self, instance: Any, solution: Any) -> float:
         if not self.defines("evaluate"):
             from solvers.scoring import score_in_state  # It walks, and a walk needs this module.
 
-            return score_in_state(self, instance, solution, params)
+            return score_in_state(self, instance, solution)
         cost = float(self._call("evaluate", "scoring the solution", instance, solution))
         if math.isnan(cost):
             raise file_error(self.name, None, "`evaluate` returned NaN")

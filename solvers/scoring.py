@@ -15,11 +15,11 @@ from solvers.walk import Walk
 _SAMPLES, _TRIES_BETWEEN = 30, 101
 
 
-def score_in_state(problem: Problem, instance: Any, solution: Any, params: Any) -> float:
+def score_in_state(problem: Problem, instance: Any, solution: Any) -> float:
     """A short random walk shows if the solution alone decides the cost, and what one looks like."""
-    state, other = (problem.start(instance, seed, params) for seed in (0, 1))
+    state, other = (problem.start(instance, seed) for seed in (0, 1))
     refusal = file_error(problem.name, None, "define `evaluate(instance, solution)` to score files")
-    if problem.defines("solution") or not lasting_arrays(state):
+    if problem.defines("solution") or problem.options_of("start", {}) or not lasting_arrays(state):
         raise refusal
     slot, walked = (next(iter(lasting_arrays(s).values())) for s in (state, other))
     walk, (_, cost, feasible) = Walk(problem, other, seed=0), problem.compiled_for(state)

@@ -31,6 +31,7 @@ _FALSE_ALARM = 1e-6
 _HEATS = (0.1, 0.03, 0.3, 1.0)  # in units of the starting temperature
 _FEWEST_HITS, _ENOUGH_HITS, _ENOUGH_PAIRS = 12, 300, 60
 _SLICE, _PAIR_SECONDS = 0.003, 0.25
+_STEEPEST = 30  # temperatures; so high a rise is never accepted
 _NEGLIGIBLE = 1.1
 
 
@@ -67,17 +68,19 @@ def _sampler(move: Callable[..., Any]) -> Any:
     def sample(owned: Any, heat: float, tries: int, key: int, goal: Any, leave: bool) -> Any:
         """Try the move from one state, and count arrivals at `goal`, a (digest, delta, slack).
 
-        Also counts arrivals elsewhere with that delta. To `leave` is to stop at the first change.
+        Also counts arrivals elsewhere with that delta. To `leave` is to stop at the first change,
+        and to return the random state that led to it.
         """
         state, rng, table, live, home = borrowed(owned)
         digest, rise, slack = goal
         hits = alike = 0
         for _ in range(tries):
+            before = np.int64(rng[0])
             delta = float(move(state, rng, Step(heat * draw_threshold(table, rng), heat, 0.5)))
             if delta == REJECTED:
                 continue
             if leave and _digest(live[key]) != digest:
-                return 1, 0
+                return 1, before
             if not leave and abs(delta - rise) <= slack:
                 if _digest(live[key]) == digest:
                     hits += 1
@@ -137,13 +140,15 @@ class BiasMeter:
         x, cost = self._here(), self._walk.recount()
         at_x = np.uint64(_digest(x[self._key]))
         for _ in range(12):
-            if self._try(x, heat, (at_x, 0.0, 0.0), leave=True)[0]:
+            left, draws = self._try(x, heat, (at_x, 0.0, 0.0), leave=True)
+            if left:
                 break
             heat, self._tries = heat * 1.5, min(self._tries * 2, max(self._tries, 20_000))
         else:
             return None
         y, rise = self._here(), self._walk.recount() - cost
         at_y, slack = np.uint64(_digest(y[self._key])), 1e-6 * abs(rise) + 1e-9 * abs(cost)
+        weighed = self._as_weighed(x, at_y, draws, rise, heat)
         counts, started = np.zeros((2, 2), int), time.thread_time()
         while counts[:, 0].sum() < _ENOUGH_HITS:
             now = time.thread_time()
@@ -154,13 +159,35 @@ class BiasMeter:
             counts[1] += self._try(y, heat, (at_x, -rise, slack))
             pace = _SLICE / max(time.thread_time() - now, _SLICE / 4)
             self._tries = max(int(self._tries * pace), 1)
-        return _judged(counts, -rise / heat)
+        return _judged(counts, -weighed / heat)
+
+    def _as_weighed(self, x: Any, at_y: Any, draws: int, rise: float, heat: float) -> float:
+        """Return the least threshold at which a try is accepted, by making it again and again.
+
+        It is not the `rise` in cost for a move that accepts on a cost with weights of its own.
+        """
+        rng, table = self._walk.rng.copy(), self._walk.thresholds.copy()
+        owned, cold = (self._walk.state, rng, table, self._live, x), heat * 1e-9
+
+        def accepted(threshold: float) -> bool:
+            _copy(self._live, x)
+            rng.view(np.int64)[0], table[:] = draws, threshold / cold
+            self._sample(owned, cold, 1, self._key, (np.uint64(0), 0.0, 0.0), True)
+            return bool(_digest(self._live[self._key]) == at_y)
+
+        low, high = -_STEEPEST * heat, _STEEPEST * heat
+        if accepted(low) or not accepted(high):
+            return rise
+        while high - low > heat / 1000:
+            middle = (low + high) / 2
+            low, high = (low, middle) if accepted(middle) else (middle, high)
+        return high
 
 
 def _judged(counts: Any, log_odds: float) -> Pair | None:
     (there, _), (back, alike) = counts.tolist()
     # With no way back but ways to the same cost, x may just have come back written differently.
-    if there + back < _FEWEST_HITS or (not back and alike) or abs(log_odds) > 30:
+    if there + back < _FEWEST_HITS or (not back and alike) or abs(log_odds) > _STEEPEST:
         return None
     share = float(scipy.special.expit(log_odds))
     bdtr = scipy.special.bdtr
