@@ -49,7 +49,7 @@ def adopt(function: Function) -> Function:
 def take_over_caches(root: Any) -> None:
     """Move every `numba.njit` function under `root` to our cache, which notices all edits."""
     for item in reachable(root):
-        if isinstance(item, Dispatcher) and not isinstance(item._cache, ContentCache):
+        if isinstance(item, Dispatcher) and not isinstance(vars(item)["_cache"], ContentCache):
             _take_over(item)
 
 
@@ -62,12 +62,13 @@ def _take_over(dispatcher: Any) -> None:
 @contextmanager
 def caching_on_content() -> Iterator[None]:
     """Keep `cache=True` from numba's own cache: a function may compile while it is imported."""
-    before = Dispatcher.enable_caching, UFuncDispatcher.enable_caching
-    Dispatcher.enable_caching, UFuncDispatcher.enable_caching = _take_over, lambda _: None
+    jitted: Any = Dispatcher
+    before = jitted.enable_caching, UFuncDispatcher.enable_caching
+    jitted.enable_caching, UFuncDispatcher.enable_caching = _take_over, lambda _: None
     try:
         yield
     finally:
-        Dispatcher.enable_caching, UFuncDispatcher.enable_caching = before
+        jitted.enable_caching, UFuncDispatcher.enable_caching = before
 
 
 def allow_plain_helpers(root: Any, modules: Container[str]) -> None:

@@ -107,7 +107,7 @@ class JittedObjective:
         return float(f"{geometric_mean(map(float, picked.lines)):.3g}") if picked.ok else 1.0
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
-        params = defaults_of(parameters)
+        params = defaults_of(list(parameters))
         for name in self._paths:
             self.instance(name, params)
         found = _inspection(checks.full_check(self.problem, self._job(self._to_check(), params)))

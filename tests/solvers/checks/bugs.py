@@ -47,8 +47,14 @@ def sound(state, rng, step):
 
 
 def counting(state, rng, step):
+    """It also accepts on a cost of its own, which is neither a bias nor a fault."""
     state.visits[0] += 1
-    return flip(state, step, below(rng, 300), 0.0)
+    item = below(rng, 300)
+    delta = rise(state, item)
+    if not accepts(step, delta + 0.3 * (2 * state.chosen[item] - 1)):
+        return REJECTED
+    state.chosen[item] ^= 1
+    return delta
 
 
 def biased(state, rng, step):
