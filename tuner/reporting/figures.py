@@ -17,7 +17,7 @@ BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#6
 INK = "#1c2430"
 _COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#f0e442", INK)
 _DASHES = ("solid", "dash", "dot", "dashdot")
-_MOST_IN_LEGEND = 16
+MOST_IN_LEGEND = 16
 _LONGEST_LABEL = 28
 _LOG_SPAN = 8
 
@@ -40,7 +40,7 @@ class Plot:
         layout = {
             "xaxis": self.x,
             "yaxis": self.y,
-            "showlegend": 0 < named <= _MOST_IN_LEGEND,
+            "showlegend": 0 < named <= MOST_IN_LEGEND,
             "legend": legend,
             "margin": {"l": 10, "r": 24, "t": 10, "b": 10},
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
@@ -92,7 +92,7 @@ def axis_for(
     steps = (1, 2, 5) if high - low < 2 else (1, 3) if high - low < 3 else (1,)
     powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 6))
     ticks = [step * 10.0**power for power in powers for step in steps]
-    texts = [f"{tick:,g}{'%' if more.get('unit') == PERCENT else ''}" for tick in ticks]
+    texts = [f"{tick:,.9g}{'%' if more.get('unit') == PERCENT else ''}" for tick in ticks]
     return axis(title, type="log", tickvals=ticks, ticktext=texts, **more)
 
 

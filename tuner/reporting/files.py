@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from solvers.files import replacing, write_text
 from tuner.folder import BEST, PAGE, RUNS, TRIALS
@@ -21,7 +22,9 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def write_files(result: TuneResult) -> None:
-    write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
-    write_csv(result.folder / RUNS, result.runs)
-    write_csv(result.folder / TRIALS, result.trials)
-    write_text(result.folder / PAGE, page_of(result))
+    # The model's matrices are small: on a busy machine, more threads only wait for each other.
+    with threadpool_limits(1):
+        write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
+        write_csv(result.folder / RUNS, result.runs)
+        write_csv(result.folder / TRIALS, result.trials)
+        write_text(result.folder / PAGE, page_of(result))

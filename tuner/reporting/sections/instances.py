@@ -57,7 +57,7 @@ def _plot(names: list[str], gains: Any, unit: str) -> Plot:
         "marker": {"color": [BLUE if gain >= 0 else RED for gain in gains]},
         "hovertext": list(map(label, names)),
     }
-    gain_axis = axis("Gain over the defaults", unit=unit)
+    gain_axis = axis("Gain", unit=unit)
     if len(names) <= _MOST_NAMED:
         bars = series("bar", gains, places, orientation="h", hoverinfo="x+text", **look)
         y = names_axis(names, autorange="reversed")

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from tuner.reporting.curves import BINS, RUNS, mean_of_runs, total
-from tuner.reporting.figures import Plot, Spec, axis, axis_for, line, progress_axis, style
+from tuner.reporting.figures import (
+    MOST_IN_LEGEND,
+    Plot,
+    Spec,
+    axis,
+    axis_for,
+    line,
+    progress_axis,
+    style,
+)
 from tuner.reporting.frame import Group, Section, Table, cell
 from tuner.reporting.sides import Side
 from tuner.search.axes import Array
@@ -46,20 +55,20 @@ def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
     column, word = curves.effort
     accepted = 100 * curves.rate("accepted", RUNS)
     gains = np.cumsum(mean_of_runs(curves["gain"]), axis=1)
-    return [
-        Plot(
-            "Acceptance",
+    views = {
+        "Acceptance": (
             lines(curves.middles, accepted),
-            progress_axis(),
             axis_for(accepted[accepted > 0], span=30, unit=PERCENT, rangemode="tozero"),
         ),
-        Plot(
-            f"Share of {word}",
+        f"Share of {word}": (
             lines(curves.middles, 100 * curves.share(column, RUNS), stackgroup="share"),
-            progress_axis(),
             axis(unit=PERCENT, range=[0, 100]),
         ),
-        Plot("Net gain so far", lines(curves.progress, gains), progress_axis(), axis()),
+        "Net gain so far": (lines(curves.progress, gains), axis()),
+    }
+    height = 260 + 10 * min(len(curves.moves), MOST_IN_LEGEND)  # leaves room for the legend
+    return [
+        Plot(title, drawn, progress_axis(), y, height=height) for title, (drawn, y) in views.items()
     ]
 
 
