@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import combinations, islice
 
 from tuner.cases import IGNORED
 from tuner.effects import Effect
@@ -12,6 +13,8 @@ from tuner.store import Store
 
 _NEAR_LIMIT = 0.9
 _ENOUGH_TO_SEE_FLAT = 12
+_SAME_ANSWERS = 6  # pairs of runs that it takes to call a parameter ignored
+_CASES_COMPARED, _RUNS_COMPARED = 100, 24
 
 
 def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Effect]) -> list[str]:
@@ -20,6 +23,7 @@ def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Ef
         *_failures(store),
         *_slow_runs(store),
         *_flat_scores(store),
+        *_ignored_parameters(store),
         *_pressed_ranges(space, candidate, effects),
     ]
 
@@ -54,6 +58,42 @@ def _flat_scores(store: Store) -> Iterator[str]:
         )
     elif store.notes.get("seeding") == IGNORED and store.notes["held_out"] < 10:
         yield "The solver ignores SEED, so each instance can check it only once: add instances."
+
+
+def _ignored_parameters(store: Store) -> Iterator[str]:
+    """Find parameters that often differed between runs of one case, and never to any effect."""
+    by_case = defaultdict(list)
+    for trial in store.trials:
+        for case, outcome in trial.runs.values():
+            if outcome.digest:
+                answer = outcome.status, outcome.score, outcome.digest
+                by_case[case].append((trial.params, answer))
+    idle: Counter[frozenset[str]] = Counter()
+    effective = set()
+    for runs in islice(by_case.values(), _CASES_COMPARED):
+        for (one, answer), (other, reply) in combinations(runs[:_RUNS_COMPARED], 2):
+            differing = frozenset(name for name in one if one[name] != other[name])
+            if answer == reply:
+                idle[differing] += 1
+            else:
+                effective.add(differing)
+    if not effective:  # Nothing mattered, which is another finding.
+        return
+    # A plateau also gives equal answers, but elsewhere the same parameters then make a difference.
+    ignored = {
+        name
+        for names, pairs in idle.items()
+        if pairs >= _SAME_ANSWERS and not any(some <= names for some in effective)
+        for name in names
+    }
+    said = {
+        warning.partition(" seems to be ignored")[0] for warning in store.notes.get("warnings", [])
+    }
+    for name in sorted(ignored - said):
+        yield (
+            f"{name} seems to be ignored: runs that differed in it gave the very same answers. "
+            "Check its spelling in the solver, and that its value is used."
+        )
 
 
 def _pressed_ranges(space: Space, candidate: Params, effects: list[Effect]) -> Iterator[str]:

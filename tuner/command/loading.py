@@ -1,6 +1,7 @@
 """The objective and parameters of a study of a command."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from tuner.parameters import Parameter
 from tuner.study_file import CommandEntry, StudyFile
 
 _DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
+_ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 
 
 def command_study(
@@ -78,6 +80,10 @@ def _from_entry(
     steps = [Step("solver", run, stdin="{input}")]
     if entry.score:
         score = words("score", entry.score)
+        named = [word for word in score if _ANSWER_FILE.search(word)]
+        if named and "output" not in placeholders(score):
+            cause = f"write {{output}} in place of {named[0]}, which parallel runs would share"
+            raise InputError(f"{source}: command.score: {cause}")
         # A solver that is told the path writes the file; a scorer that is not reads its stdin.
         stdout = None if "output" in placeholders(run) else "output"
         stdin = None if "output" in placeholders(score) else "{output}"

@@ -16,6 +16,7 @@ from tuner.study_file import MAX_INSTANCES
 
 CONFIG, COMPANION = "pahcer_config.toml", "anneal-tuner.toml"
 _NUMBER = re.compile(r"\{(SEED(?:04)?)\}")
+_READ = re.compile(r"(?i)\b(in|inputs?)[/\\]")
 _WRITTEN = re.compile(r"(?i)(^|[/\\_.])(out|err|output|log|vis|result)s?([/\\_.{]|$)")
 
 
@@ -124,7 +125,8 @@ class Project:
                 return None
             if written is None:
                 exists = os.path.exists(fill(_numbered(path), _values(self._test.start_seed)))
-                written = bool(_WRITTEN.search(word)) or (bool(self._inputs) and not exists)
+                by_name = _WRITTEN.search(word) and not _READ.search(word)
+                written = bool(by_name or (self._inputs and not exists))
             if written:
                 self._own_file(path)
             else:

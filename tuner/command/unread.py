@@ -12,7 +12,7 @@ from tuner.command.recipe import Recipe
 from tuner.command.words import placeholders
 
 _SOURCES = re.compile(r"\.(c|cc|cpp|cxx|h|hh|hpp|rs|go|java|kt|cs|nim|zig|d|swift|hs|ml)$")
-_SKIPPED_FOLDERS = ("target", "node_modules", "in", "out", "err", "reports", "venv")
+_SKIPPED_FOLDERS = ("target", "tools", "node_modules", "in", "out", "err", "reports", "venv")
 _MAX_FOLDERS, _MAX_SOURCES, _MAX_BYTES = 500, 500, 64 << 20
 # A name as the first argument of a call or an index, or as a shell's variable.
 _LOOKED_UP = re.compile(r"""[(\[]\s*["'](\w+)["']|\$\{?([A-Za-z_]\w*)""")

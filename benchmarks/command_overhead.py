@@ -1,0 +1,73 @@
+"""What the harness adds to a run of a command, search time aside.
+
+The same small solver is started bare, by `subprocess.run`, and through a worker and the store.
+"""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from common import Targets
+
+from tuner.api import running
+from tuner.parameters import defaults_of
+from tuner.runner import Job
+from tuner.runs import Case
+from tuner.study import load_study
+
+RUNS, ROUNDS = 100, 7
+STUDY = """
+instances = ["in.txt"]
+runs = 1000000
+jobs = 1
+[command]
+run = "cat"
+{score}
+direction = "maximize"
+[params]
+T0 = {{ default = 1 }}
+"""
+
+
+def milliseconds_each(work: Callable[[], None]) -> float:
+    started = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - started) / RUNS
+
+
+def overhead(home: Path, with_scorer: bool) -> float:
+    (home / "in.txt").write_text("1 2 3 4\n" * 1000 + "Score = 5\n")
+    (home / "study.toml").write_text(STUDY.format(score='score = "tail -1 {output}"' * with_scorer))
+    study = load_study(home / "study.toml", (), {"out": home / "report"})
+
+    def bare() -> None:
+        for _ in range(RUNS):
+            with (home / "in.txt").open() as stdin, (home / "out.txt").open("w") as stdout:
+                subprocess.run(["cat"], stdin=stdin, stdout=stdout, check=True)
+            if with_scorer:
+                subprocess.run(["tail", "-1", home / "out.txt"], capture_output=True, check=True)
+
+    with running(study, None, lambda message: None) as runner:
+
+        def harnessed() -> None:
+            key = f"search/{runner.store.run_count}"
+            trial = runner.store.trial(key, "search", defaults_of(study.parameters))
+            jobs = ([Job(trial, slot, Case("in.txt", slot))] for slot in range(RUNS))
+            runner.run_groups(jobs, runner.limit)
+            if [run.outcome.score for run in trial.ordered_runs()] != [5] * RUNS:
+                raise SystemExit("some runs failed")
+
+        harnessed()  # The worker starts.
+        rounds = [milliseconds_each(harnessed) - milliseconds_each(bare) for _ in range(ROUNDS)]
+    return statistics.median(rounds)
+
+
+if __name__ == "__main__":
+    targets = Targets()
+    for name, with_scorer in (("a solver alone", False), ("a solver and a scorer", True)):
+        with tempfile.TemporaryDirectory() as folder:
+            targets.at_most(f"added to {name}", overhead(Path(folder), with_scorer), 5, unit=" ms")
+    targets.finish()

@@ -1,0 +1,77 @@
+import shutil
+
+import pytest
+
+from solvers.errors import InputError
+
+MAIN = """
+    #include <cstdio>
+    #include <cstdlib>
+    int main() { const char* width = getenv("widht"); printf("Score = %d", width ? 0 : SCORE); }
+"""
+
+
+def changed(project, path, before, **options):
+    after = project.prepare(path, **options).identity()
+    return [label for label in before if before[label] != after[label]]
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_a_compiled_solver(project):
+    project.write("main.cpp", MAIN.replace("SCORE", "5"))
+    tables = "[params]\nwidth = { default = 1 }"
+    path = project.study(build="g++ *.cpp", run="./a.out", tables=tables)
+    first = project.prepare(path)
+    assert "'widht'" in project.warnings[0]
+    moved = shutil.copytree(project.home, project.home.with_name("moved"))
+    assert changed(project, moved / path.name, first.identity()) == []
+    project.write("main.cpp", MAIN.replace("SCORE", "6"))
+    assert changed(project, path, first.identity()) == ["solver"]
+    assert [each.run(project.task()).score for each in (first, project.objective)] == [5, 6]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("main.py", ["solver"]),
+        ("lib/deep.py", ["solver"]),
+        ("scorer.sh", ["scorer"]),
+        ("in/0002.txt", ["instances"]),
+        ("unused.py", []),
+        ("run.log", []),
+    ],
+)
+def test_what_makes_another_study(project, name, labels):
+    project.write("main.py", '"""Unlike unused.py."""\nimport lib.helper')
+    project.write("lib/helper.py", "from . import deep")
+    for empty in ("lib/deep.py", "unused.py", "run.log"):
+        project.write(empty, "")
+    path = project.study(scorer="echo 1", run=project.python + " main.py --log run.log")
+    before = project.prepare(path).identity()
+    project.write(name, (project.home / name).read_text() + "\n# edited")
+    assert changed(project, path, before) == labels
+
+
+def test_the_run_length_makes_another_study(project):
+    path = project.study("true")
+    assert changed(project, path, project.prepare(path).identity(), iterations=9) == ["run length"]
+
+
+def test_an_edit_in_mid_study_does_not_reach_the_runs(project):
+    project.write("main.py", "import helper; print('Score =', helper.SCORE)")
+    project.write("helper.py", "SCORE = open(__file__.replace('helper.py', 'data')).read()")
+    project.write("data", "5")
+    objective = project.prepare(project.study(run=project.python + " main.py"))
+    project.write("helper.py", "SCORE = 6")
+    (project.home / "main.py").unlink()
+    assert objective.run(project.task()).score == 5
+
+
+def test_an_edit_behind_a_wrapper_stops_the_study(project):
+    project.write("inner", "#!/bin/sh\necho Score = 5")
+    assert project.run("./inner").score == 5
+    project.write("inner", "#!/bin/sh\necho Score = 5")
+    assert project.objective.run(project.task()).score == 5
+    project.write("inner", "#!/bin/sh\necho Score = 66")
+    with pytest.raises(InputError, match="inner changed during the study"):
+        project.objective.run(project.task())
