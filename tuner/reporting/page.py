@@ -19,7 +19,7 @@ from tuner.result import TuneResult
 def page_of(result: TuneResult) -> str:
     sides = sides_of(result)
     sections = [
-        cooling.section(result.space.parameters, sides),
+        cooling.section(result.space.parameters, sides, result.store.notes["direction"]),
         moves.section(sides),
         history.section(result),
         parameters.section(result),

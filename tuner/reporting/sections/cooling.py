@@ -29,9 +29,10 @@ def schedules(parameters: Sequence[Parameter]) -> dict[str, dict[str, Parameter]
     return phases
 
 
-def section(parameters: Sequence[Parameter], sides: list[Side]) -> Section:
+def section(parameters: Sequence[Parameter], sides: list[Side], direction: str) -> Section:
+    word = "Score" if direction == "maximize" else "Cost"
     traced = [side for side in sides if side.curves.runs]
-    plots = [*_temperatures(parameters, sides), _acceptance(traced), *_costs(traced)]
+    plots = [*_temperatures(parameters, sides), _acceptance(traced), *_costs(traced, word)]
     text = ""
     if traced:
         same = ", on the same instances and seeds for both sides" if len(traced) > 1 else ""
@@ -74,15 +75,15 @@ def _acceptance(sides: list[Side]) -> Plot:
     return Plot("Acceptance of all moves", lines, progress_axis(), y)
 
 
-def _costs(sides: list[Side]) -> Iterator[Plot]:
+def _costs(sides: list[Side], word: str) -> Iterator[Plot]:
     costs = [mean_of_runs(side.curves.cost) for side in sides]
-    views = [("Cost", 0.0)]
+    views = [(word, 0.0)]
     if len(sides) > 1 and min(side.curves.bins for side in sides) >= 10:
-        views.append(("Cost near the end", _CLOSE_UP))
+        views.append((f"{word} near the end", _CLOSE_UP))
     for title, start in views:
         lines, shown = [], []
         for side, cost in zip(sides, costs, strict=True):
             late = side.curves.progress >= start
             lines.append(line(side.curves.progress[late], cost[late], side.name, side.look))
             shown += cost[late].tolist()
-        yield Plot(title, lines, progress_axis(start), axis_for(shown, "Mean cost"))
+        yield Plot(title, lines, progress_axis(start), axis_for(shown, f"Mean {word.lower()}"))
