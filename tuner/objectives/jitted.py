@@ -108,6 +108,8 @@ class JittedObjective:
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
         params = defaults_of(list(parameters))
+        if self._checked and not self._checked.ok:
+            params.pop("T0", None)  # It only stood in for a pick; the sound moves make their own.
         for name in self._paths:
             self.instance(name, params)
         found = _inspection(checks.full_check(self.problem, self._job(self._to_check(), params)))
