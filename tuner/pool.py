@@ -52,8 +52,12 @@ class LocalPool:
         self._usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
         self._ready = threading.Barrier(jobs)
-        for _ in range(jobs):
-            self._threads.submit(self._start_early)
+        try:
+            for _ in range(jobs):
+                self._threads.submit(self._start_early)
+        except BaseException:  # Ctrl-C, or no more threads: those started would wait for ever.
+            self.close()
+            raise
 
     def _start_early(self) -> None:
         self._ready.wait()  # So that each thread takes one of these calls.

@@ -1,0 +1,114 @@
+"""Where a study's wall time goes, with runs of 50 ms. It needs two idle cores.
+
+python benchmarks/throughput.py [workers] [search] [straggler] [--budget S]
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from common import ROOT, Targets
+
+sys.path.insert(0, str(ROOT))
+
+import solvers
+import tuner
+from tests.simulated import Simulated, simulate, simulated_study
+from tuner.api import tune_study
+
+RUN_TIME, JOBS = 0.05, 2
+
+
+def workers(targets: Targets, scratch: Path, budget: float) -> None:
+    """Real runs of the TSP. Wall time is the whole call: starting workers and the report too."""
+    solvers.solve("tsp", "generated:0", iterations=1)  # Compiles, if need be.
+    tune, counts = tuner.tune, {}
+    for jobs in (1, JOBS):
+        started = time.perf_counter()
+        options = {"run_time": RUN_TIME, "budget": budget, "sampler": "random", "jobs": jobs}
+        runs = tune("tsp", out=scratch / f"workers{jobs}", **options).runs
+        wall = time.perf_counter() - started
+        counts[jobs] = len(runs)
+        share = 100 * runs["seconds"].sum() / (jobs * wall)
+        targets.at_least(f"wall time annealing, --jobs {jobs}", share, 90, "%")
+        targets.at_most(f"wall time, --jobs {jobs}", wall, budget + 1, " s")
+    targets.at_least("runs of two jobs over one", counts[JOBS] / counts[1], 1.8, "x")
+
+
+def search(targets: Targets, scratch: Path, budget: float) -> None:
+    """No solver runs here: the real search and journal work on a formula, which takes no time."""
+    print("The search's CPU time on a simulated solver, over the wall time that real runs need:")
+    for runs in (200, 20_000):
+        clock = [time.process_time()]
+        simulate(
+            runs=runs,
+            jobs=JOBS,
+            out=scratch / f"search{runs}",
+            on_progress=lambda _, clock=clock: clock.append(time.process_time()),
+        )
+        share = 100 * (clock[-1] - clock[0]) / (runs * RUN_TIME / JOBS)
+        targets.at_most(f"search's share at {runs:,} runs", share, 10, "%")
+        print(f"      writing the report afterwards: {time.process_time() - clock[-1]:.2g} s")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    targets.at_most("peak memory of the main process", megabytes, 1000, " MB")
+
+
+class Sleeper(Simulated):
+    """Runs only sleep. The first worker to get well into the search straggles, once."""
+
+    marker: Path
+    straggle: float  # seconds
+
+    def run(self, task):
+        time.sleep(RUN_TIME)
+        if self.calls == 50:
+            with suppress(FileExistsError):
+                self.marker.touch(exist_ok=False)
+                time.sleep(self.straggle)
+        return super().run(task)
+
+
+def straggler(targets: Targets, scratch: Path, budget: float) -> None:
+    """Real workers. With `--runs`, results must reach the search in order, so only the batch and
+    the defaults' half of the check can fill the wait: a long one is shown, with no target.
+    """
+    for name, size, straggle in (("budget", 15.0, 5), ("runs", 300, 2), ("runs", 300, 5)):
+        folder = scratch / f"{name}{straggle}"
+        solver = Sleeper()
+        solver.marker, solver.straggle = folder / "straggled", straggle
+        study = simulated_study(solver, jobs=JOBS, out=folder, **{name: size})
+        landed = {}
+        tune_study(study, lambda p, landed=landed: landed.setdefault(p.runs, time.time()))
+        start = solver.marker.stat().st_mtime
+        meanwhile = max(n for n, when in landed.items() if when < start + straggle)
+        meanwhile -= max(n for n, when in landed.items() if when <= start)
+        idle = max(100 * (1 - meanwhile * RUN_TIME / straggle), 0)
+        label = f"idle behind a {straggle} s straggler, --{name}"
+        if (name, straggle) == ("runs", 5):
+            print(f"      {label}: {idle:.3g}%")
+        else:
+            targets.at_most(label, idle, 25, "%")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (workers, search, straggler)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--budget", type=float, default=60.0, help="seconds for each real study")
+    arguments = parser.parse_args()
+    if not set(arguments.parts) <= set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+    targets = Targets()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.parts or parts:
+            parts[name](targets, Path(scratch), arguments.budget)
+    targets.finish()
+
+
+if __name__ == "__main__":
+    main()

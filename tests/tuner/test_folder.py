@@ -1,0 +1,145 @@
+"""The output folder and its journal."""
+
+import json
+import shutil
+
+import optuna
+import pandas as pd
+import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+
+import tuner
+from solvers import InputError
+from tests.data import ROOT
+from tests.simulated import SCHEDULE, Simulated, simulate
+from tuner.parameters import Parameter
+
+FILES = ["best.json", "report.html", "runs.csv", "study.log", "trials.csv"]
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return simulate(runs=60, out=tmp_path_factory.mktemp("finished"))
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return shutil.copytree(finished.folder, tmp_path / "study")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*.*")}
+
+
+def in_optuna(folder):
+    storage = JournalStorage(JournalFileBackend(str(folder / "study.log")))
+    return optuna.load_study(study_name=None, storage=storage)
+
+
+def test_files_and_columns_have_their_promised_names(folder):
+    assert sorted(contents(folder)) == FILES
+    names = [parameter.name for parameter in SCHEDULE]
+    runs, trials = pd.read_csv(folder / "runs.csv"), pd.read_csv(folder / "trials.csv")
+    leading = ["trial", "instance", "seed", "phase", "status", "score", "seconds", *names]
+    assert list(runs)[: len(leading)] == leading
+    assert set(runs["phase"]) == {"defaults", "pilot", "search", "check"}
+    assert dict(zip(trials["trial"], trials["runs"], strict=True)) == dict(
+        runs["trial"].value_counts()
+    )
+    best = json.loads((folder / "best.json").read_text())
+    assert list(best["params"]) == list(best["candidate"]) == names
+    assert best["gain"]["low"] < best["gain"]["mean"] < best["gain"]["high"]
+
+
+def test_optuna_sees_every_trial_finished(folder):
+    study, rows = in_optuna(folder), pd.read_csv(folder / "trials.csv")
+    assert study.user_attrs["anneal_tuner_format"] == 1
+    assert {trial.state.name for trial in study.trials} == {"COMPLETE"}
+    assert [trial.params["T0"] for trial in study.trials] == pytest.approx(list(rows["T0"]))
+    assert [trial.value for trial in study.trials] == pytest.approx(list(rows["mean_score"]))
+
+
+def test_optuna_reads_integers_choices_and_failures(tmp_path):
+    parameters = [
+        Parameter("depth", -3, "int", low=-9, high=9),
+        Parameter("style", "a", "choice", choices=("a", "b")),
+    ]
+    solver = Simulated(lambda params, instance, rng: 1 if params["style"] == "a" else None)
+    simulate(solver, parameters, runs=30, out=tmp_path)
+    seen = {(trial.params["style"], trial.state.name) for trial in in_optuna(tmp_path).trials}
+    assert seen == {("a", "COMPLETE"), ("b", "FAIL")}
+
+
+def test_report_rebuilds_the_tables_from_the_journal_alone(folder):
+    before = contents(folder)
+    for name in set(FILES) - {"study.log"}:
+        (folder / name).unlink()
+    tuner.report(folder)
+    after = contents(folder)
+    assert after.keys() == before.keys()
+    assert all(after[name] == before[name] for name in ("best.json", "runs.csv", "trials.csv"))
+
+
+@pytest.mark.parametrize("share", [0.0001, 0.01, 0.5, 0.97])
+def test_a_journal_torn_anywhere_is_resumed(folder, share):
+    whole = (folder / "study.log").read_bytes()
+    (folder / "study.log").write_bytes(whole[: int(len(whole) * share)].rstrip(b"\n"))
+    solver = Simulated()
+    result = simulate(solver, runs=60, out=folder)
+    kept = whole[: int(len(whole) * share)].rstrip(b"\n").rpartition(b"\n")[0].count(b'"outcome"')
+    assert (solver.calls, len(result.runs)) == (60 - kept, 60)
+    assert all(trial.state.is_finished() for trial in in_optuna(folder).trials)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"op_code":6', b'"op_code"', r"study.log, line \d+: damaged"),
+        (b'format":1', b'format":2', "format 2; upgrade"),
+    ],
+)
+def test_a_journal_that_cannot_be_read_is_left_alone(folder, old, new, message):
+    journal = folder / "study.log"
+    journal.write_bytes(journal.read_bytes().replace(old, new, 1))
+    before = contents(folder)
+    with pytest.raises(InputError, match=message):
+        simulate(runs=70, out=folder)
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "label"),
+    [
+        ({"objective": Simulated(version="2")}, "solver"),
+        ({"parameters": SCHEDULE[:2] + SCHEDULE[3:] + SCHEDULE[2:3]}, "parameters"),
+        ({"seed": 1}, "seed"),
+    ],
+)
+def test_a_changed_study_is_set_aside_whole(folder, change, label):
+    before, said = contents(folder), []
+    result = simulate(**change, runs=10, out=folder, on_message=said.append)
+    assert contents(folder / "earlier" / "1") == before
+    assert len(result.runs) == 10
+    assert f"Changed: {label}." in said[0]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_foreign_file_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name}: this file is not from a study"):
+        simulate(runs=10, out=tmp_path)
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def test_report_needs_a_study(tmp_path):
+    with pytest.raises(InputError, match="no study here"):
+        tuner.report(tmp_path)
+
+
+def test_a_study_stored_in_format_1_still_opens(tmp_path):
+    shutil.copy(ROOT / "tests" / "fixtures" / "format-1.jsonl", tmp_path / "study.log")
+    result = tuner.report(tmp_path)
+    expected = json.loads((ROOT / "tests" / "fixtures" / "format-1.json").read_text())
+    best = result.best()
+    assert best["gain"] == pytest.approx(expected.pop("gain"))
+    assert {name: best[name] for name in expected} == expected

@@ -1,0 +1,141 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.simulated import ONE_KNOB, Simulated, bowl, noise_only, simulate
+from tuner.runs import Case, Outcome, Run
+from tuner.statistics import Pair, paired_gain
+from tuner.verdict import judge
+
+
+def verdict(old, new, instances=None, direction="minimize"):
+    def run(number, score):
+        case = Case(f"case{number % (instances or len(old))}", number)
+        return Run(case, Outcome("crash" if score is None else "ok", score))
+
+    runs = [(run(n, a), run(n, b)) for n, (a, b) in enumerate(zip(old, new, strict=True))]
+    return judge(
+        runs, direction=direction, objective="relative", held_out=instances or 100, seeding="obeyed"
+    )
+
+
+def gain(old, new, direction="minimize", objective="relative"):
+    pairs = [Pair(n, a, b) for n, (a, b) in enumerate(zip(old, new, strict=True))]
+    return paired_gain(pairs, direction, objective)
+
+
+def around(centre, count=10, seed=0):
+    return list(centre + np.random.default_rng(seed).normal(size=count))
+
+
+def test_symmetric_differences_get_students_interval():
+    differences = np.array([0.5, 1.5, 2.5, 3.5, 4.5])
+    found = gain([0.0] * 5, -differences)
+    expected = stats.ttest_1samp(differences, 0).confidence_interval()
+    assert (found.low, found.high, found.unit) == (*map(pytest.approx, expected), "score")
+
+
+def test_the_interval_reaches_further_on_the_side_of_a_long_tail():
+    found = gain([0.0] * 8, [0.1, -0.1, 0.2, -0.2, 0.1, -0.1, 0.0, 5.0])
+    assert found.mean - found.low > 1.3 * (found.high - found.mean)
+
+
+@pytest.mark.parametrize(
+    ("direction", "sign", "percent"),
+    [("minimize", 1, 10), ("maximize", 1, -10), ("minimize", -1, -10), ("maximize", -1, 10)],
+)
+@pytest.mark.parametrize("objective", ["relative", "raw"])
+def test_gain_is_positive_when_better(direction, sign, percent, objective):
+    old = sign * np.array([10.5, 2000.0, 3e6])
+    found = gain(old, 0.9 * old, direction, objective)
+    assert (found.mean, found.unit) == (pytest.approx(percent), "percent")
+
+
+def test_two_whole_scores_that_agree_prove_nothing():
+    assert verdict([50, 50], [49, 49]).name == "keep_defaults"
+    assert verdict([50] * 10, [49] * 10).name == "improved"
+
+
+def test_many_seeds_on_an_unseen_instance_count_once():
+    assert verdict(around(100, 40), around(99, 40, seed=1), instances=5).gain.observations == 5
+
+
+def test_equal_scores_are_as_good_and_noisy_ones_need_more_runs():
+    assert verdict([7] * 10, [7] * 10).reason == "as_good"
+    unsure = verdict([100.0] * 4, [98.5, 101.0, 99.2, 100.4])
+    assert (unsure.name, unsure.reason) == ("keep_defaults", "budget_too_small")
+    assert f"{unsure.more_runs} more runs" in unsure.explanation
+
+
+def test_a_failing_candidate_never_wins_on_score():
+    judged = verdict(around(100), [None, *around(50, 9)])
+    assert (judged.name, judged.reason) == ("keep_defaults", "candidate_fails")
+
+
+@pytest.mark.parametrize(
+    ("failures", "reason"),
+    [(1, "budget_too_small"), (4, "budget_too_small"), (5, "defaults_fail"), (10, "defaults_fail")],
+)
+def test_defaults_lose_once_they_clearly_fail_more(failures, reason):
+    judged = verdict([None] * failures + [100.0] * (10 - failures), [100.0] * 10)
+    assert judged.reason == reason
+    assert (judged.name == "improved") == (reason == "defaults_fail")
+    assert f"defaults failed in {failures} of 10" in judged.explanation
+
+
+def test_failures_on_one_unseen_instance_count_once():
+    assert verdict([None, 9.0, 9.0] * 10, [9.0] * 30, instances=3).name == "keep_defaults"
+
+
+def test_a_study_leaves_defaults_that_often_crash():
+    def fragile(params, instance, rng):
+        crashes = params["x"] < 0.3 and rng.random() < 0.5
+        return None if crashes else noise_only(params, instance, rng)
+
+    result = simulate(Simulated(fragile), ONE_KNOB, runs=200)
+    assert (result.verdict, result.best()["reason"]) == ("improved", "defaults_fail")
+    assert result.params["x"] >= 0.3
+
+
+def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances():
+    runs = simulate(Simulated(bowl), ONE_KNOB, runs=100).runs
+    unseen = int(runs[runs["phase"] == "check"]["instance"].iloc[0].removeprefix("case"))
+
+    def brittle(params, instance, rng):
+        return None if instance == unseen and params["x"] > 0.3 else bowl(params, instance, rng)
+
+    result = simulate(Simulated(brittle), ONE_KNOB, runs=100)
+    assert result.gain.low > 0
+    assert (result.verdict, result.params) == ("keep_defaults", {"x": 0.2})
+
+
+@pytest.mark.parametrize("reads_seed", [True, False])
+def test_parameters_that_do_nothing_are_seldom_called_improved(reads_seed):
+    verdicts = [
+        simulate(
+            Simulated(noise_only, count=20, obeys_seed=None, reads_seed=reads_seed),
+            ONE_KNOB,
+            runs=30,
+            seed=seed,
+        ).verdict
+        for seed in range(40)
+    ]
+    assert verdicts.count("keep_defaults") >= 36
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda params, instance, rng: 0,
+        lambda params, instance, rng: rng.normal(),
+        lambda params, instance, rng: math.exp(100 * rng.normal()),
+        lambda params, instance, rng: 1.0 if params["x"] == 0.2 else None,
+    ],
+)
+@pytest.mark.parametrize("runs", [5, 30])
+def test_best_json_is_strict_json_whatever_the_scores(formula, runs):
+    best = simulate(Simulated(formula), ONE_KNOB, runs=runs).best()
+    assert json.loads(json.dumps(best, allow_nan=False))["runs"] == runs
