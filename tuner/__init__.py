@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from tuner.api import tune as tune
     from tuner.checking import check as check
     from tuner.result import TuneResult as TuneResult
+    from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
     "BlockSampler": "search.sampler",
     "TuneResult": "result",
     "check": "checking",
+    "init": "scaffold.api",
     "report": "api",
     "tune": "api",
 }

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from solvers.errors import InputError
-from tuner.cli import checking, solving, studies
+from tuner.cli import checking, scaffolding, solving, studies
 
 app = typer.Typer(
     help="Tune a simulated annealer in few runs, and learn whether the gain is real.",
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (studies.tune, solving.solve, solving.score, checking.check, studies.report):
     app.command()(command)
+app.command()(scaffolding.init)
 
 
 def main() -> None:

@@ -1,0 +1,34 @@
+"""The command that writes a first study."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, prompt
+
+import tuner
+
+
+def _ask(question: str, choices: Sequence[str]) -> str | None:
+    while sys.stdin.isatty() and sys.stdout.isatty():
+        answer = prompt(f"{question} ({', '.join(choices)})", default=choices[0]).strip().lower()
+        matches = [choice for choice in choices if choice.startswith(answer.replace("+", "p"))]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="A contest or empty folder.")] = Path(),
+    language: Annotated[
+        str | None, Option(metavar="NAME", help="Of a starter: python (default), cpp or rust.")
+    ] = None,
+    direction: Annotated[str | None, Option(metavar="WAY", help="maximize or minimize.")] = None,
+    source: Annotated[
+        Path | None, Option(metavar="FILE", help="The solver's source, relative to DIR.")
+    ] = None,
+) -> None:
+    """Write a study for a contest folder, or a starter in an empty one."""
+    result = tuner.init(folder, language=language, direction=direction, source=source, ask=_ask)
+    print(result.summary())

@@ -1,0 +1,121 @@
+"""`tuner.init`."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from solvers.errors import InputError, file_error, unknown
+from tuner.command.pahcer import COMPANION, CONFIG
+from tuner.scaffold.draft import Draft
+from tuner.scaffold.languages import LANGUAGES, language_of
+from tuner.scaffold.roles import is_problem_file, solvers_in
+from tuner.scaffold.starter import STARTER_LANGUAGES, starter_files
+from tuner.scaffold.survey import Survey
+
+Ask = Callable[[str, Sequence[str]], str | None]
+_DIRECTIONS = ("maximize", "minimize")
+_ALIASES = {"c++": "cpp", "py": "python", "rs": "rust", "max": "maximize", "min": "minimize"}
+
+
+@dataclass(frozen=True)
+class InitResult:
+    study: Path
+    found: dict[str, str]
+    to_do: list[str]
+
+    def summary(self) -> str:
+        found = "\n".join(f"{label + ':':<12}{text}" for label, text in self.found.items())
+        study = shlex.quote(str(self.study))
+        commands = f"Next:\n    anneal-tuner check {study}\n    anneal-tuner tune {study}"
+        return "\n\n".join([f"{found}\nWrote {self.study}", *self.to_do, commands])
+
+
+def init(
+    folder: str | Path = ".",
+    *,
+    language: str | None = None,
+    direction: str | None = None,
+    source: str | Path | None = None,
+    ask: Ask = lambda question, choices: None,
+) -> InitResult:
+    """Write anneal-tuner.toml for the solver in `folder`, or a starter if there is no solver.
+
+    `source` is relative to `folder`. `ask(question, choices)` settles what the folder does not.
+    Nothing is run, and no file is overwritten.
+    """
+    folder, study = Path(folder), Path(folder, COMPANION)
+    language = _chosen("language", language, list(LANGUAGES))
+    direction = _chosen("direction", direction, _DIRECTIONS)
+    if folder.exists() and not folder.is_dir():
+        raise file_error(folder, None, "not a folder")
+    _refuse_if_present(study)
+    draft = Draft(Survey(folder))
+    candidates = [_given(Path(source), folder)] if source else solvers_in(draft.survey)
+    if language and candidates and not source:
+        candidates = [file for file in candidates if language_of(file) == LANGUAGES[language]]
+        if not candidates:
+            raise file_error(folder, None, f"its solver is not in {language}; use an empty folder")
+    if not candidates:
+        candidates, direction = [_write_starter(draft.survey, language, ask)], "maximize"
+        draft = Draft(Survey(folder), found={"Starter": "a new solver of weighted maximum cut"})
+
+    solver, *others = candidates
+    if is_problem_file(solver, draft.survey):
+        draft.add_problem(solver)
+    else:
+        rest = ", ".join(file.as_posix() for file in others[:5])
+        draft.found["Solver"] = solver.as_posix() + (f" (not {rest}; see --source)" if rest else "")
+        if draft.survey.has(Path(CONFIG)):
+            draft.add_pahcer()
+        else:
+            draft.add_instances()
+            draft.add_command(solver)
+            draft.add_direction(direction, lambda: ask("Which way is the score?", _DIRECTIONS))
+        draft.add_parameters(solver)
+    _create(study, "\n".join([f"# anneal-tuner tune {COMPANION}", *draft.lines, ""]))
+    return InitResult(study, draft.found, draft.to_do)
+
+
+def _chosen(kind: str, word: str | None, known: Sequence[str]) -> str | None:
+    if word is None:
+        return None
+    choice = _ALIASES.get(word.lower(), word.lower().replace("mise", "mize"))
+    if choice not in known:
+        raise InputError(f"--{kind}: {unknown(kind, word, known)}")
+    return choice
+
+
+def _given(source: Path, folder: Path) -> Path:
+    if not (folder / source).is_file():
+        raise file_error(folder / source, None, "no such file")
+    if language_of(source) is None:
+        raise file_error(folder / source, None, f"not a source in {', '.join(LANGUAGES)}")
+    return Path(os.path.relpath(folder / source, folder))
+
+
+def _write_starter(survey: Survey, language: str | None, ask: Ask) -> Path:
+    if survey.instances() or survey.has(Path(CONFIG)) or (survey.folder / "tools").is_dir():
+        cause = "no solver was found; name it with --source, or use an empty folder for a starter"
+        raise file_error(survey.folder, None, cause)
+    language = language or ask("Language of the starter?", STARTER_LANGUAGES) or "python"
+    if language not in STARTER_LANGUAGES:
+        raise InputError(f"--language: starters come in {', '.join(STARTER_LANGUAGES)}")
+    files = starter_files(LANGUAGES[language])
+    for file in files:
+        _refuse_if_present(survey.folder / file)
+    for file, text in files.items():
+        _create(survey.folder / file, text)
+    return next(iter(files))
+
+
+def _refuse_if_present(path: Path) -> None:
+    if os.path.lexists(path):
+        raise file_error(path, None, "already exists, and init overwrites nothing; move it first")
+
+
+def _create(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8", newline="") as file:
+        file.write(text)

@@ -1,0 +1,121 @@
+"""The text of a first study, with notes on what was found and what is left to the user."""
+
+import json
+import re
+import shlex
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tuner.command.environment import as_text
+from tuner.command.pahcer import CONFIG
+from tuner.scaffold.languages import Language, language_of, program_from
+from tuner.scaffold.parameter_tables import parameter_tables, starting_schedule, tunable
+from tuner.scaffold.roles import judge_in
+from tuner.scaffold.starter import lines_to_copy
+from tuner.scaffold.survey import Survey
+from tuner.scaffold.variables import constants, read_variables
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@dataclass
+class Draft:
+    survey: Survey
+    lines: list[str] = field(default_factory=list)
+    found: dict[str, str] = field(default_factory=dict)
+    to_do: list[str] = field(default_factory=list)
+
+    def add_problem(self, file: Path) -> None:
+        self.found["Problem"] = file.as_posix()
+        self.lines.append(f"problem = {_toml(file.as_posix())}")
+        if self.survey.instances() or "def generate(" not in self.survey.text(file):
+            self.add_instances()
+        self.lines.append("# run_time = 1  # seconds for one run")
+
+    def add_pahcer(self) -> None:
+        self.found["Commands"] = f"{CONFIG}, with its instances and direction"
+        self.lines.append(f"# The commands, instances and direction come from {CONFIG}.")
+
+    def add_instances(self) -> None:
+        if located := self.survey.instances():
+            pattern, count = located
+            self.found["Instances"] = f"{pattern} ({count:,})"
+        elif self.survey.has(Path("tools/seeds.txt")):
+            pattern = "tools/in/*.txt"
+            self.to_do.append("Make instances: in tools/, `cargo run -r --bin gen seeds.txt`.")
+        else:
+            pattern = "in/*.txt"
+            self.to_do.append("No instances were found: put them in in/, or edit `instances`.")
+        self.lines += [
+            f"instances = {_toml([pattern])}",
+            "# runs = 200  # solver runs for the whole job; or budget = 600, in seconds",
+            "# run_time = 1  # seconds for one run, passed as TIME_LIMIT",
+        ]
+
+    def add_command(self, source: Path) -> None:
+        solver = program_from(source, self.survey, "solver")
+        judge = judge_in(self.survey, source)
+        build, run = solver.build + (judge.program.build if judge else []), solver.run
+        score = '# score = "./vis {input} {output}"  # without it, the run must print "Score = N"'
+        if judge is None:
+            self.found["Scorer"] = 'none, so the solver must print "Score = N"'
+            if not re.search(r"Score\s*=", self.survey.text(source)):
+                self.to_do.append('Make the solver print "Score = N" on stderr, or set `score`.')
+        elif judge.interactive:
+            self.found["Tester"] = f"{judge.file.as_posix()} (interactive)"
+            run, score = f"{judge.program.run} {run}", '# The tester prints "Score = N".'
+        else:
+            self.found["Scorer"] = judge.file.as_posix()
+            score = "score = " + _toml(judge.program.run + " {input} {output}")
+        self.lines += ["", "# Commands run from this file's folder, with no shell.", "[command]"]
+        if build:
+            self.lines.append(f"build = {_toml(build if len(build) > 1 else build[0])}")
+        self.lines += [f"run = {_toml(run)}  # the instance is on stdin", score]
+        self.lines.append("# timeout = 10  # seconds; a longer run is ended, and counts as failed")
+
+    def add_direction(self, given: str | None, ask: Callable[[], str | None]) -> None:
+        note = ""
+        if given is None and (stated := self.survey.direction()):
+            given, note = stated[0], f"as {shlex.quote(stated[1].as_posix())} says"
+        direction = given or ask()
+        if direction is None:
+            direction, note = "maximize", "ASSUMED: nothing here says which"
+            self.to_do.append('Check `direction`: if a lower score is better, write "minimize".')
+        self.found["Direction"] = f"{direction} ({note})" if note else direction
+        self.lines.append(f'direction = "{direction}"' + (f"  # {note}" if note else ""))
+
+    def add_parameters(self, source: Path) -> None:
+        language = language_of(source)
+        assert language
+        text = "\n".join(map(self.survey.text, self._with_modules(source)))
+        variables = tunable(read_variables(text, language.comment))
+        known = [f"{v.name}={as_text(v.default)}" for v in variables if v.default is not None]
+        self.found["Parameters"] = ", ".join(known) or "none with a default yet"
+        if unknown := [v.name for v in variables if v.default is None]:
+            self.to_do.append(f"To tune {', '.join(unknown)}, fill in the default under [params].")
+        if not known:
+            schedule = starting_schedule(constants(text))
+            self._suggest_lines(source, language, schedule[0].default or 0)
+            variables = schedule + [
+                v for v in variables if v.name not in ("T0", "paramA", "paramB")
+            ]
+        self.lines += parameter_tables(variables)
+
+    def _suggest_lines(self, source: Path, language: Language, start: float) -> None:
+        lines = re.sub(r'(?<="T0", )[\d.]+', repr(float(start)), lines_to_copy(language))
+        self.to_do.append(
+            f"Add these lines to {source.as_posix()}, {language.placing}, in place of its own\n"
+            "schedule. Then anneal at temperature(progress), with progress from 0 to 1.\n\n"
+            + textwrap.indent(lines, "    ")
+        )
+
+    def _with_modules(self, source: Path) -> list[Path]:
+        """Return the source, and the files beside it that it includes or imports."""
+        pattern = r'(?:#include\s*"|^\s*(?:pub )?(?:mod|import|from)\s+)([\w./]+)'
+        names = re.findall(pattern, self.survey.text(source), re.MULTILINE)
+        files = [source.parent / (n if "." in n else n + source.suffix) for n in names]
+        return [source, *filter(self.survey.has, files)]

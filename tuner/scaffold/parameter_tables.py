@@ -1,0 +1,90 @@
+"""The [params] and [mix] tables of a first study."""
+
+import re
+from collections.abc import Sequence
+
+from solvers.errors import InputError
+from solvers.schedule import STARTING_SHAPE
+from solvers.settings import MIX
+from tuner.command.environment import as_text, check_names
+from tuner.scaffold.variables import Variable
+
+_HEAT = r"(t|temp|temperature)"
+_ROLES = {
+    "T0": rf"{_HEAT}(0|start|begin|init|initial|max)|(start|begin|init|initial|max){_HEAT}",
+    "T1": rf"{_HEAT}(1|end|final|min)|(end|final|min){_HEAT}",
+    "paramA": "parama",
+    "paramB": "paramb",
+}
+# Tuning these would buy score with time or luck, or change nothing.
+_NOT_TUNED = r"(^|_)(seed|time(_?limit|out)?|tl|iter(ation)?s?|debug|verbose|local|threads)(_|$)"
+_USUAL_T0, _SPREAD = 100.0, 4
+
+
+def role_of(name: str) -> str | None:
+    bare = re.sub(r"^(ahc|sa)_|_", "", name.lower())
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, bare)), None)
+
+
+def tunable(variables: Sequence[Variable]) -> list[Variable]:
+    def is_free(name: str) -> bool:
+        try:
+            check_names([name], "")
+        except InputError:
+            return False
+        return not re.search(_NOT_TUNED, name, re.IGNORECASE)
+
+    return [variable for variable in variables if is_free(variable.name)]
+
+
+def starting_schedule(constants: dict[str, float]) -> list[Variable]:
+    """Return our schedule's parameters, starting as hot as the solver does today."""
+    starts = (value for name, value in constants.items() if role_of(name) == "T0" and value > 0)
+    values = {"T0": next(starts, _USUAL_T0), **STARTING_SHAPE}
+    return [Variable(name, value) for name, value in values.items()]
+
+
+def parameter_tables(variables: Sequence[Variable]) -> list[str]:
+    mix = {
+        v.name.removeprefix(MIX): v.default
+        for v in variables
+        if v.name.startswith(MIX) and v.default is not None and v.default >= 0
+    }
+    mix = mix if len(mix) > 1 and any(mix.values()) else {}
+    lines = [
+        "",
+        "# Each reaches the solver as an environment variable. A schedule needs no range; other",
+        "# ranges are a guess around the default. Also: log = true, choices = [...].",
+        "[params]",
+    ]
+    others = [variable for variable in variables if variable.name not in {MIX + m for m in mix}]
+    roles = [role_of(variable.name) for variable in others]
+    for variable, role in zip(others, roles, strict=True):
+        lines.append(_entry(variable, role if roles.count(role) == 1 else None))
+    if mix:
+        lines += ["", f"# Move weights, passed as {MIX}<move> and summing to 1.", "[mix]"]
+        lines += [f"{move} = {as_text(weight)}" for move, weight in mix.items()]
+    return lines
+
+
+def _entry(variable: Variable, role: str | None) -> str:
+    name, default = variable.name, variable.default
+    if default is None:
+        return f"# {name} = {{ default = ? }}  # fill in the value that the solver uses today"
+    keys = [f"default = {as_text(default)}"]
+    if role and (default > 0 or (default == 0 and role != "T0")):
+        keys += [f'role = "{role}"'] if role != name else []
+    else:
+        keys += _range(default, variable.whole) + (['role = "none"'] if name in _ROLES else [])
+    keys += ['type = "int"'] if variable.whole else []
+    return f"{name} = {{ {', '.join(keys)} }}"
+
+
+def _range(default: float, whole: bool) -> list[str]:
+    low, high = sorted((default / _SPREAD, default * _SPREAD)) if default else (0.0, 1.0)
+    if 0 < default < 1:  # Probably a probability.
+        high = min(high, 1.0)
+    if whole:
+        low = max(low // 1, 1) if default > 0 else low // 1
+        high = high // 1
+    return [f"low = {as_text(low)}", f"high = {as_text(high)}"] + ["log = true"] * (low > 0)

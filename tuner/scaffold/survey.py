@@ -1,0 +1,81 @@
+"""A look through a contest folder: its files, its instances, and the direction of its score."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from solvers.errors import InputError
+from solvers.files import read_text
+
+_DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
+_SKIPPED = re.compile(r"\..*|target|reports|venv|node_modules|__pycache__|out(puts?)?|err|pahcer")
+_INSTANCE_FOLDERS = ("in", "input", "inputs", "instances", "testcases", "cases", "tests", "data")
+_NOT_INSTANCES = (".out", ".ans", ".sol", ".md", ".html", ".py", ".rs", ".cpp", ".toml", ".sh")
+_DIRECTIONS = {
+    "maximize": r"maximi[sz]|(higher|larger)( score)?,? (is|the) better|最大化",
+    "minimize": r"minimi[sz]|(lower|smaller)( score)?,? (is|the) better|最小化",
+}
+
+
+class Survey:
+    """The files near the top of a folder, as paths relative to it, shallowest first."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: list[Path] = []
+        for parent, folders, names in os.walk(folder):
+            inside = Path(parent).relative_to(folder)
+            deeper = len(inside.parts) + 1 < _DEPTH
+            folders[:] = [name for name in folders if deeper and not _SKIPPED.fullmatch(name)]
+            self.files += [inside / name for name in names if not name.startswith(".")]
+        self.files.sort(key=lambda file: (len(file.parts), file))
+
+    def has(self, file: Path) -> bool:
+        return (self.folder / file).is_file()
+
+    def text(self, file: Path) -> str:
+        """Return a file's text, or nothing for one that is binary, huge or unreadable."""
+        if not self.has(file) or (self.folder / file).stat().st_size > _MAX_TEXT_BYTES:
+            return ""
+        try:
+            return read_text(self.folder / file)
+        except InputError:
+            return ""
+
+    def instances(self) -> tuple[str, int] | None:
+        """Return a wildcard for the instance files, and their number."""
+        groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+        for file in self.files:
+            if file.suffix not in _NOT_INSTANCES and file.name != "seeds.txt":
+                groups[file.parent, file.suffix].append(file)
+
+        def rank(group: tuple[Path, str]) -> int | None:
+            parent, suffix = group
+            if parent.name.lower() in _INSTANCE_FOLDERS:
+                return _INSTANCE_FOLDERS.index(parent.name.lower())
+            numbered = all(re.search(r"\d$", file.stem) for file in groups[group])
+            likely = suffix == ".in" or (suffix == ".txt" and numbered)
+            return len(_INSTANCE_FOLDERS) if likely else None
+
+        ranked = [(r, -len(groups[g]), g) for g in groups if (r := rank(g)) is not None]
+        if not ranked:
+            return None
+        parent, suffix = min(ranked)[2]
+        pattern = Path(glob.escape(parent.as_posix())) / f"*{glob.escape(suffix)}"
+        return pattern.as_posix(), len(groups[parent, suffix])
+
+    def direction(self) -> tuple[str, Path] | None:
+        """Return the direction and the file that states it, if the documents speak with one voice.
+
+        A solver is no witness: it often minimises a cost in order to maximise the score.
+        """
+        said: dict[str, Path] = {}
+        for file in self.files:
+            named = re.match(r"readme|problem|statement|task", file.stem, re.IGNORECASE)
+            if named and file.suffix in ("", ".md", ".txt", ".html", ".rst"):
+                for direction, words in _DIRECTIONS.items():
+                    if re.search(words, self.text(file), re.IGNORECASE):
+                        said.setdefault(direction, file)
+        return said.popitem() if len(said) == 1 else None
