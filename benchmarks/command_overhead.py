@@ -3,13 +3,14 @@
 The same small solver is started bare, by `subprocess.run`, and through a worker and the store.
 """
 
-import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+import psutil
 from common import Targets
 
 from tuner.api import running
@@ -32,13 +33,19 @@ T0 = {{ default = 1 }}
 """
 
 
-def milliseconds_each(work: Callable[[], None]) -> float:
-    started = time.perf_counter()
+def clocks() -> np.ndarray:
+    """Return wall time, and the CPU time of this process and its workers without the solver's."""
+    workers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    return np.array([time.perf_counter(), time.process_time() + workers])
+
+
+def milliseconds_each(work: Callable[[], None]) -> np.ndarray:
+    started = clocks()
     work()
-    return 1000 * (time.perf_counter() - started) / RUNS
+    return 1000 * (clocks() - started) / RUNS
 
 
-def overhead(home: Path, with_scorer: bool) -> float:
+def overhead(home: Path, with_scorer: bool) -> np.ndarray:
     (home / "in.txt").write_text("1 2 3 4\n" * 1000 + "Score = 5\n")
     (home / "study.toml").write_text(STUDY.format(score='score = "tail -1 {output}"' * with_scorer))
     study = load_study(home / "study.toml", (), {"out": home / "report"})
@@ -62,12 +69,14 @@ def overhead(home: Path, with_scorer: bool) -> float:
 
         harnessed()  # The worker starts.
         rounds = [milliseconds_each(harnessed) - milliseconds_each(bare) for _ in range(ROUNDS)]
-    return statistics.median(rounds)
+    return np.median(rounds, axis=0)
 
 
 if __name__ == "__main__":
     targets = Targets()
     for name, with_scorer in (("a solver alone", False), ("a solver and a scorer", True)):
         with tempfile.TemporaryDirectory() as folder:
-            targets.at_most(f"added to {name}", overhead(Path(folder), with_scorer), 5, unit=" ms")
+            wall, cpu = overhead(Path(folder), with_scorer)
+        targets.at_most(f"wall time added to {name}", wall, 5, unit=" ms")
+        targets.at_most(f"CPU time added to {name}", cpu, 5, unit=" ms")
     targets.finish()

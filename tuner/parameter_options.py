@@ -10,7 +10,7 @@ from tuner.parameters import parse_value
 from tuner.study_file import ParameterEntry, StudyFile, validated
 
 _FORMS = "NAME=DEFAULT, NAME=DEFAULT:LOW:HIGH[:log][:int] or NAME=DEFAULT,OTHER,..."
-_FLAGS = {"log": {"log": True}, "int": {"type": "int"}}
+_FLAGS: dict[str, dict[str, Any]] = {"log": {"log": True}, "int": {"type": "int"}}
 
 
 def with_parameters(study: StudyFile, given: Mapping[str, Any] | Sequence[str]) -> StudyFile:

@@ -78,6 +78,7 @@ def test_quoted_shell_signs_and_braces_are_only_text(load):
 
 def test_a_file_as_people_save_it(load):
     text = STUDY.replace("maximize", "Max").replace('["in/*.txt"]', '"in"').replace("\n", "\r\n")
+    assert load(STUDY.replace("./a.out", "sh\xa0a")).objective.recipe.steps[0].words == ("sh", "a")
     assert load("\ufeff" + text).objective.recipe == load().objective.recipe
 
 

@@ -24,6 +24,9 @@ _INTERPRETER = re.compile(
     r"[\d.]*(\.exe)?"
 )
 _OUTPUT_OPTION = re.compile(r"-o$|--?(out|log|save|dump)")
+_OUTPUT_NAME = re.compile(r"(?i)(^|[_.-])(log|calls|stats|trace|history|out|html|jsonl)s?($|[_.-])")
+_SETTINGS = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf")
+_OWN_PLACE = re.compile(r"__file__|argv\[0\]|__dirname|\bdirname\b|BASH_SOURCE|\$\{0%")
 _MAX_FILES = 2000
 
 
@@ -31,11 +34,24 @@ _MAX_FILES = 2000
 class Programs:
     named: dict[int, Path] = field(default_factory=dict)  # by the position of the word
     imported: list[Path] = field(default_factory=list)  # found from a named script's own place
-    indirect: list[Path] = field(default_factory=list)  # found in any other way
+    indirect: list[Path] = field(default_factory=list)  # run where they are
+    data: list[Path] = field(default_factory=list)  # left in place: the program may write them
 
     @property
     def files(self) -> list[Path]:
-        return list(dict.fromkeys([*self.named.values(), *self.imported, *self.indirect]))
+        return list(
+            dict.fromkeys([*self.named.values(), *self.imported, *self.indirect, *self.data])
+        )
+
+    def add(self, index: int, files: list[Path], solves: bool) -> None:
+        """File what a word names, followed by the modules that it imports."""
+        if not is_program(files[0]) and files[0].suffix not in _SETTINGS:
+            self.data += files
+        elif solves and any(map(_knows_its_place, files)):
+            self.indirect += files
+        else:
+            self.named[index] = files[0]
+            self.imported += files[1:]
 
 
 def find_programs(step: Step, home: Path) -> Programs:
@@ -49,10 +65,8 @@ def find_programs(step: Step, home: Path) -> Programs:
         elif before == "-m":
             found.indirect += _with_imports([*_modules(f"{word}.__main__", folder)], folder)
         elif os.path.isfile(path):
-            written = _OUTPUT_OPTION.match(word if word[:1] == "-" else before)
-            if is_program(path) or not (written or path.suffix in (".log", ".html")):
-                found.named[index] = path
-                found.imported += _with_imports([path], path.parent)[1:]
+            if is_program(path) or _is_data(path, word if word[:1] == "-" else before):
+                found.add(index, _with_imports([path], path.parent), step.solves)
         else:
             found.indirect += _mentioned(word, [folder])
     found.indirect += _classes(words, folder)
@@ -86,6 +100,16 @@ def digest_program(path: Path) -> str:
             members = sorted((member.filename, member.CRC) for member in archive.infolist())
         return sha256(repr(members).encode()).hexdigest()[:32]
     return digest_files([path])
+
+
+def _is_data(path: Path, option: str) -> bool:
+    """Whether a file on the command line looks like one that is read, not written."""
+    return not (_OUTPUT_OPTION.match(option) or _OUTPUT_NAME.search(path.name))
+
+
+def _knows_its_place(script: Path) -> bool:
+    """A copy of such a script might leave its files beside the copy, where they would be lost."""
+    return not is_binary(script) and bool(_OWN_PLACE.search(script.read_text(errors="replace")))
 
 
 def _absolute(path: Path) -> Path:

@@ -26,6 +26,7 @@ _ADVICE = {
 def split(line: str, where: str) -> tuple[str, ...]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\xa0\u3000"  # Spaces pasted from a page, or typed in Japanese.
     if os.name == "nt":
         lexer.escape = ""
     try:

@@ -28,9 +28,14 @@ class Workspace:
         self.digests: dict[Path, str] = {}
         files = dict.fromkeys(path for found in programs for path in found.files)
         try:
-            self._copy([path for path in files if path.is_relative_to(home)])
+            movable = {
+                path for found in programs for path in (*found.named.values(), *found.imported)
+            }
+            self._copy([path for path in movable if path.is_relative_to(home)])
             for path in files:
-                self.digests[path] = digest_program(self._copy_of(path))
+                self.digests[path] = digest_program(
+                    self._copy_of(path) if path in movable else path
+                )
             self.steps = [self._private(*pair) for pair in zip(steps, programs, strict=True)]
         except OSError as error:
             self.remove()

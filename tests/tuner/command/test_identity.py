@@ -37,6 +37,7 @@ def test_a_compiled_solver(project):
         ("lib/deep.py", ["solver"]),
         ("scorer.sh", ["scorer"]),
         ("in/0002.txt", ["instances"]),
+        ("weights.txt", ["solver"]),
         ("unused.py", []),
         ("run.log", []),
     ],
@@ -44,9 +45,9 @@ def test_a_compiled_solver(project):
 def test_what_makes_another_study(project, name, labels):
     project.write("main.py", '"""Unlike unused.py."""\nimport lib.helper')
     project.write("lib/helper.py", "from . import deep")
-    for empty in ("lib/deep.py", "unused.py", "run.log"):
+    for empty in ("lib/deep.py", "unused.py", "run.log", "weights.txt"):
         project.write(empty, "")
-    path = project.study(scorer="echo 1", run=project.python + " main.py --log run.log")
+    path = project.study(scorer="echo 1", run=project.python + " main.py weights.txt --log run.log")
     before = project.prepare(path).identity()
     project.write(name, (project.home / name).read_text() + "\n# edited")
     assert changed(project, path, before) == labels
@@ -59,12 +60,20 @@ def test_the_run_length_makes_another_study(project):
 
 def test_an_edit_in_mid_study_does_not_reach_the_runs(project):
     project.write("main.py", "import helper; print('Score =', helper.SCORE)")
-    project.write("helper.py", "SCORE = open(__file__.replace('helper.py', 'data')).read()")
+    project.write("helper.py", "import sys; SCORE = open(sys.path[0] + '/data').read()")
     project.write("data", "5")
     objective = project.prepare(project.study(run=project.python + " main.py"))
     project.write("helper.py", "SCORE = 6")
     (project.home / "main.py").unlink()
     assert objective.run(project.task()).score == 5
+
+
+def test_a_script_that_writes_beside_itself_runs_in_place(project):
+    assert project.run('echo ran > "$(dirname "$0")/note"; echo Score = 1').ok
+    assert (project.home / "note").read_text() == "ran\n"
+    project.write("solver.sh", "echo Score = 2")
+    with pytest.raises(InputError, match="changed during the study"):
+        project.objective.run(project.task())
 
 
 def test_an_edit_behind_a_wrapper_stops_the_study(project):
