@@ -65,7 +65,7 @@ def without_comments(source: str, comment: str) -> str:
 
 
 def _helpers(code: str) -> dict[str, str]:
-    """Return the functions and macros that read a variable named by their caller, with their text."""
+    """Return the text of each function or macro that reads a variable named by its caller."""
     helpers = {}
     for read in re.finditer(rf"\b{_READ}\s*[(\[]\s*(?:stringify!\(\$|[&#])?([A-Za-z_]\w*)", code):
         lead = code[max(read.start() - _NEARBY, 0) : read.start()]
