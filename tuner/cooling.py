@@ -18,9 +18,9 @@ from tuner.search.axes import Axis, Point
 
 HEAT = "heat"
 _DROP_PER = {"paramA": math.log(4), "paramB": 0.6 * math.log(2)}
-_USUAL_DROP, _GENTLEST, _STEEPEST, _MAX_DROP = 1.7, 0.4, 4.5, 30.0
-_USUAL_SHARE = 0.6
-_HEAT_REACH, _MAX_HEAT = 1.6, 200.0
+_USUAL_DROP, _GENTLEST, _STEEPEST, _MAX_DROP = 1.6, 0.7, 3.6, 30.0
+_USUAL_SHARE = 0.65
+_HEAT_REACH, _MAX_HEAT = 1.4, 200.0
 _COLDEST = 1e-80
 
 
@@ -56,7 +56,14 @@ class Cooling:
         if self._ends:
             heat = start[self._name(HEAT)]
             floor, ceiling = self._heat_limits()
-            axis = Axis(self._name(HEAT), floor=floor, ceiling=ceiling, family=family, weight=2.0)
+            axis = Axis(
+                self._name(HEAT),
+                floor=floor,
+                ceiling=ceiling,
+                family=family,
+                weight=2.2,
+                firmness=4.0,
+            )
             axes.append(centred(axis, heat))
         if (drop := start.get(self._name("drop"))) is not None:
             given = sum(_DROP_PER[role] * value for role, value in self._fixed_shape.items())
@@ -66,9 +73,19 @@ class Cooling:
             )
             low, high, top = min(low, drop), max(high, drop), max(math.sqrt(_MAX_DROP), drop)
             name = self._name("drop")
-            axes.append(Axis(name, low, high, usual, floor=0.0, ceiling=top, family=family))
+            axes.append(
+                Axis(name, low, high, usual, floor=0.0, ceiling=top, family=family, firmness=4.0)
+            )
         if len(self._shape) == 2:
-            axes.append(Axis(self._name("share"), centre=_USUAL_SHARE, family=family, weight=0.5))
+            axes.append(
+                Axis(
+                    self._name("share"),
+                    centre=_USUAL_SHARE,
+                    family=family,
+                    weight=0.5,
+                    firmness=2.5,
+                )
+            )
         return axes
 
     def _heat_limits(self) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Finding the useful temperatures, however far off the user's T0 is.
 
-Against temperature, an annealer's cost is a wide plateau where it is too cold, a narrow dip, and a
-cliff where it is too hot. A local search sticks on the plateau, so we scan for the cliff's foot.
+A local search would stick on the cold plateau (see `tuner.dip`), so we first scan widely, and then
+again wherever the dip may be, until it is pinned down.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,18 +9,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tuner.cooling import HEAT, centred
-from tuner.search.axes import Array, Axis, Point
-from tuner.search.scores import shortfalls
+from tuner.dip import DipEstimate
+from tuner.search.axes import Axis, Point
 
 # Runs the points on the block with this number, and returns their costs: NaN for a failure.
 # It returns fewer costs than points if the budget runs out.
 Evaluate = Callable[[str, Sequence[Point], int], list[float]]
 
-_COARSE_REACH = 6.0  # in ln T: a factor of 400 each way
-_COARSE_RUNS, _FINE_RUNS = 9, 7
-_FINE_BELOW, _FINE_ABOVE = 2.6, 0.7
-_EXTENSIONS = 3
-_TOLERANCE = 0.05
+PILOT_BLOCKS = 5
+_REACH = 6.0  # of the first scan, in ln T: a factor of 400 each way
+_FIRST_RUNS, _FEWEST_RUNS = 7, 4
+_AROUND_DIP = np.array([-1.6, -0.7, 0.0, 0.6, 1.3])
+_PINNED = 1.3  # the width of the dip's 90% interval at which the search can take over
+_MAX_SCANS = 6
 
 
 def place_temperatures(axes: Sequence[Axis], evaluate: Evaluate, runs: float) -> list[Axis]:
@@ -29,82 +30,31 @@ def place_temperatures(axes: Sequence[Axis], evaluate: Evaluate, runs: float) ->
     heats = [index for index, axis in enumerate(axes) if axis.name.startswith(f"{HEAT}:")]
     for index in heats:
         centre = {axis.name: axis.centre for axis in placed}
-        heat = _Scan(placed[index], centre, evaluate).find_dip(runs / len(heats))
-        placed[index] = centred(placed[index], heat)
+        dip = _find_dip(placed[index], centre, evaluate, int(runs / len(heats)))
+        placed[index] = centred(placed[index], dip)
     return placed
 
 
-class _Scan:
-    def __init__(self, axis: Axis, centre: Point, evaluate: Evaluate) -> None:
-        self._axis, self._centre, self._evaluate = axis, centre, evaluate
-        self._calls = 0
-
-    def _costs(self, heats: Array, block: int) -> dict[float, float]:
-        allowed = np.unique(np.clip(heats, self._axis.floor, self._axis.ceiling)).tolist()
-        self._calls += 1
-        points = [{**self._centre, self._axis.name: heat} for heat in allowed]
-        costs = self._evaluate(f"{self._axis.name}/{self._calls}", points, block)
-        return dict(zip(allowed, costs, strict=False))
-
-    def find_dip(self, runs: float) -> float:
-        start = float(self._axis.centre)
-        if runs < 5:
-            return start
-        heats = start + np.linspace(-_COARSE_REACH, _COARSE_REACH, int(min(runs, _COARSE_RUNS)))
-        coarse = self._costs(heats, block=0)
-        for _ in range(_EXTENSIONS):
-            further = _beyond(coarse, start)
-            if not len(further) or len(coarse) + len(further) > runs:
-                break
-            before = len(coarse)
-            coarse |= self._costs(further, block=0)
-            if len(coarse) == before:
-                break
-        foot = _foot_of_cliff(coarse)
-        if foot is None:
-            return start
-        blocks = int(min((runs - len(coarse)) // _FINE_RUNS, 1 + runs // 100, 4))
-        heats = np.linspace(foot - _FINE_BELOW, foot + _FINE_ABOVE, _FINE_RUNS)
-        scans = [self._costs(heats, block) for block in range(1, blocks + 1)]
-        scans = [scan for scan in scans if len(scan) == len(scans[0]) and len(scan) > 2]
-        if not scans:
-            return foot - 0.7
-        gaps = np.mean([_gaps(scan) for scan in scans], axis=0)
-        if np.ptp(gaps) == 0:
-            return foot - 0.7
-        # Ranks keep the cliff from swamping the dip, and smoothing keeps luck from deciding.
-        ranks = np.sum(gaps[:, None] > gaps, axis=1) + 0.5 * np.sum(gaps[:, None] == gaps, axis=1)
-        pull = np.exp(-ranks / 1.5)
-        return float(pull @ np.array(sorted(scans[0])) / pull.sum())
-
-
-def _gaps(scan: dict[float, float]) -> Array:
-    """Return the shortfalls from coldest to hottest. A failure is as bad as the worst, and more."""
-    costs = np.array([scan[heat] for heat in sorted(scan)])
-    if not np.isfinite(costs).any():
-        return np.zeros(len(costs))
-    gaps = shortfalls(costs, np.zeros(len(costs), np.intp))[0]
-    gaps -= np.nanmin(gaps)
-    return np.nan_to_num(gaps, nan=1.5 * np.nanmax(gaps) or 1.0)
-
-
-def _foot_of_cliff(scan: dict[float, float]) -> float | None:
-    """Return the hottest heat that is nearly as good as the best; None if all are the same."""
-    gaps = _gaps(scan)
-    if not gaps.any():
-        return None
-    return sorted(scan)[np.flatnonzero(gaps <= _TOLERANCE * gaps.max())[-1]]
-
-
-def _beyond(scan: dict[float, float], start: float) -> Array:
-    """Return more heats to try if the scan has not shown both the plateau and the cliff."""
-    if not scan:
-        return np.array([])
-    heats, gaps = sorted(scan), _gaps(scan)
-    colder, hotter = heats[0] - np.array([2.0, 4.0]), heats[-1] + np.array([2.0, 4.0])
-    if _foot_of_cliff(scan) == heats[0]:
-        return colder
-    # Unless the hottest run is clearly the worst, the scan lies on the plateau or above the cliff.
-    if not gaps.any() or gaps[-1] < 3 * np.median(gaps[: max(len(gaps) // 3, 2)]):
-        return hotter if heats[-1] - start <= start - heats[0] + 1 else colder
-    return np.array([])
+def _find_dip(axis: Axis, centre: Point, evaluate: Evaluate, runs: int) -> float:
+    guess = dip = float(axis.centre)
+    seen: list[tuple[float, float, int]] = []
+    heats = guess + np.linspace(-_REACH, _REACH, min(runs, _FIRST_RUNS))
+    for scan in range(_MAX_SCANS if runs >= _FEWEST_RUNS else 0):
+        block = max(scan - 1, 0)  # Sharing a block saves estimating an offset.
+        allowed = np.unique(np.clip(heats, axis.floor, axis.ceiling)).tolist()
+        costs = evaluate(f"{axis.name}/{scan}", [{**centre, axis.name: h} for h in allowed], block)
+        if len(costs) < 2:
+            break
+        seen += [(heat, cost, block) for heat, cost in zip(allowed, costs, strict=False)]
+        tried, results, blocks = map(np.array, zip(*seen, strict=True))
+        estimate = DipEstimate(guess, tried, results, blocks)
+        low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
+        dip = middle if estimate.found else guess
+        if (scan and (estimate.flat or high - low < _PINNED)) or len(seen) + len(
+            _AROUND_DIP
+        ) > runs:
+            break
+        heats = estimate.quantiles(np.linspace(0.06, 0.94, len(_AROUND_DIP))) + _AROUND_DIP
+        if estimate.flat:
+            heats = guess + _REACH * np.array([-2.2, -1.5, 1.5, 2.2])
+    return dip

@@ -34,7 +34,10 @@ class Mix:
 
     def axes(self) -> list[Axis]:
         start = self.encode(defaults_of(self.parameters))
-        return [Axis(name, centre=root, simplex=self._phase) for name, root in start.items()]
+        return [
+            Axis(name, centre=root, simplex=self._phase, firmness=0.6)
+            for name, root in start.items()
+        ]
 
     def encode(self, params: Params) -> Point:
         return {

@@ -8,7 +8,7 @@ from tuner.evidence import cost_of, fit
 from tuner.exploration import Exploration
 from tuner.options import Options
 from tuner.parameters import Parameter
-from tuner.pilot import place_temperatures
+from tuner.pilot import PILOT_BLOCKS, place_temperatures
 from tuner.probe import probe
 from tuner.proposers import OneRunEach, OnPanel, Proposer, general_sampler
 from tuner.runner import Job, Limit, Runner
@@ -19,7 +19,6 @@ from tuner.space import Space, from_json, to_json
 from tuner.store import Store
 
 _PILOT_SHARE = 0.4
-_PILOT_BLOCKS = 5
 _RECIPE = {"paramA": 1.0, "paramB": 1.0}
 
 
@@ -117,10 +116,10 @@ class Tuning:
         # Seeded by the runs so far, so that a resumed search does not propose its old points again.
         seed = (self._options.seed * 1_000_003 + len(self._store.under(self._prefix))) % 2**32
         if self._options.sampler in ("block", "colun"):
-            return OneRunEach(axes, seed, self._store.notes["objective"] == "raw", _PILOT_BLOCKS)
+            return OneRunEach(axes, seed, self._store.notes["objective"] == "raw", PILOT_BLOCKS)
         size = self._kept("panel", int(min(max(runs // 50, 2), 8)))
         sampler = general_sampler(self._options.sampler, axes, seed)
-        return OnPanel(sampler, axes, range(_PILOT_BLOCKS, _PILOT_BLOCKS + size))
+        return OnPanel(sampler, axes, range(PILOT_BLOCKS, PILOT_BLOCKS + size))
 
     def candidate(self) -> Params:
         return self.space.decode(stored_model(self._store, self.space, self._prefix).recommend())

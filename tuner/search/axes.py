@@ -37,6 +37,7 @@ class Axis:
     simplex: str | None = None  # Axes of one simplex are the square roots of shares of a whole.
     family: str | None = None  # Axes of one family are expected to interact.
     weight: float = 1.0  # how much it is expected to matter
+    firmness: float = 1.0  # how sure we are of `centre`
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":

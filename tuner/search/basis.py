@@ -13,6 +13,7 @@ import numpy as np
 from tuner.search.axes import Array, Axis, Box
 
 MARGIN = 0.25  # Runs this far outside the unit cube still say something about its faces.
+_SMOOTHER_IN_A_MIX = 0.6
 _GRID = 1537
 _LENGTH_SCALE = 0.6
 _MAX_PAIR_TERMS = 220
@@ -60,6 +61,7 @@ class Basis:
         table = np.array(sorted(terms)[:_MAX_PAIR_TERMS], dtype=np.intp).reshape(-1, 6)
         _, self._left, self._right, self.left_axis, self.right_axis, self.related = table.T
         self.curve_axis = np.repeat(np.arange(len(box)), self._sizes)
+        self.axis_weights = np.array([axis.weight for axis in box.axes])
         self._is_choice = np.array([bool(axis.choices) for axis in box.axes])
 
     def __call__(self, rows: Array) -> Array:
@@ -69,7 +71,8 @@ class Basis:
             if axis.choices:
                 parts.append(np.eye(size)[axis.cells(rows[:, index])] - 1 / size)
             else:
-                parts.append(_curves()[places[:, index], :size])
+                decay = 1.0 if axis.simplex is None else _SMOOTHER_IN_A_MIX
+                parts.append(_curves()[places[:, index], :size] * decay ** np.arange(size))
         curves = np.concatenate(parts, axis=1)
         away = rows - self._box.centre
         bowls = np.where(self._is_choice, 0.1 * (np.abs(away) > 1e-9), away**2)

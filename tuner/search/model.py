@@ -1,28 +1,21 @@
-"""A Bayesian model of the loss over the box, with an offset for each block of runs.
-
-How much each axis matters, and the noise, are learnt by evidence maximisation (MacKay, "Bayesian
-interpolation", 1992), held towards a prior while there are few runs.
-"""
+"""What the runs so far say about the loss, and the risk of failure, anywhere in the box."""
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from tuner.search.axes import Array, Axis, Box, Point
 from tuner.search.basis import MARGIN, Basis
 from tuner.search.scores import losses
+from tuner.search.surface import Surface
 
-# The prior, in units of a typical loss, for an axis of weight 1.
-CURVE_SD = 0.45
-PAIR_SHARE = 0.5
-BOWL = 2.0
-PRIOR_RUNS = 2.0
-_NOISE_RUNS = 6.0
-_FAILURE_NEIGHBOURS = 10
+_BOWL = 2.0  # the prior curvature of the loss along an axis of firmness 1
+_FAILURE = 4.0  # A failure, on the scale that a `Surface` expects.
+_TOLERATED_RISK = 0.1
+_RISK_PENALTY = 30.0  # typical losses, for each unit of probability
+_SAFE_NEIGHBOURS = 6
 
 
 class Observation(NamedTuple):
@@ -32,7 +25,11 @@ class Observation(NamedTuple):
 
 
 class Model:
-    """With `by_size`, blocks count in proportion to their costs, as in a mean of raw scores."""
+    """With `by_size`, blocks count in proportion to their costs, as in a mean of raw scores.
+
+    Failures have a surface of their own. As a cliff in the loss they would bend it far from the
+    edge, and the best point is often near the edge.
+    """
 
     def __init__(
         self,
@@ -45,71 +42,54 @@ class Model:
         rows = box.to_unit([o.point for o in observations]).reshape(-1, len(box))
         near = np.flatnonzero((np.abs(rows - 0.5) <= 0.5 + MARGIN).all(axis=1)).tolist()
         numbers: dict[Hashable, int] = {}
-        blocks = [numbers.setdefault(observations[i].block, len(numbers)) for i in near]
+        blocks = np.array([numbers.setdefault(observations[i].block, len(numbers)) for i in near])
         costs = np.array([observations[i].cost for i in near], dtype=float)
-        self.rows, self.failed = rows[near], ~np.isfinite(costs)
-        self.basis = Basis(box, len(near))
-        self.unit, self.relative = 1.0, True
-
-        weights = np.array([axis.weight for axis in box.axes])
-        self._usual = (CURVE_SD * weights) ** 2
-        self._bowls = BOWL * weights**2
-        self.variances: Array = earlier.variances if earlier else self._usual
-        self.noise: float = earlier.noise if earlier else 0.8
-        features = self.basis(self.rows)
-        self._prior_mean = np.zeros(features.shape[1])
-        self._prior_mean[-len(box) :] = self._bowls
-        targets, dof = np.zeros(0), 0
-        if len(near):
-            costs[self.failed] = np.nan
-            seen = losses(costs, np.array(blocks))
-            self.unit, self.relative = seen.unit, seen.relative
-            both = np.column_stack([features, seen.warped - features @ self._prior_mean])
-            both = _less_block_means(both, np.array(blocks))
-            if by_size and seen.levels.any():
-                both *= np.sqrt(seen.levels / seen.levels.mean())[:, None]
-            features, targets, dof = both[:, :-1], both[:, -1], len(near) - len(numbers)
-        self._fit(features, targets, dof, rounds=2 if earlier else 8)
+        self.rows, self._failed = rows[near], ~np.isfinite(costs)
+        self._basis = Basis(box, len(near))
         self._start = box.to_unit([earlier.best_point])[0] if earlier else box.centre
 
-    def _prior_sd(self) -> Array:
-        basis, sd = self.basis, np.sqrt(self.variances)
-        left, right = sd[basis.left_axis], sd[basis.right_axis]
-        # Axes interact only as far as both matter.
-        pairs = PAIR_SHARE * left * right / np.hypot(left, right)
-        pairs *= np.where(basis.related, 1.5, min(1.0, 2 / np.sqrt(len(sd))))
-        return np.concatenate([sd[basis.curve_axis], pairs, 0.5 * self._bowls])
+        ok = ~self._failed
+        kept_blocks = np.unique(blocks[ok], return_inverse=True)[1]
+        seen = losses(costs[ok], kept_blocks)
+        self.unit, self.relative = seen.unit, seen.relative
+        self._loss: Surface = Surface(
+            self._basis,
+            self.rows[ok],
+            seen.warped,
+            kept_blocks,
+            bowls=_BOWL * np.array([axis.firmness for axis in box.axes]),
+            emphasis=seen.levels / seen.levels.mean() if by_size and ok.any() else None,
+            earlier=earlier._loss.scales if earlier else None,
+        )
+        self.noise = self._loss.scales.noise
+        self._risk = None
+        if self._failed.any() and ok.any():
+            outcomes = _FAILURE * self._failed
+            self._risk = Surface(self._basis, self.rows, outcomes, blocks, np.zeros(len(box)))
+            self._safe_level = np.median(self._risk.mean(self._basis(self.rows[ok][-500:])))
 
-    def _fit(self, features: Array, targets: Array, dof: int, rounds: int) -> None:
-        gram, moment = features.T @ features, features.T @ targets
-        owner = self.basis.curve_axis
-        for _ in range(rounds):
-            sd = self._prior_sd()
-            precision = gram * np.outer(sd, sd) / self.noise**2 + np.eye(len(sd))
-            root = dtrtri(dpotrf(precision, lower=1)[0], lower=1)[0]  # covariance = root' root
-            whitened = root.T @ (root @ (sd * moment)) / self.noise**2
-            self._weights = self._prior_mean + sd * whitened
-            self._root = root * sd
-            determined = 1 - np.einsum("ij,ij->j", root, root)
-            sizes = np.bincount(owner, (sd * whitened)[: len(owner)] ** 2)
-            counts = np.bincount(owner, determined[: len(owner)])
-            self.variances = (sizes + PRIOR_RUNS * self._usual) / (counts + PRIOR_RUNS)
-            residuals = targets - features @ (sd * whitened)
-            left = max(dof - determined.sum(), 0.0)
-            self.noise = np.sqrt((residuals @ residuals + _NOISE_RUNS * 0.3) / (left + _NOISE_RUNS))
+    def _penalty(self, features: Array) -> Array:
+        if self._risk is None:
+            return np.zeros(len(features))
+        risk = (self._risk.mean(features) - self._safe_level) / _FAILURE
+        return _RISK_PENALTY * np.maximum(risk - _TOLERATED_RISK, 0.0)
 
     def mean(self, rows: Array) -> Array:
-        return self.basis(rows) @ self._weights
+        features = self._basis(rows)
+        return self._loss.mean(features) + self._penalty(features)
 
     def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
-        """Return plausible loss surfaces at `rows`, as (rows, count)."""
-        deviations = self._root.T @ rng.standard_normal((len(self._weights), count))
-        return self.basis(rows) @ (self._weights[:, None] + deviations)
+        """Return plausible losses at `rows`, as (rows, count)."""
+        features = self._basis(rows)
+        return self._loss.draws(features, rng, count) + self._penalty(features)[:, None]
 
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
         """Return the mean and standard deviation of the loss at `rows` over that at `reference`."""
-        differences = self.basis(rows) - self.basis(reference[None])
-        return differences @ self._weights, np.linalg.norm(differences @ self._root.T, axis=1)
+        differences = self._basis(rows) - self._basis(reference[None])
+        return self._loss.mean(differences), self._loss.sd(differences)
+
+    def is_risky(self, rows: Array) -> Array:
+        return self._penalty(self._basis(rows)) > 0
 
     def around(self, row: Array, rng: np.random.Generator, count: int, reach: float) -> Array:
         """Return points scattered about `row`, each moved along only a few axes."""
@@ -120,8 +100,8 @@ class Model:
                 steps[:, index] = (rng.random(count) - row[index]) * (rng.random(count) < 0.5)
         return self.box.snap(row + steps * moved)
 
-    def climb(self, start: Array, reaches: Sequence[float]) -> Array:
-        rng = np.random.default_rng(0)
+    def _climb(self, start: Array, reaches: Sequence[float]) -> Array:
+        rng = np.random.default_rng(len(self.rows))
         for reach in reaches:
             rows = np.vstack([start, self.around(start, rng, 96, reach)])
             start = rows[np.argmin(self.mean(rows))]
@@ -131,7 +111,7 @@ class Model:
     def best_row(self) -> Array:
         """A quick estimate of the optimum, which each refit carries further."""
         starts = self.box.snap(np.vstack([self._start, self.rows[-64:]]))
-        return self.climb(starts[np.argmin(self.mean(starts))], (0.2, 0.05))
+        return self._climb(starts[np.argmin(self.mean(starts))], (0.2, 0.05))
 
     @property
     def best_point(self) -> Point:
@@ -151,24 +131,16 @@ class Model:
     def recommend(self) -> Point:
         """Return the model's optimum; or, if runs have failed near it, the best that is safe."""
         repeats = 2 + len(self.box) // 2
-        row = self.climb(self.best_row, np.repeat([0.3, 0.1, 0.03, 0.01], repeats).tolist())
-        if self.failed.any() and not self.failed.all() and self._near_failure(row):
-            proven = self.box.snap(self.rows[~self.failed])
+        row = self._climb(self.best_row, np.repeat([0.3, 0.1, 0.03, 0.01], repeats).tolist())
+        if self._risk is not None and self._near_failure(row):
+            proven = self.box.snap(self.rows[~self._failed])
             ranked = proven[np.argsort(self.mean(proven))[:200]]
             row = next((r for r in ranked if not self._near_failure(r)), ranked[0])
         return self.box.from_unit(row)
 
     def _near_failure(self, row: Array) -> bool:
-        """Distance counts along the axes that tell failed runs from the rest."""
-        failed, passed = self.rows[self.failed], self.rows[~self.failed]
-        telling = np.abs(np.abs(failed - row).mean(axis=0) - np.abs(passed - row).mean(axis=0))
-        telling = np.maximum(telling, np.abs(failed.mean(axis=0) - passed.mean(axis=0)))
-        distances = ((self.rows - row) ** 2) @ telling**2
-        return bool(self.failed[np.argsort(distances)[:_FAILURE_NEIGHBOURS]].any())
-
-
-def _less_block_means(values: Array, blocks: NDArray[np.intp]) -> Array:
-    order = np.argsort(blocks, kind="stable")
-    sizes = np.bincount(blocks)
-    sums = np.add.reduceat(values[order], np.cumsum(sizes) - sizes)
-    return values - (sums / sizes[:, None])[blocks]
+        """Whether a failed run is among the nearest, along the axes on which failure depends."""
+        assert self._risk is not None
+        telling = self._risk.scales.curves / self._basis.axis_weights
+        distances = ((self.rows - row) ** 2) @ telling**4
+        return bool(self._failed[np.argsort(distances)[:_SAFE_NEIGHBOURS]].any())

@@ -16,8 +16,8 @@ from tuner.search.axes import Axis, Box, Point
 from tuner.search.model import Model, Observation
 
 BLOCK = "block"
-REACH = 0.25
-SOFTNESS = 0.5
+REACH = 0.3
+SOFTNESS = 0.4
 _CANDIDATES = 256
 
 

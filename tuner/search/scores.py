@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from tuner.search.axes import Array
 
-KNEE = 1.5  # Losses are compressed beyond this many typical losses.
-_FAILURE_MARGIN = 2.0
+KNEE = 2.5  # Losses are compressed beyond this many typical losses.
 
 
 class Losses(NamedTuple):
@@ -45,24 +44,16 @@ def _typical(sizes: Array) -> float:
 
 
 def losses(costs: Array, blocks: NDArray[np.intp]) -> Losses:
-    """`costs` holds NaN for a failed run, which counts as worse than any other.
-
-    `blocks` numbers the blocks from 0, with none left out.
-    """
+    """`blocks` numbers the blocks from 0, with none left out."""
+    if not len(costs):
+        return Losses(costs, 1.0, True, costs)
     gaps, relative, levels = shortfalls(costs, blocks)
     unit = _typical(np.abs(gaps))
     if not relative:  # With no ratio to go by, each block's own spread gives its scale.
         spread = _quantile_by_block(np.where(gaps == 0, np.nan, np.abs(gaps)), blocks, 0.5)
         levels = np.where(spread > 0, spread, unit)
         gaps = gaps / levels * unit
-    warped = warp(gaps / unit)
-    worst = np.nanmax(warped, initial=KNEE)
-    return Losses(
-        np.nan_to_num(warped, nan=worst + _FAILURE_MARGIN),
-        unit,
-        relative,
-        np.abs(np.nan_to_num(levels)),
-    )
+    return Losses(warp(gaps / unit), unit, relative, np.abs(levels))
 
 
 def warp(gaps: Array) -> Array:
