@@ -7,14 +7,18 @@ from a scan of T0 alone (`python -m benchmarks.race.beds NAME`), not from any tu
 Develop the search on DEVELOPMENT, and run CONFIRMATION only to confirm.
 """
 
+import atexit
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from benchmarks.common import ROOT
 from benchmarks.race.bed import INSTANCES, Bed
+from benchmarks.race.commands import channels_study, contest_study
 from solvers.problem import GENERATED
 from solvers.schedule import STARTING_SHAPE
 from tuner.parameters import MIX_ROLE, Parameter, shares
@@ -48,10 +52,21 @@ def _jitted(name: str, problem: str, iterations: int, T0: float, **options: Any)
     return Bed(name, objective, _untuned(study.parameters, {"T0": T0}), instances)
 
 
+def _command(name: str, path: Path, iterations: int, **start: float) -> Bed:
+    study = load_study(path, [path.with_name("in")], {"iterations": iterations})
+    atexit.register(study.objective.close)
+    return Bed(
+        name, study.objective, _untuned(study.parameters, {**start}), study.objective.instances
+    )
+
+
 BEDS: dict[str, Callable[[], Bed]] = {
-    "tsp": lambda: _jitted("tsp", "tsp", 120_000, T0=20.0, size=300),  # too hot
+    "tsp": lambda: _jitted("tsp", "tsp", 120_000, T0=20.0, size=300),  # hot
     "partition": lambda: _jitted("partition", "partition", 32_000, T0=0.1, size=400, k=8),  # cold
-    "santa": lambda: _jitted("santa", "santa", 55_000, T0=1000.0, days=20),  # too hot
+    "santa": lambda: _jitted("santa", "santa", 55_000, T0=1000.0, days=20),  # hot
+    "qap": lambda: _jitted("qap", str(ROOT / "studies/qap/qap.py"), 100_000, T0=0.1),  # cold
+    "contest": lambda: _command("contest", contest_study(), 40_000, T0=1000.0),  # hot
+    "channels": lambda: _command("channels", channels_study(), 40_000),  # cold
 }
 
 
