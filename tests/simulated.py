@@ -96,6 +96,9 @@ class Simulated:
     def identity(self):
         return {"solver": self.version, "instances": self.count}
 
+    def features(self, instance):
+        return {}
+
     def replay(self, task):
         return f"simulate {task.case.instance} {task.case.seed}"
 

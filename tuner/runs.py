@@ -32,6 +32,7 @@ class Outcome:
     replay: str = ""
     digest: str = ""  # of the answer, to tell whether two runs did just the same
     trace: dict[str, Any] | None = None  # in the form of `solvers.trace.Trace.as_dict`
+    features: dict[str, float] | None = None  # those that only the solver's output tells
     solution: Any = None  # never stored
 
     @property

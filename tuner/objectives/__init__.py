@@ -33,6 +33,12 @@ class Objective(Protocol):
     def identity(self) -> dict[str, Any]:
         """After `prepare`: all that scores depend on, as JSON, under labels fit for a message."""
 
+    def features(self, instance: str) -> dict[str, float] | None:
+        """After `prepare`: an instance's features, or None if it takes a run to know them all.
+
+        A successful run's `Outcome.features` then holds them all.
+        """
+
     def warm_up(self) -> None:
         """Get a worker ready, so that its first run is like any other."""
 

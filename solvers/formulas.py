@@ -1,0 +1,117 @@
+"""Parameters as formulas of an instance's features, in the form that `best.json` holds them.
+
+Each feature is clamped to the range that the study saw. Its term is its logarithm if that range is
+above zero, and otherwise the feature itself. Then
+
+    power    value = coefficient * exp(sum of slope * term)     T0 = 3.1 * N^0.52
+    linear   value = coefficient + sum of slope * term          bias = -2 + 0.4 * ln(N)
+
+The value is clamped to the parameter's limits and rounded half up if it is an integer. Last, a mix
+with a formula among its weights is scaled to sum to 1.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from solvers.errors import InputError
+from solvers.settings import END_MIX, MIX
+
+POWER, LINEAR = "power", "linear"
+
+
+@dataclass(frozen=True)
+class FeatureRange:
+    low: float
+    high: float
+
+    @property
+    def log(self) -> bool:
+        return self.low > 0
+
+    def term(self, value: float) -> float:
+        clamped = min(max(value, self.low), self.high)
+        return math.log(clamped) if self.log else clamped
+
+
+@dataclass(frozen=True)
+class Formula:
+    form: str
+    coefficient: float
+    slopes: dict[str, float]  # by feature
+    low: float | None = None
+    high: float | None = None
+    integer: bool = False
+
+
+@dataclass(frozen=True)
+class Formulas:
+    by_parameter: dict[str, Formula]
+    ranges: dict[str, FeatureRange]  # of the features that the formulas use
+
+    def __bool__(self) -> bool:
+        return bool(self.by_parameter)
+
+    def apply(self, constants: Mapping[str, Any], features: Mapping[str, float]) -> dict[str, Any]:
+        """Return `constants` with each formula's value in its parameter's place."""
+        if missing := [name for name in self.ranges if name not in features]:
+            raise InputError(f"the formulas need the feature {missing[0]}, which was not given")
+        terms = {name: span.term(float(features[name])) for name, span in self.ranges.items()}
+        params = dict(constants)
+        for name, formula in self.by_parameter.items():
+            total = sum(slope * terms[feature] for feature, slope in formula.slopes.items())
+            power = formula.form == POWER
+            value = formula.coefficient * math.exp(total) if power else formula.coefficient + total
+            value = value if formula.low is None else max(value, formula.low)
+            value = value if formula.high is None else min(value, formula.high)
+            params[name] = math.floor(value + 0.5) if formula.integer else value
+        for names in self.mixes(params):
+            whole = sum(params[name] for name in names)
+            params.update({name: params[name] / whole for name in names})
+        return params
+
+    def mixes(self, constants: Mapping[str, Any]) -> list[list[str]]:
+        """Return the weights' names in each mix that has a formula, and so must be rescaled."""
+        mixes = ([name for name in constants if name.startswith(p)] for p in (MIX, END_MIX))
+        return [names for names in mixes if self.by_parameter.keys() & names]
+
+    def text(self, name: str) -> str:
+        formula = self.by_parameter[name]
+        text = f"{formula.coefficient:.10g}"
+        for feature, slope in formula.slopes.items():
+            log = self.ranges[feature].log
+            if formula.form == POWER:
+                text += f" * {feature}^{slope:g}" if log else f" * exp({slope:g} * {feature})"
+            else:
+                term = f"ln({feature})" if log else feature
+                text += f" {'-' if slope < 0 else '+'} {abs(slope):g} * {term}"
+        return text
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the keys "formulas" and "features" of best.json."""
+        return {
+            "formulas": {
+                name: {"text": self.text(name), **asdict(formula)}
+                for name, formula in self.by_parameter.items()
+            },
+            "features": {name: asdict(span) for name, span in self.ranges.items()},
+        }
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Formulas":
+        """Read a best.json's formulas, which may be none."""
+        try:
+            ranges = {k: FeatureRange(**span) for k, span in content.get("features", {}).items()}
+            by_parameter = {
+                name: Formula(**{key: value for key, value in entry.items() if key != "text"})
+                for name, entry in content.get("formulas", {}).items()
+            }
+            formulas = cls(by_parameter, ranges)
+            formulas.apply({}, {name: span.low for name, span in ranges.items()})
+        except (AttributeError, ArithmeticError, KeyError, TypeError, ValueError):
+            raise InputError("its formulas are not in the form that `tune` writes") from None
+        return formulas
+
+
+NO_FORMULAS = Formulas({}, {})
