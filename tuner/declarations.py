@@ -9,7 +9,7 @@ from typing import Any
 
 from solvers.errors import InputError, unknown
 from solvers.schedule import STARTING_SHAPE
-from solvers.settings import MIX
+from solvers.settings import END_MIX, MIX, RULES
 from tuner.parameters import MAX_PARAMETERS, MIX_ROLE, SCHEDULE_ROLES, Parameter, shares
 from tuner.runs import Value
 from tuner.study_file import ParameterEntry
@@ -18,6 +18,12 @@ _AHC_ROLES = {
     **{role.lower(): role for role in SCHEDULE_ROLES},
     **dict.fromkeys(("temp0", "starttemp", "tempstart", "tstart"), "T0"),
     **dict.fromkeys(("temp1", "endtemp", "tempend", "tend"), "T1"),
+}
+# The loop's options, which a study may tune by naming them. A useful fade is near the moves' own
+# acceptance rates, which span decades; the lowest value stands for the default, which is off.
+LOOP_OPTIONS = {
+    "rule": Parameter("rule", RULES[0], "choice", choices=RULES),
+    "fade": Parameter("fade", 0.0, low=1e-4, high=0.7, log=True),
 }
 
 
@@ -40,6 +46,8 @@ def _usual_role(name: str) -> str:
 def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     where = f"{source}: params.{name}"
     _check_name(name, where)
+    if name in LOOP_OPTIONS and entry == ParameterEntry():
+        return LOOP_OPTIONS[name]
     role = entry.role or _usual_role(name)
     default = STARTING_SHAPE.get(role) if entry.default is None else entry.default
     if default is None:
@@ -88,10 +96,43 @@ def mix_parameters(weights: Mapping[str, float], source: str, prefix: str = MIX)
     ]
 
 
+def with_end_mix(parameters: list[Parameter], source: str) -> list[Parameter]:
+    """Give the mix end weights. Their defaults are the start's, or those declared by name."""
+    weights = {p.name.removeprefix(MIX): p.default for p in parameters if _is_in(MIX, p)}
+    if not weights:
+        raise InputError(f"{source}: end_mix needs moves to mix; add a [mix] table")
+    others = {parameter.name: parameter for parameter in parameters}
+    for move in weights:
+        if stated := others.pop(END_MIX + move, None):
+            if not _is_number(stated.default) or stated.default < 0:
+                raise InputError(f"{source}: params.{stated.name}: a weight should be 0 or more")
+            weights[move] = stated.default
+    kept = [parameter for parameter in parameters if parameter.name in others]
+    return kept + mix_parameters(weights, source, END_MIX)
+
+
+def _is_in(mix: str, parameter: Parameter) -> bool:
+    return parameter.role == MIX_ROLE and parameter.phase == mix
+
+
+def _at_both_ends(parameters: list[Parameter], settings: Mapping[str, Value]) -> dict[str, Value]:
+    """A weight that is fixed stays so to the end, unless its end weight is fixed too."""
+    ends = {MIX + p.name.removeprefix(END_MIX): p.name for p in parameters if _is_in(END_MIX, p)}
+    return {
+        **settings,
+        **{
+            end: settings.get(end, settings[start])
+            for start, end in ends.items()
+            if start in settings
+        },
+    }
+
+
 def with_settings(
     parameters: list[Parameter], settings: Mapping[str, Value], source: str
 ) -> list[Parameter]:
     """Fix the parameters named in `settings`, and check the whole."""
+    settings = _at_both_ends(parameters, settings)
     by_name = {parameter.name: parameter for parameter in parameters}
     if len(by_name) < len(parameters):
         raise InputError(f"{source}: a name is both in [params] and, with mix_ before it, in [mix]")

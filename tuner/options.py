@@ -23,6 +23,7 @@ class Options(BaseModel):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     sampler: Literal["block", "tpe", "cmaes", "random", "colun"] = "block"
     objective: Literal["relative", "raw"] = "relative"
+    end_mix: bool = False
     set: dict[str, Value] = {}
     out: Annotated[Path, Field(strict=False)] | None = None
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from solvers.errors import InputError
 from solvers.settings import MIX
-from tuner.declarations import declared
+from tuner.declarations import LOOP_OPTIONS, declared
 from tuner.parameters import parse_value
 from tuner.study_file import ParameterEntry, StudyFile, validated
 
@@ -38,6 +38,8 @@ def with_parameters(study: StudyFile, given: Mapping[str, Any] | Sequence[str]) 
 
 
 def _parsed(name: str, text: str) -> dict[str, Any]:
+    if name in LOOP_OPTIONS and not text:
+        return {}
     if "," in text:
         choices = [parse_value(choice.strip()) for choice in text.split(",") if choice.strip()]
         return {"default": next(iter(choices), None), "choices": choices}

@@ -56,6 +56,8 @@ class Plain:
     def __init__(self, parameter: Parameter) -> None:
         self.parameters = [parameter]
         self._parameter = parameter
+        # A log scale has no zero, so its lowest value stands for a default of 0, which is "off".
+        self._off = parameter.low if parameter.log and parameter.default == 0 else None
 
     def axes(self) -> list[Axis]:
         p = self._parameter
@@ -80,7 +82,7 @@ class Plain:
                 p.name,
                 low,
                 high if high > low else low + size,
-                p.default,
+                self._off or p.default,
                 log=log,
                 step=1 if integer else None,
                 integer=integer,
@@ -90,10 +92,12 @@ class Plain:
         ]
 
     def encode(self, params: Params) -> Point:
-        return {self._parameter.name: params[self._parameter.name]}
+        value: Any = params[self._parameter.name]
+        return {self._parameter.name: max(value, self._off) if self._off else value}
 
     def decode(self, point: Point) -> Params:
-        return {self._parameter.name: self._parameter.tidy(point[self._parameter.name])}
+        value = self._parameter.tidy(point[self._parameter.name])
+        return {self._parameter.name: 0.0 if value == self._off else value}
 
 
 class Space:

@@ -34,6 +34,9 @@ Sampler = Annotated[
 ObjectiveName = Annotated[
     str | None, Option(metavar="NAME", help="Mean relative score (default), or raw.")
 ]
+EndMix = Annotated[
+    bool | None, Option("--end-mix/--no-end-mix", help="Also tune each move's weight at the end.")
+]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Fix a parameter or a problem's option."),

@@ -13,7 +13,7 @@ from tuner.command.pahcer import Config, Project
 from tuner.command.recipe import Instance, Recipe, Step
 from tuner.command.scores import compile_pattern
 from tuner.command.words import check_placeholders, placeholders, split
-from tuner.declarations import declared, mix_parameters, with_settings
+from tuner.declarations import declared, mix_parameters, with_end_mix, with_settings
 from tuner.objectives import name_instances
 from tuner.parameters import Parameter
 from tuner.study_file import CommandEntry, StudyFile
@@ -26,7 +26,10 @@ def command_study(
     study: StudyFile, home: Path, files: Sequence[Path], source: str, pahcer: Config | None = None
 ) -> tuple[CommandObjective, list[Parameter]]:
     parameters = [declared(name, entry, source) for name, entry in study.params.items()]
-    parameters = with_settings(parameters + mix_parameters(study.mix, source), study.set, source)
+    parameters += mix_parameters(study.mix, source)
+    if study.end_mix:
+        parameters = with_end_mix(parameters, source)
+    parameters = with_settings(parameters, study.set, source)
     names = [parameter.name for parameter in parameters]
     check_names(names, source)
     home, entry = Path(os.path.abspath(home)), study.command or CommandEntry()
