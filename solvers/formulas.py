@@ -11,14 +11,33 @@ with a formula among its weights is scaled to sum to 1.
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from numbers import Real
 from typing import Any
 
 from solvers.errors import InputError
-from solvers.settings import END_MIX, MIX
+from solvers.settings import END_MIX, MIX, is_finite
 
 POWER, LINEAR = "power", "linear"
+
+
+def check_feature_name(name: Any, where: str) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        cause = "may hold only letters, digits and _, and no digit first"
+        raise InputError(f"{where}: the name of the feature {name!r} {cause}")
+
+
+def checked_features(features: Any, where: str) -> dict[str, float]:
+    """Return `features` if it maps names to finite numbers."""
+    if not isinstance(features, Mapping):
+        raise InputError(f"{where}: expected a dict of numbers, not a {type(features).__name__}")
+    for name, value in features.items():
+        check_feature_name(name, where)
+        if not isinstance(value, Real) or not is_finite(value):
+            raise InputError(f"{where}: the feature {name} is {value!r}, not a finite number")
+    return {name: float(value) for name, value in features.items()}
 
 
 @dataclass(frozen=True)

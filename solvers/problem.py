@@ -13,6 +13,7 @@ and may define:
     DEFAULTS                     {"T0": ..., "paramA": ..., "mix_<move>": ...}
     OPTIONS                      {name: default}, passed to read, generate or start by name
     scale(instance)              a typical delta, which is then the unit of T0
+    features(instance)           -> {name: number}, on which tuned parameters may depend
     solution(state)              -> solution; by default the first writable array
     read_solution(path, instance), format_solution(instance, solution) -> text
     evaluate(instance, solution) -> cost, or raises InfeasibleError
@@ -39,6 +40,7 @@ from solvers.drawing import Drawing
 from solvers.errors import InputError, file_error, unknown
 from solvers.files import read_text
 from solvers.fingerprint import fingerprint
+from solvers.formulas import checked_features
 from solvers.loop import build_loop
 from solvers.mix import MAX_MOVES
 from solvers.project import Project
@@ -165,6 +167,12 @@ class Problem:
             return 1.0
         scale = self._call("scale", "finding the scale", instance)
         return checked_number("scale(instance)", scale, positive=True)
+
+    def features(self, instance: Any) -> dict[str, float]:
+        if not callable(getattr(self.module, "features", None)):
+            return {}
+        found = self._call("features", "finding the features", instance)
+        return checked_features(found, f"{self.name}: features(instance)")
 
     def compiled_for(self, state: Any) -> Compiled:
         """Return the loop, cost and feasibility test, compiled for this type of state.

@@ -19,7 +19,7 @@ def parameter_names(moves: Sequence[str]) -> list[str]:
     return ["T0", *STARTING_SHAPE, "rule", "fade", *weights]
 
 
-def _is_finite(value: Any) -> bool:
+def is_finite(value: Any) -> bool:
     try:
         return math.isfinite(value)
     except OverflowError:  # a whole number too large for a float
@@ -28,7 +28,7 @@ def _is_finite(value: Any) -> bool:
 
 def checked_number(name: str, value: Any, high: float = math.inf, positive: bool = False) -> float:
     """Return `value` if it is a finite number from 0 to `high`."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
+    is_number = isinstance(value, Real) and not isinstance(value, bool) and is_finite(value)
     if not is_number or not 0 <= value <= high or (positive and value == 0):
         allowed = "above 0" if positive else "of 0 or more"
         limit = f", at most {high:g}" if math.isfinite(high) else ""

@@ -1,5 +1,6 @@
 """What `check` found."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 
@@ -12,6 +13,19 @@ class Inspection:
     @property
     def ok(self) -> bool:
         return not self.faults
+
+    def show_features(self, of_instances: Sequence[Mapping[str, float]]) -> None:
+        """Add a line with each feature's value, or with its range over the instances."""
+        parts = []
+        for name in of_instances[0]:
+            values = [features[name] for features in of_instances]
+            ends = dict.fromkeys(f"{end:.6g}" for end in (min(values), max(values)))
+            parts.append(f"{name} = {' to '.join(ends)}")
+        if parts:
+            count = len(of_instances)
+            self.lines.append(
+                f"Features of {count:,} instance{'s' * (count > 1)}: {', '.join(parts)}"
+            )
 
     def __str__(self) -> str:
         notes = [f"Warning: {text}" for text in self.warnings]

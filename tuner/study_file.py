@@ -61,7 +61,8 @@ class CommandEntry(BaseModel):
 class FeatureEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    token: Annotated[int, Field(ge=0, le=1_000_000)]
+    token: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
+    pattern: str | None = None
 
 
 class StudyFile(Options):

@@ -1,7 +1,7 @@
 """Balanced k-way graph partitioning: the least cut under a limit on each block's weight."""
 
 from solvers.partition.generator import generate
-from solvers.partition.instance import evaluate, read, scale
+from solvers.partition.instance import evaluate, features, read, scale
 from solvers.partition.moves import cluster, single, swap
 from solvers.partition.picture import draw
 from solvers.partition.solutions import format_solution, read_solution
@@ -28,6 +28,7 @@ __all__ = [
     "cost",
     "draw",
     "evaluate",
+    "features",
     "format_solution",
     "generate",
     "read",

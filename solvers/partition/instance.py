@@ -56,6 +56,11 @@ def scale(instance: Instance) -> float:
     return float(strength.sum() / np.count_nonzero(strength)) if strength.any() else 1.0
 
 
+def features(instance: Instance) -> dict[str, float]:
+    graph = instance.graph
+    return {"size": graph.size, "degree": len(graph.heads) / graph.size}
+
+
 def block_loads(weights: Integers, blocks: Integers, k: int) -> NDArray[np.int64]:
     loads = np.zeros(k, np.int64)
     np.add.at(loads, blocks, weights)

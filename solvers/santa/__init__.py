@@ -2,6 +2,7 @@
 
 from solvers.santa.formats import format_solution, read, read_solution
 from solvers.santa.generator import DAYS, generate
+from solvers.santa.instance import features
 from solvers.santa.moves import ejection_chain, reassign, swap
 from solvers.santa.rules import MAX_OCCUPANCY, MIN_OCCUPANCY
 from solvers.santa.scoring import draw, evaluate
@@ -32,6 +33,7 @@ __all__ = [
     "cost",
     "draw",
     "evaluate",
+    "features",
     "format_solution",
     "generate",
     "read",

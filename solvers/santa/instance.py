@@ -65,6 +65,10 @@ def build_instance(
     return instance
 
 
+def features(instance: Instance) -> dict[str, float]:
+    return {"size": len(instance.size), "occupancy": int(instance.size.sum()) / instance.days}
+
+
 @lru_cache(maxsize=4)
 def _accounting_table(low: int, high: int) -> NDArray[np.float64]:
     """Too few people cost what the fewest allowed do: a chain passes through such days."""

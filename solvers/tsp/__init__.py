@@ -1,6 +1,6 @@
 """The symmetric travelling salesman problem; see docs/tsp.md."""
 
-from solvers.tsp.instance import NEIGHBOURS, SIZE, evaluate, generate, read, scale
+from solvers.tsp.instance import NEIGHBOURS, SIZE, evaluate, features, generate, read, scale
 from solvers.tsp.moves import or_opt, swap, three_opt, two_opt
 from solvers.tsp.picture import draw
 from solvers.tsp.tour import cost, solution, start
@@ -28,6 +28,7 @@ __all__ = [
     "cost",
     "draw",
     "evaluate",
+    "features",
     "format_solution",
     "generate",
     "read",

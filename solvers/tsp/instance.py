@@ -71,6 +71,10 @@ def scale(instance: Instance) -> float:
     return instance.typical_delta
 
 
+def features(instance: Instance) -> dict[str, float]:
+    return {"size": len(instance.near)}
+
+
 def evaluate(instance: Instance, solution: Any) -> float:
     """Return the length of a tour of 0-based cities. Messages count from 1, as TSPLIB does."""
     size, order = len(instance.near), np.ravel(solution)

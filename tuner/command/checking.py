@@ -38,6 +38,8 @@ def inspect_command(objective: "CommandObjective", parameters: Sequence[Paramete
         return found
     score = as_text(first.score or 0)
     found.lines.append(f"Read: score {score}, to {recipe.direction}, in {first.seconds:.3g} s")
+    known = [objective.features(name) or {} for name in objective.instances]
+    found.show_features([first.features] if first.features else known)
     found.lines.append(_trace_line(first))
     if first.seconds > _NEAR_LIMIT * recipe.timeout:
         found.warnings.append(f"The run came near the timeout of {recipe.timeout:g} s.")
@@ -70,6 +72,8 @@ def _change_each(
 ) -> None:
     for parameter in space.tuned:
         name, values = parameter.name, _other_values(parameter, space)
+        ignored = f"{name} seems to be ignored"
+        suspicions = [warning for warning in found.warnings if warning.startswith(ignored)]
         for value in values:
             outcome = objective.run(
                 replace(task, params=space.with_value(task.params, name, value))
@@ -80,12 +84,13 @@ def _change_each(
             if not same_answer(first, outcome):
                 score = as_text(outcome.score or 0)
                 found.lines.append(f"{name}={as_text(value)} changes the answer: score {score}")
+                if parameter.role != MIX_ROLE:  # One weight cannot change without the others.
+                    found.warnings = [text for text in found.warnings if text not in suspicions]
                 break
         else:
-            tried = " or ".join(map(as_text, values))
-            found.warnings.append(
-                f"{name} seems to be ignored: the answer is the same when it is {tried}."
-            )
+            if not suspicions:
+                tried = " or ".join(map(as_text, values))
+                found.warnings.append(f"{ignored}: the answer is the same when it is {tried}.")
 
 
 def _other_values(parameter: Parameter, space: Space) -> list[Value]:

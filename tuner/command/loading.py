@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from solvers.errors import InputError
+from solvers.files import read_text
 from tuner.command.environment import ITERATIONS, SEED, TIME_LIMIT, check_names
+from tuner.command.features import declared_features
 from tuner.command.objective import CommandObjective
 from tuner.command.pahcer import Config, Project
 from tuner.command.recipe import Instance, Recipe, Step
@@ -18,6 +20,7 @@ from tuner.objectives import name_instances
 from tuner.parameters import Parameter
 from tuner.study_file import CommandEntry, StudyFile
 
+ASSUMED = "ASSUMED"  # starts the comment on a direction that `init` had to guess
 _DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
 _ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 
@@ -54,9 +57,22 @@ def command_study(
         timeout=timeout,
         score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
         run_length=run_length,
+        features=declared_features(study.features, source),
         **parts,
     )
-    return CommandObjective(recipe), parameters
+    doubts = [] if pahcer else _guessed_direction(home / Path(source).name)
+    return CommandObjective(recipe, doubts), parameters
+
+
+def _guessed_direction(file: Path) -> list[str]:
+    """The wrong direction would give a confident verdict for the worst parameters."""
+    guess = rf'(?m)^direction = "maximize"\s*# {ASSUMED}'
+    if not (file.is_file() and re.search(guess, read_text(file))):
+        return []
+    return [
+        f"That a higher score is better is only a guess. In {file.name}, write "
+        f'direction = "minimize" if it is wrong, or else delete the comment {ASSUMED}.'
+    ]
 
 
 def _from_entry(

@@ -10,6 +10,7 @@ from solvers.errors import file_error
 from tuner.command.building import build
 from tuner.command.capture import Capture, last_lines
 from tuner.command.environment import TIME_LIMIT, TRACE, variables
+from tuner.command.features import token_features, with_features
 from tuner.command.process import Finished, execute
 from tuner.command.programs import find_programs
 from tuner.command.recipe import Recipe, Step
@@ -28,13 +29,15 @@ from tuner.runs import Outcome, Params, Task
 class CommandObjective:
     obeys_seed: bool | None = None
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, doubts: Sequence[str] = ()) -> None:
         self.recipe = recipe
+        self._doubts = doubts
         self.direction = recipe.direction
         self.time_limit: float | None = recipe.timeout
         self.instances = list(recipe.instances)
         self._files: dict[str, list[Path]] = {"solver": [], "scorer": []}
         self._workspace: Workspace
+        self._tokens: dict[str, dict[str, float]] = {}
 
     def prepare(self, defaults: Params) -> list[str]:
         recipe = self.recipe
@@ -43,6 +46,7 @@ class CommandObjective:
             for path in recipe.instances[name].files:
                 if not path.is_file():
                     raise file_error(path, None, f"no such file, though {recipe.source} needs it")
+            self._tokens[name] = token_features(recipe, name)
         programs = [find_programs(step, recipe.home) for step in steps]
         self.close()
         self._workspace = Workspace(recipe.home, steps, programs)
@@ -52,7 +56,7 @@ class CommandObjective:
         warnings = unread_names([*defaults, *recipe.run_length], recipe, self._files["solver"])
         if recipe.run_length.get(TIME_LIMIT, 0) >= recipe.timeout:
             warnings.append(f"The run time leaves no room before the {recipe.timeout:g} s timeout.")
-        return warnings
+        return [*self._doubts, *warnings]
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
         from tuner.command.checking import inspect_command  # It needs numpy, and workers do not.
@@ -69,7 +73,12 @@ class CommandObjective:
             "instances": [self.instances, digest_files(files)],
             "run length": recipe.run_length,
             "timeout": recipe.timeout,
+            **({"features": list(map(list, recipe.features))} if recipe.features else {}),
         }
+
+    def features(self, instance: str) -> dict[str, float] | None:
+        known = self._tokens[instance]
+        return known if len(known) == len(self.recipe.features) else None
 
     def instance_path(self, name: str) -> Path | None:
         """Return the file that the solver reads for an instance, if there is one."""
@@ -98,6 +107,7 @@ class CommandObjective:
             del environment[TRACE]
         trace = TraceReader()
         outputs: list[Output] = []
+        printed: list[str] = []
         seconds, digest, logs = 0.0, "", []
         for step in self._workspace.steps:
             listener = trace.feed if task.traced and step.solves else None
@@ -108,6 +118,7 @@ class CommandObjective:
             logs += [log] if step.solves else [stdout.text, log]
             if step.solves:
                 seconds += finished.seconds
+                printed += [stdout.text, log] if self.recipe.features else []
                 written = [own[name] for name in sorted(placeholders(step.words) & own.keys())]
                 answers = [path for path in written if path.is_file()]
                 digest = digest_files(answers) if answers else stdout.digest
@@ -119,6 +130,7 @@ class CommandObjective:
                 outputs.append(Output(log, not step.solves, False))
         else:
             outcome = judge(outputs, self.recipe)
+            outcome = with_features(outcome, printed, self.recipe, task.case.instance)
         outcome.seconds, outcome.digest = seconds, digest
         if outcome.ok:
             outcome.trace = trace.as_dict()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class Instance:
     files: tuple[Path, ...]
 
 
+class Feature(NamedTuple):
+    """With neither a token nor a pattern, it is printed as `[DATA] name = 50`."""
+
+    name: str
+    token: int | None
+    pattern: str | None
+
+
 @dataclass(frozen=True)
 class Recipe:
     source: str  # the file to name in messages
@@ -41,3 +50,4 @@ class Recipe:
     timeout: float
     score_timeout: float
     run_length: dict[str, float]  # TIME_LIMIT or ITERATIONS
+    features: tuple[Feature, ...] = ()

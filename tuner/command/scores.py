@@ -28,7 +28,7 @@ class Output(NamedTuple):
     is_answer: bool  # the solver's stdout
 
 
-def compile_pattern(pattern: str, where: str) -> re.Pattern[str]:
+def compile_pattern(pattern: str, where: str, group: str = "score") -> re.Pattern[str]:
     """Compile a pattern in Python's syntax or in Rust's. `^` and `$` match at every line."""
     translated = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern)
     translated = re.sub(r"(?<!\\)\\z", r"\\Z", translated)
@@ -38,9 +38,15 @@ def compile_pattern(pattern: str, where: str) -> re.Pattern[str]:
         compiled = re.compile(translated, re.MULTILINE)
     except (re.error, OverflowError) as error:
         raise InputError(f"{where}: not a valid regular expression: {error}") from None
-    if "score" not in compiled.groupindex and compiled.groups != 1:
-        raise InputError(rf"{where}: mark the score with a group, as in 'Cost: (?P<score>\S+)'")
+    if group not in compiled.groupindex and compiled.groups != 1:
+        what, label = ("score", "Cost") if group == "score" else ("number", group)
+        example = rf"'{label}: (?P<{group}>\S+)'"
+        raise InputError(f"{where}: mark the {what} with a group, as in {example}")
     return compiled
+
+
+def parse_number(text: str) -> float:
+    return float(text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
 
 
 def judge(outputs: Sequence[Output], recipe: Recipe) -> Outcome:
@@ -55,7 +61,7 @@ def judge(outputs: Sequence[Output], recipe: Recipe) -> Outcome:
         return Outcome("no_score", reason=reason)
     text, output, match = found
     try:
-        score = float(text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
+        score = parse_number(text)
     except ValueError:
         return Outcome("no_score", reason=f"the score {text[:80]!r} is not a number")
     if not math.isfinite(score):

@@ -51,6 +51,7 @@ class JittedObjective:
         self.unused_moves: list[str] = []  # turned off for the whole study, so never checked
         self._checked: Inspection | None = None
         self._defaults: Params = {}
+        self._features: dict[str, dict[str, float]] = {}
         self._watched_since = -math.inf
 
     def __getstate__(self) -> dict[str, Any]:
@@ -72,6 +73,21 @@ class JittedObjective:
     def instance(self, name: str, params: Params) -> Any:
         options = self.problem.options_of("read" if self._paths else "generate", params)
         return self._load(name, **options)
+
+    def features(self, instance: str) -> dict[str, float]:
+        return self._features_with(instance, self._defaults)
+
+    def _features_with(self, name: str, params: Params) -> dict[str, float]:
+        if not self.problem.defines("features"):
+            return {}
+        if name not in self._features:
+            found = self.problem.features(self.instance(name, params))
+            first, usual = next(iter(self._features.items()), (name, found))
+            if odd := found.keys() ^ usual.keys():
+                cause = f"features(instance) gives {min(odd)} for only one of {first} and {name}"
+                raise file_error(self._source, None, cause)
+            self._features[name] = found
+        return self._features[name]
 
     def _job(self, names: Sequence[str], params: Params) -> checks.Job:
         places = tuple(str(self._paths.get(name, name)) for name in names)
@@ -112,9 +128,13 @@ class JittedObjective:
             params.pop("T0", None)  # It only stood in for a pick; the sound moves make their own.
         for name in self._paths:
             self.instance(name, params)
+            self._features_with(name, params)
         found = _inspection(checks.full_check(self.problem, self._job(self._to_check(), params)))
         if found.ok and self._checked:
             found.faults += self._checked.faults
+        if found.ok:
+            names = self._paths or self._to_check()
+            found.show_features([self._features_with(name, params) for name in names])
         return found
 
     def prepare(self, defaults: Params) -> list[str]:
@@ -128,6 +148,8 @@ class JittedObjective:
         for name in self._paths:
             state = self.problem.start(self.instance(name, defaults), 0, defaults)
             self.problem.compiled_for(state)
+            self.features(name)
+        self.features(self.instances[0])
         self.warm_up()
         return checked.warnings
 

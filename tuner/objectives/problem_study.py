@@ -21,6 +21,9 @@ def problem_study(
     study: StudyFile, home: Path, files: Sequence[Path], source: str
 ) -> tuple[JittedObjective, list[Parameter]]:
     name = str(study.problem)
+    if study.features:  # `solve` has only the problem, and could not apply a formula of them.
+        cause = "[features] is for a [command]; a problem defines `features(instance)` instead"
+        raise InputError(f"{source}: {cause}")
     seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
     objective = JittedObjective(
         name if name in BUILT_IN else str(home / name),
