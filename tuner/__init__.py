@@ -7,14 +7,18 @@ if TYPE_CHECKING:
     from tuner.api import report as report
     from tuner.api import tune as tune
     from tuner.checking import check as check
+    from tuner.comparing.api import compare as compare
+    from tuner.comparing.result import CompareResult as CompareResult
     from tuner.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
     "BlockSampler": "search.sampler",
+    "CompareResult": "comparing.result",
     "TuneResult": "result",
     "check": "checking",
+    "compare": "comparing.api",
     "init": "scaffold.api",
     "report": "api",
     "tune": "api",

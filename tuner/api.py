@@ -4,16 +4,18 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from solvers.errors import InputError
+from tuner.comparing.result import CompareResult
+from tuner.comparing.strategies import STRATEGIES
 from tuner.folder import locked, open_store, read_store
 from tuner.objectives import Objective
 from tuner.options import default_batch
@@ -23,11 +25,10 @@ from tuner.reporting.files import write_files
 from tuner.result import TuneResult
 from tuner.rounds import Round
 from tuner.runner import Limit, Progress, Runner
-from tuner.runs import Value
 from tuner.session import run_session
 from tuner.space import to_json
 from tuner.store import Store
-from tuner.study import Study, load_study
+from tuner.study import Instances, JobOptions, Study, load_study
 from tuner.tuning import searched_space
 
 _FOR_THE_REPORT = 1.0  # seconds of a time budget
@@ -35,47 +36,18 @@ _FOR_THE_REPORT = 1.0  # seconds of a time budget
 
 def tune(
     target: str | Path,
-    instances: Sequence[str | Path] | str | Path = (),
+    instances: Instances = (),
     *,
-    run_time: float | None = None,
-    iterations: int | None = None,
-    budget: float | None = None,
-    runs: int | None = None,
-    jobs: int | None = None,
-    batch: int | None = None,
-    seed: int | None = None,
-    sampler: str | None = None,
-    objective: str | None = None,
-    end_mix: bool | None = None,
-    set: Mapping[str, Value] | None = None,
-    params: Mapping[str, Any] | Sequence[str] | None = None,
-    out: str | Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
+    **options: Unpack[JobOptions],
 ) -> TuneResult:
     """Tune a problem or a study file, check the winner against the defaults, and write a report.
 
     The options are those of `anneal-tuner tune`. Ctrl-C stops the runs and returns a result of what
     there is, with `interrupted` set. Bad input raises `solvers.InputError` before any run.
     """
-    options = {
-        "run_time": run_time,
-        "iterations": iterations,
-        "budget": budget,
-        "runs": runs,
-        "jobs": jobs,
-        "batch": batch,
-        "seed": seed,
-        "sampler": sampler,
-        "objective": objective,
-        "end_mix": end_mix,
-        "set": None if set is None else dict(set),
-        "params": params,
-        "out": out,
-    }
-    study = load_study(
-        target, [instances] if isinstance(instances, str | Path) else instances, options
-    )
+    study = load_study(target, instances, options)
     if not searched_space(study.parameters, study.options.sampler).tuned:
         raise InputError(f"{target}: there is no parameter to tune; add [params], or --param")
     return tune_study(study, on_progress, on_message)
@@ -101,9 +73,11 @@ def tune_study(
     return result
 
 
-def report(folder: str | Path) -> TuneResult:
+def report(folder: str | Path) -> TuneResult | CompareResult:
     """Write a study's files anew from its journal. The study may still be running."""
-    result = TuneResult(read_store(Path(folder)), Path(folder))
+    store = read_store(Path(folder))
+    kind = CompareResult if STRATEGIES in store.notes["identity"] else TuneResult
+    result = kind(store, Path(folder))
     write_files(result)
     return result
 

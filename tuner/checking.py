@@ -3,32 +3,39 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from tuner.inspection import Inspection
+from tuner.objectives import Objective
+from tuner.parameters import Parameter
 from tuner.runs import Value
-from tuner.study import load_study
+from tuner.study import Instances, read_target
 
 
 def check(
     target: str | Path,
-    instances: Sequence[str | Path] | str | Path = (),
+    instances: Instances = (),
     *,
     run_time: float | None = None,
     iterations: int | None = None,
     seed: int | None = None,
     set: Mapping[str, Value] | None = None,
+    params: Mapping[str, Any] | Sequence[str] | None = None,
 ) -> Inspection:
     """Check a problem's moves, or one run of a command. The result is `ok` if it has no faults.
 
-    Input that cannot be loaded at all raises `solvers.InputError`.
+    Where a study's strategies are different solvers, each is checked. Input that cannot be loaded
+    at all raises `solvers.InputError`.
     """
-    options = {
-        "run_time": run_time,
-        "iterations": iterations,
-        "seed": seed,
-        "set": None if set is None else dict(set),
-    }
-    files = [instances] if isinstance(instances, str | Path) else instances
-    study = load_study(target, files, options)
-    with closing(study.objective) as objective:
-        return objective.inspect(study.parameters)
+    options = dict(run_time=run_time, iterations=iterations, seed=seed, set=set, params=params)
+    found = read_target(target, instances, options)
+    entries = found.settings.strategies.values()
+    objective: Objective
+    if any(entry.command or entry.problem for entry in entries):
+        from tuner.comparing.loading import load_lineup  # It needs Optuna, which is slow to import.
+
+        objective, parameters = load_lineup(found), list[Parameter]()
+    else:
+        objective, parameters = found.load()
+    with closing(objective):
+        return objective.inspect(parameters)

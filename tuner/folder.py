@@ -15,7 +15,8 @@ from tuner.store import Store
 JOURNAL = "study.log"
 BEST, TRIALS, RUNS, PAGE = "best.json", "trials.csv", "runs.csv", "report.html"
 COMPARISON = "comparison.csv"
-_DERIVED = (BEST, TRIALS, RUNS, PAGE, COMPARISON)
+SWEEP_TABLE = "sweep.csv"
+_DERIVED = (BEST, TRIALS, RUNS, PAGE, COMPARISON, SWEEP_TABLE)
 _JOURNAL_START = b'{"op_code":0,"worker_id":"anneal-tuner"'
 _EARLIER = "earlier"
 
@@ -23,7 +24,9 @@ _EARLIER = "earlier"
 def read_store(folder: Path) -> Store:
     store = Store(folder / JOURNAL) if (folder / JOURNAL).is_file() else None
     if store is None or "identity" not in store.notes:
-        raise file_error(folder, None, f"no study here: `tune` leaves a {JOURNAL} in its folder")
+        raise file_error(
+            folder, None, f"no study here: `tune` and `compare` leave a {JOURNAL} in its folder"
+        )
     return store
 
 

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from solvers.errors import InputError, file_error
 from tuner.command import pahcer
@@ -13,7 +13,8 @@ from tuner.objectives import Objective
 from tuner.options import Options
 from tuner.parameter_options import with_parameters
 from tuner.parameters import Parameter
-from tuner.study_file import MAX_INSTANCES, StudyFile, Table, read_toml, validated
+from tuner.runs import Value
+from tuner.study_file import MAX_INSTANCES, StrategyEntry, StudyFile, Table, read_toml, validated
 
 _GENERIC_NAMES = (
     *("study", "tune", "tuner", "tuning", "config", "params", "anneal"),
@@ -21,6 +22,24 @@ _GENERIC_NAMES = (
 )
 _DEFAULT_BUDGET, _DEFAULT_RUNS, _SHORT_RUN = 40.0, 200, 0.4
 _EITHER = (("run_time", "iterations"), ("budget", "runs"))
+Instances = Sequence[str | Path] | str | Path
+
+
+class JobOptions(TypedDict, total=False):
+    """The keywords of `tune` and `compare`, which mean what the command line's options do."""
+
+    run_time: float | None
+    iterations: int | None
+    budget: float | None
+    runs: int | None
+    jobs: int | None
+    batch: int | None
+    seed: int | None
+    sampler: str | None
+    objective: str | None
+    set: Mapping[str, Value] | None
+    params: Mapping[str, Any] | Sequence[str] | None
+    out: str | Path | None
 
 
 @dataclass(frozen=True)
@@ -35,10 +54,43 @@ class Study:
         return self.options.out or Path("reports") / self.name
 
 
-def load_study(
-    target: str | Path, instances: Sequence[str | Path], given: Mapping[str, Any]
-) -> Study:
+@dataclass(frozen=True)
+class Target:
+    """A study as its file and options describe it, before any solver is loaded."""
+
+    name: str
+    source: str  # for messages
+    home: Path
+    files: list[Path]
+    settings: StudyFile
+    config: pahcer.Config | None
+
+    def load(self) -> tuple[Objective, list[Parameter]]:
+        if self.settings.problem is None:
+            return command_study(self.settings, self.home, self.files, self.source, self.config)
+        from tuner.objectives.problem_study import problem_study  # numba is slow to import.
+
+        return problem_study(self.settings, self.home, self.files, self.source)
+
+    def sized(self, runs: int, seconds: float) -> StudyFile:
+        """Return the settings, with a size for the job if they have none."""
+        settings = self.settings
+        if settings.budget or settings.runs:
+            return settings
+        quick = settings.problem and (settings.run_time or 0) <= _SHORT_RUN
+        return settings.model_copy(update={"budget": seconds} if quick else {"runs": runs})
+
+    def study(self) -> Study:
+        return Study(self.name, *self.load(), self.sized(_DEFAULT_RUNS, _DEFAULT_BUDGET))
+
+
+def load_study(target: str | Path, instances: Instances, given: Mapping[str, Any]) -> Study:
+    return read_target(target, instances, given).study()
+
+
+def read_target(target: str | Path, instances: Instances, given: Mapping[str, Any]) -> Target:
     """`given` holds options by name; those that are not None override the study file's keys."""
+    instances = [instances] if isinstance(instances, str | Path) else instances
     path, source = Path(target), str(target)
     home, config, name = Path(), None, path.stem
     if path.suffix.lower() == ".toml":
@@ -52,20 +104,7 @@ def load_study(
         settings = StudyFile(problem=source)
     settings = _overridden(settings, given, source)
     files = _find(instances, Path()) if instances else _find(settings.instances, home)
-
-    objective: Objective
-    size: dict[str, float] = {"runs": _DEFAULT_RUNS}
-    if settings.problem is None:
-        objective, parameters = command_study(settings, home, files, source, config)
-    else:
-        from tuner.objectives.problem_study import problem_study  # numba is slow to import.
-
-        objective, parameters = problem_study(settings, home, files, source)
-        if (settings.run_time or 0) <= _SHORT_RUN:
-            size = {"budget": _DEFAULT_BUDGET}
-    if settings.budget is None and settings.runs is None:
-        settings = settings.model_copy(update=size)
-    return Study(settings.name or name, objective, parameters, settings)
+    return Target(settings.name or name, source, home, files, settings, config)
 
 
 def _read(path: Path) -> tuple[StudyFile, pahcer.Config | None]:
@@ -80,9 +119,10 @@ def _read(path: Path) -> tuple[StudyFile, pahcer.Config | None]:
         config_path, settings = path.with_name(pahcer.CONFIG), _checked(StudyFile, path)
         if settings.problem and settings.command:
             raise file_error(path, None, "give either `problem` or a [command] table, not both")
-        has_commands = settings.command and settings.command.run
-        if settings.problem or has_commands or not config_path.exists():
-            if not (settings.problem or settings.command):
+        tables: list[StudyFile | StrategyEntry] = [settings, *settings.strategies.values()]
+        has_solver = any(t.problem or (t.command and t.command.run) for t in tables)
+        if has_solver or not config_path.exists():
+            if not (has_solver or settings.command):
                 raise file_error(path, None, "give either `problem` or a [command] table")
             return settings, None
     config = _checked(pahcer.Config, config_path)
@@ -98,6 +138,8 @@ def _checked(kind: type[Table], path: Path) -> Table:
 def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> StudyFile:
     present = {name: value for name, value in given.items() if value is not None}
     settings = with_parameters(settings, present.pop("params", ()))
+    if isinstance(present.get("set"), Mapping):
+        present["set"] = dict(present["set"])
     options = validated(Options, present, lambda key: f"--{key.replace('_', '-', 1)}")
     update = {name: getattr(options, name) for name in present}
     update["set"] = {**settings.set, **options.set}

@@ -15,6 +15,7 @@ from tuner.runs import Value
 
 MAX_INSTANCES = 100_000
 Number = Annotated[float, Field(allow_inf_nan=False)]
+Weights = dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]
 _EXAMPLES = {"params": ", such as { default = 1 }", "features": ", such as { token = 0 }"}
 Table = TypeVar("Table", bound=BaseModel)
 
@@ -65,13 +66,27 @@ class FeatureEntry(BaseModel):
     pattern: str | None = None
 
 
+class StrategyEntry(BaseModel):
+    """How one strategy of a comparison differs from the study."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    moves: list[str] | None = None
+    set: dict[str, Value] = {}
+    problem: str | None = None
+    command: CommandEntry | None = None
+    params: dict[str, ParameterEntry] = {}
+    mix: Weights = {}
+
+
 class StudyFile(Options):
     name: Annotated[str, Field(pattern=r"^[^/\\:.][^/\\:]*$")] | None = None
     problem: str | None = None
     command: CommandEntry | None = None
     instances: list[str] = []
     params: dict[str, ParameterEntry] = {}
-    mix: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
+    mix: Weights = {}
+    strategies: dict[Annotated[str, Field(min_length=1)], StrategyEntry] = {}
     features: dict[str, FeatureEntry] = {}
 
     @field_validator("instances", mode="before")
@@ -98,6 +113,8 @@ def validated(kind: type[Table], content: dict[str, Any], place: Callable[[str],
             cause = unknown("key", keys[-1], _table_at(kind, keys[:-1]).model_fields)
             if len(keys) > 1 and keys[-1] in kind.model_fields:
                 cause = f"{keys[-1]!r} belongs at the top of the file, above every [table]"
+            if keys[0] == "strategies" and len(keys) == 3 and keys[2] in CommandEntry.model_fields:
+                cause = f"write it as command.{keys[2]}"
             raise InputError(f"{place('.'.join(keys))}: {cause}") from None
         if len(error.errors()) > 1 and keys[-1] in ("float", "int", "str", "bool"):
             keys, cause = keys[:-1], "should be a number, a string, true or false"

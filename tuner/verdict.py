@@ -49,8 +49,8 @@ def scored_pairs(runs: Sequence[tuple[Run, Run]], held_out: bool, seeding: str) 
     return pairs
 
 
-def _defaults_clearly_fail_more(runs: Sequence[tuple[Run, Run]], by_instance: bool) -> bool:
-    """A one-sided sign test, in which an instance that stands for unseen ones counts once."""
+def clearly_fails_more(runs: Sequence[tuple[Run, Run]], by_instance: bool) -> bool:
+    """A sign test against the first of each pair. A held-out instance counts once."""
     lead: Counter[object] = Counter()
     for old, new in runs:
         lead[old.case.instance if by_instance else old.case] += new.outcome.ok - old.outcome.ok
@@ -74,7 +74,7 @@ def judge(
     broken = sum(old.outcome.ok and not new.outcome.ok for old, new in runs)
     rescued = sum(new.outcome.ok and not old.outcome.ok for old, new in runs)
     failures = f"The defaults failed in {rescued} of {len(runs)} runs where the candidate did not"
-    if _defaults_clearly_fail_more(runs, by_instance=bool(held_out)):
+    if clearly_fails_more(runs, by_instance=bool(held_out)):
         text = f"{failures}, against {broken} the other way."
         text += " The gain counts only the pairs in which both succeeded." * bool(gain)
         return Verdict(IMPROVED, "defaults_fail", text, gain)

@@ -17,9 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (studies.tune, solving.solve, solving.score, checking.check, studies.report):
+for command in (
+    scaffolding.init,
+    checking.check,
+    studies.tune,
+    studies.compare,
+    studies.report,
+    solving.solve,
+    solving.score,
+):
     app.command()(command)
-app.command()(scaffolding.init)
 
 
 def main() -> None:

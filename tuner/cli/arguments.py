@@ -49,7 +49,18 @@ Params = Annotated[
         help="Tune a parameter: T0=2000, width=0.2:0:1, k=8:1:64:int, rate=1:0.1:9:log, kind=a,b.",
     ),
 ]
-Out = Annotated[Path | None, Option(metavar="DIR", help="[default: reports/<study name>]")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="[default: reports/NAME, or reports/NAME-compare]")
+]
+Strategies = Annotated[
+    list[str] | None,
+    Option(
+        "--strategy",
+        metavar="MOVE,MOVE",
+        help="Moves, or a name from the study file; once for each strategy. "
+        "[default: all moves, each alone, each left out]",
+    ),
+]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
 
 

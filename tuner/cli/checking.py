@@ -13,6 +13,7 @@ def check(
     iterations: arg.Iterations = None,
     seed: arg.Seed = None,
     settings: arg.Settings = None,
+    params: arg.Params = None,
 ) -> None:
     """Look for the usual bugs in a problem's moves, or in how a command is run."""
     from tuner.cli.progress import Bar
@@ -25,6 +26,7 @@ def check(
             iterations=iterations,
             seed=seed,
             set=arg.parse_settings(settings),
+            params=params,
         )
     print(inspection)
     if not inspection.ok:

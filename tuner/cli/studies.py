@@ -1,12 +1,16 @@
 """Commands on studies."""
 
+from collections.abc import Callable
+from inspect import signature
+from typing import Any
+
 from typer import Exit
 
 import tuner
 from tuner.cli import arguments as arg
 
 
-def tune(
+def _job_options(
     target: arg.Target,
     instances: arg.Instances = None,
     run_time: arg.RunTime = None,
@@ -23,32 +27,48 @@ def tune(
     params: arg.Params = None,
     out: arg.Out = None,
 ) -> None:
-    """Search a solver's parameters, and check the winner."""
+    """Its signature is the part of the command line that `tune` and `compare` share."""
+
+
+def _with_job_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the shared options in place of the command's `**options`."""
+    *own, _ = signature(command).parameters.values()
+    target, instances, *options = signature(_job_options).parameters.values()
+    whole = signature(command).replace(parameters=[target, instances, *own, *options])
+    command.__signature__ = whole  # type: ignore[attr-defined]
+    command.__annotations__ |= _job_options.__annotations__
+    return command
+
+
+def _run(
+    job: str, target: str, instances: list[str] | None, settings: list[str] | None, **options: Any
+) -> None:
     from tuner.cli.progress import Bar
 
     with Bar("preparing (the first use compiles)") as bar:
-        result = tuner.tune(
+        result = getattr(tuner, job)(
             target,
             instances or (),
-            run_time=run_time,
-            iterations=iterations,
-            budget=budget,
-            runs=runs,
-            jobs=jobs,
-            batch=batch,
-            seed=seed,
-            sampler=sampler,
-            objective=objective,
-            end_mix=end_mix,
             set=arg.parse_settings(settings),
-            params=params,
-            out=out,
             on_progress=lambda progress: bar.update(progress.fraction, str(progress)),
             on_message=bar.say,
+            **options,
         )
     print(result.summary())
     if result.interrupted:
         raise Exit(arg.INTERRUPTED)
+
+
+@_with_job_options
+def tune(**options: Any) -> None:
+    """Search a solver's parameters, and check the winner."""
+    _run("tune", **options)
+
+
+@_with_job_options
+def compare(strategies: arg.Strategies = None, **options: Any) -> None:
+    """Rank sets of moves, or versions of a solver, each at its own best settings."""
+    _run("compare", strategies=strategies, **options)
 
 
 def report(folder: arg.StudyFolder) -> None:

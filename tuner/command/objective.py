@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from copy import copy
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,17 @@ class CommandObjective:
     def instance_path(self, name: str) -> Path | None:
         """Return the file that the solver reads for an instance, if there is one."""
         return next(iter(self.recipe.instances[name].files), None)
+
+    def changed_program(self) -> Path | None:
+        return self._workspace.changed_program()
+
+    def resized(self, length: float) -> "CommandObjective":
+        """The timeout grows with the length, and never shrinks."""
+        [(name, usual)] = self.recipe.run_length.items()
+        timeout = self.recipe.timeout * max(length / usual, 1.0)
+        twin = copy(self)
+        twin.recipe = replace(self.recipe, run_length={name: length}, timeout=timeout)
+        return twin
 
     def warm_up(self) -> None:
         pass

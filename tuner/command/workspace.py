@@ -67,16 +67,22 @@ class Workspace:
                 self._watched[path] = _stamp(path), self.digests[path]
         return replace(step, words=tuple(words))
 
-    def check_unchanged(self) -> None:
+    def changed_program(self) -> Path | None:
+        """Return a program, of which we hold no copy, that is no longer as it was."""
         for path, (stamp, digest) in list(self._watched.items()):
             if (now := _stamp(path)) == stamp:
                 continue
             if not path.is_file() or digest_program(path) != digest:
-                raise InputError(
-                    f"{path} changed during the study, which has stopped so as not to mix two "
-                    "versions. Undo the change to resume it, or run again to start a new one."
-                )
+                return path
             self._watched[path] = now, digest
+        return None
+
+    def check_unchanged(self) -> None:
+        if path := self.changed_program():
+            raise InputError(
+                f"{path} changed during the study, which has stopped so as not to mix two "
+                "versions. Undo the change to resume it, or run again to start a new one."
+            )
 
     def desk(self) -> Path:
         """Return a folder that no other run uses at the same time."""

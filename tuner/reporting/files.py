@@ -7,7 +7,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from solvers.files import replacing, write_text
-from tuner.folder import BEST, PAGE, RUNS, TRIALS
+from tuner.comparing.result import CompareResult
+from tuner.folder import BEST, COMPARISON, PAGE, RUNS, TRIALS
+from tuner.reporting.comparison import comparison_page
 from tuner.reporting.page import page_of
 from tuner.result import TuneResult
 
@@ -21,10 +23,14 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
         safe.to_csv(scratch, index=False, lineterminator="\n", errors="backslashreplace")
 
 
-def write_files(result: TuneResult) -> None:
+def write_files(result: TuneResult | CompareResult) -> None:
     # The model's matrices are small: on a busy machine, more threads only wait for each other.
     with threadpool_limits(1):
         write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
         write_csv(result.folder / RUNS, result.runs)
         write_csv(result.folder / TRIALS, result.trials)
-        write_text(result.folder / PAGE, page_of(result))
+        if isinstance(result, CompareResult):
+            write_csv(result.folder / COMPARISON, result.comparison)
+            write_text(result.folder / PAGE, comparison_page(result))
+        else:
+            write_text(result.folder / PAGE, page_of(result))

@@ -1,11 +1,18 @@
 """Small pieces of text that several sections share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the lines of an indented table."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def without_home(text: str) -> str:

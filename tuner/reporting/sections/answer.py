@@ -8,7 +8,7 @@ from tuner.reporting.frame import Block, Code, Group, Headline, Notes, Table, ce
 from tuner.reporting.sides import Side
 from tuner.reporting.wording import without_home
 from tuner.result import TuneResult
-from tuner.runs import Value
+from tuner.runs import Params, Value
 from tuner.statistics import PERCENT
 from tuner.verdict import IMPROVED, KEEP_DEFAULTS
 
@@ -53,7 +53,7 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
     )
     code = Code(
         "Use these" if result.verdict == IMPROVED else "Use the defaults",
-        "\n".join(f"{name}={_literal(value)}" for name, value in result.params.items()),
+        assignments(result.params),
     )
     findings = [sentence for side in sides for sentence in diagnose(side.curves, side.subject)]
     return [
@@ -61,6 +61,10 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
         Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
         Notes("What the runs show", findings),
     ]
+
+
+def assignments(params: Params) -> str:
+    return "\n".join(f"{name}={_literal(value)}" for name, value in params.items())
 
 
 def _literal(value: Value) -> str:

@@ -35,7 +35,7 @@ def section(parameters: Sequence[Parameter], sides: list[Side], direction: str) 
     plots = [*_temperatures(parameters, sides), _acceptance(traced), *_costs(traced, word)]
     text = ""
     if traced:
-        same = ", on the same instances and seeds for both sides" if len(traced) > 1 else ""
+        same = ", on the same instances and seeds for each" if len(traced) > 1 else ""
         text = f"Measured curves come from {counted(traced[0].curves.runs, 'traced run')}{same}."
     return Section("cooling", "Through a run", text, [Group("", plots, columns=2)])
 
