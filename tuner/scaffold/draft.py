@@ -3,19 +3,19 @@
 import json
 import re
 import shlex
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tuner.command.environment import as_text
+from tuner.command.loading import ASSUMED
 from tuner.command.pahcer import CONFIG
-from tuner.scaffold.languages import Language, language_of, program_from
-from tuner.scaffold.parameter_tables import parameter_tables, starting_schedule, tunable
+from tuner.scaffold.advice import advise
+from tuner.scaffold.languages import language_of, program_from
+from tuner.scaffold.parameter_tables import parameter_tables, tunable
 from tuner.scaffold.roles import judge_in
-from tuner.scaffold.starter import lines_to_copy
 from tuner.scaffold.survey import Survey
-from tuner.scaffold.variables import constants, read_variables
+from tuner.scaffold.variables import read_variables
 
 
 def _toml(value: str | list[str]) -> str:
@@ -83,8 +83,11 @@ class Draft:
             given, note = stated[0], f"as {shlex.quote(stated[1].as_posix())} says"
         direction = given or ask()
         if direction is None:
-            direction, note = "maximize", "ASSUMED: nothing here says which"
-            self.to_do.append('Check `direction`: if a lower score is better, write "minimize".')
+            direction, note = "maximize", f"{ASSUMED}: nothing here says which"
+            self.to_do.append(
+                'Check `direction`: write "minimize" if a lower score is better, '
+                "or else delete its comment."
+            )
         self.found["Direction"] = f"{direction} ({note})" if note else direction
         self.lines.append(f'direction = "{direction}"' + (f"  # {note}" if note else ""))
 
@@ -98,20 +101,11 @@ class Draft:
         if unknown := [v.name for v in variables if v.default is None]:
             self.to_do.append(f"To tune {', '.join(unknown)}, fill in the default under [params].")
         if not known:
-            schedule = starting_schedule(constants(text))
-            self._suggest_lines(source, language, schedule[0].default or 0)
-            variables = schedule + [
-                v for v in variables if v.name not in ("T0", "paramA", "paramB")
-            ]
+            advice = advise(source.as_posix(), text, language)
+            self.to_do.append(advice.text)
+            advised = {variable.name for variable in advice.variables}
+            variables = advice.variables + [v for v in variables if v.name not in advised]
         self.lines += parameter_tables(variables)
-
-    def _suggest_lines(self, source: Path, language: Language, start: float) -> None:
-        lines = re.sub(r'(?<="T0", )[\d.]+', repr(float(start)), lines_to_copy(language))
-        self.to_do.append(
-            f"Add these lines to {source.as_posix()}, {language.placing}, in place of its own\n"
-            "schedule. Then anneal at temperature(progress), with progress from 0 to 1.\n\n"
-            + textwrap.indent(lines, "    ")
-        )
 
     def _with_modules(self, source: Path) -> list[Path]:
         """Return the source, and the files beside it that it includes or imports."""

@@ -19,33 +19,38 @@ class Language:
     compiler: str  # the build command, with {source} and {program}
     starter: str  # the file in starters/ that holds the lines to copy
     placing: str  # where those lines go
+    definition: str  # of a real number, with {name} and {value}
+    scope: str = ""  # where a definition goes, if it cannot stand wherever a constant does
     comment: str = "//"
 
 
 _MAIN = r"\bmain\s*\("
+_LOCAL = ", inside the function that anneals"
 LANGUAGES = {
     "cpp": Language(
         "C++", (".cpp", ".cc", ".cxx"), _MAIN, "g++ -std=c++20 -O2 -o {program} {source}",
-        "main.cpp", "after including <cmath> and <cstdlib>",
+        "main.cpp", "after including <cmath> and <cstdlib>", "const double {name} = {value};",
     ),
     "rust": Language(
         "Rust", (".rs",), _MAIN, "rustc --edition 2021 -O -o {program} {source}",
-        "main.rs", "outside any function",
+        "main.rs", "outside any function", "let {name} = {value};", _LOCAL,
     ),
     "c": Language(
         "C", (".c",), _MAIN, "gcc -O2 -o {program} {source} -lm",
         "lines.c", "after including <math.h> and <stdlib.h>",
+        "const double {name} = {value};", _LOCAL,
     ),
     "go": Language(
         "Go", (".go",), _MAIN, "go build -o {program} {source}",
-        "lines.go", "after importing math, os and strconv",
+        "lines.go", "after importing what it uses", "var {name} = {value}",
     ),
     "java": Language(
-        "Java", (".java",), _MAIN, "javac -d {program} {source}", "lines.java", "inside its class"
+        "Java", (".java",), _MAIN, "javac -d {program} {source}",
+        "lines.java", "inside its class", "final double {name} = {value};", _LOCAL,
     ),
     "python": Language(
         "Python", (".py",), r"\b(input|stdin|open|print)\b", "",
-        "main.py", "after `import os`", "#",
+        "main.py", "after `import os`", "{name} = {value}", comment="#",
     ),
 }  # fmt: skip
 EXE = ".exe" if os.name == "nt" else ""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from solvers.errors import InputError
-from solvers.schedule import STARTING_SHAPE
 from solvers.settings import MIX
 from tuner.command.environment import as_text, check_names
 from tuner.scaffold.variables import Variable
@@ -18,7 +17,7 @@ _ROLES = {
 }
 # Tuning these would buy score with time or luck, or change nothing.
 _NOT_TUNED = r"(^|_)(seed|time(_?limit|out)?|tl|iter(ation)?s?|debug|verbose|local|threads)(_|$)"
-_USUAL_T0, _SPREAD = 100.0, 4
+_SPREAD = 4
 
 
 def role_of(name: str) -> str | None:
@@ -35,13 +34,6 @@ def tunable(variables: Sequence[Variable]) -> list[Variable]:
         return not re.search(_NOT_TUNED, name, re.IGNORECASE)
 
     return [variable for variable in variables if is_free(variable.name)]
-
-
-def starting_schedule(constants: dict[str, float]) -> list[Variable]:
-    """Return our schedule's parameters, starting as hot as the solver does today."""
-    starts = (value for name, value in constants.items() if role_of(name) == "T0" and value > 0)
-    values = {"T0": next(starts, _USUAL_T0), **STARTING_SHAPE}
-    return [Variable(name, value) for name, value in values.items()]
 
 
 def parameter_tables(variables: Sequence[Variable]) -> list[str]:

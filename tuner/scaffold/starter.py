@@ -23,6 +23,11 @@ def lines_to_copy(language: Language) -> str:
     return re.split(r".* ---- .* ----\n", text)[1].strip()
 
 
+def reader_lines(language: Language) -> str:
+    """Return the parameter reader alone, which ends before the next unindented line of words."""
+    return re.split(r"\n(?=[\w/])", lines_to_copy(language))[0].strip()
+
+
 def _graph(seed: int) -> str:
     rng = random.Random(seed)
     n = rng.randint(150, 300)

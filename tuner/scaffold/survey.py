@@ -13,10 +13,16 @@ _DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
 _SKIPPED = re.compile(r"\..*|target|reports|venv|node_modules|__pycache__|out(puts?)?|err|pahcer")
 _INSTANCE_FOLDERS = ("in", "input", "inputs", "instances", "testcases", "cases", "tests", "data")
 _NOT_INSTANCES = (".out", ".ans", ".sol", ".md", ".html", ".py", ".rs", ".cpp", ".toml", ".sh")
-_DIRECTIONS = {
-    "maximize": r"maximi[sz]|(higher|larger)( score)?,? (is|the) better|最大化",
-    "minimize": r"minimi[sz]|(lower|smaller)( score)?,? (is|the) better|最小化",
-}
+_IS_BETTER = r"(\s+(the|your))?(\s+(absolute|raw|total))?(\s+scores?)?,?\s+(is|are|the)\s+better"
+_SCORE_JA, _IS_BETTER_JA = r"(スコア|得点)[^。\n]{0,20}", r"(ほど|程|方が|ほうが)(良|よ|い)い"
+# Surest first: a task may be to minimise a cost, and yet give a score that rises as the cost falls.
+_DIRECTIONS = (
+    {
+        "maximize": rf"(higher|larger){_IS_BETTER}|{_SCORE_JA}(大き|高)い{_IS_BETTER_JA}",
+        "minimize": rf"(lower|smaller){_IS_BETTER}|{_SCORE_JA}(小さ|低)い{_IS_BETTER_JA}",
+    },
+    {"maximize": r"maximi[sz]|最大化", "minimize": r"minimi[sz]|最小化"},
+)
 
 
 class Survey:
@@ -71,11 +77,18 @@ class Survey:
 
         A solver is no witness: it often minimises a cost in order to maximise the score.
         """
-        said: dict[str, Path] = {}
-        for file in self.files:
-            named = re.match(r"readme|problem|statement|task", file.stem, re.IGNORECASE)
-            if named and file.suffix in ("", ".md", ".txt", ".html", ".rst"):
-                for direction, words in _DIRECTIONS.items():
-                    if re.search(words, self.text(file), re.IGNORECASE):
+        documents = {
+            file: self.text(file)
+            for file in self.files
+            if re.match(r"readme|problem|statement|task", file.stem, re.IGNORECASE)
+            and file.suffix in ("", ".md", ".txt", ".html", ".rst")
+        }
+        for wordings in _DIRECTIONS:
+            said: dict[str, Path] = {}
+            for file, text in documents.items():
+                for direction, words in wordings.items():
+                    if re.search(words, text, re.IGNORECASE):
                         said.setdefault(direction, file)
-        return said.popitem() if len(said) == 1 else None
+            if said:
+                return said.popitem() if len(said) == 1 else None
+        return None

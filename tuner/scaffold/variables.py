@@ -55,7 +55,8 @@ def read_variables(source: str, comment: str) -> list[Variable]:
 
 def constants(code: str) -> dict[str, float]:
     """Return each name that is given a plain number, with the first that it gets."""
-    names = dict.fromkeys(re.findall(r"\b(\w+)\s*(?::\s*\w+\s*)?:?=\s*\.?\d", code))
+    given = r"\b(\w+)\s*(?::\s*\w+\s*)?:?=\s*\.?\d|#define\s+(\w+)"
+    names = dict.fromkeys(assigned or macro for assigned, macro in re.findall(given, code))
     return {name: value for name in names if (value := _number(_initial(name, code))) is not None}
 
 

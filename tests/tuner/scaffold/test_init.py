@@ -106,6 +106,45 @@ def test_variables_and_defaults(tmp_path, file, code, default, whole):
     assert (parameter.default, parameter.kind) == (default, "int" if whole else "real")
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "constexpr double START_TEMP = 3e3, END_TEMP = 5;",
+        "#define START_TEMP 3000\n#define END_TEMP 5.0\n",
+        "int max_t = 9; // temp0 = 7;\ndouble START_TEMP = 3000;\ndouble END_TEMP = 5;",
+    ],
+)
+def test_a_hard_coded_schedule_stays_the_default(tmp_path, code):
+    result, study = init_in(tmp_path, {"main.cpp": code + "int main() {}", **INSTANCES})
+    assert study["params"] == {"T0": {"default": 3000}, "T1": {"default": 5}}
+    assert 'END_TEMP = param("T1", 5.0);' in result.summary()
+
+
+@pytest.mark.parametrize(
+    ("statement", "direction"),
+    [
+        ("The lower the absolute score,\nthe better.", "minimize"),
+        ("絶対スコアは小さければ小さいほど良い。", "minimize"),
+        ("得点は高い方がよい。", "maximize"),
+        ("Minimize the cost C. You score 1e9 / C, and higher scores are better.", "maximize"),
+        ("Lower is better in A, and higher is better in B. Minimize.", None),
+    ],
+)
+def test_direction_from_a_statement(tmp_path, statement, direction):
+    result, _ = init_in(tmp_path, {"main.cpp": CPP, "README.md": statement, **INSTANCES})
+    expected = f"{direction} (as README.md says)" if direction else "maximize (ASSUMED"
+    assert result.found["Direction"].startswith(expected)
+
+
+@pytest.mark.parametrize("edit", [('"maximize"', '"minimize"'), ("# ASSUMED", "#")])
+def test_a_guessed_direction_is_a_warning_until_it_is_settled(tmp_path, edit):
+    solver = 'import os\nprint("Score =", os.getenv("X", "3"))'
+    study = init_in(tmp_path, {"main.py": solver, **INSTANCES})[0].study
+    assert ["only a guess" in text for text in tuner.check(study).warnings] == [True]
+    study.write_text(study.read_text().replace(*edit))
+    assert not tuner.check(study).warnings
+
+
 def test_other_names_for_a_schedule(tmp_path):
     code = 'print(float(os.getenv("AHC_START_TEMP", 50)), float(os.getenv("END_TEMP", 2)))'
     result, _ = init_in(tmp_path, {"main.py": code, **INSTANCES})

@@ -1,7 +1,9 @@
 import os
+import re
 import shlex
 import shutil
 import subprocess
+import textwrap
 import tomllib
 
 import pytest
@@ -54,6 +56,25 @@ def test_lines_to_copy_give_our_schedule(tmp_path, language):
         run(command["build"], tmp_path)
     printed = run(command["run"], tmp_path, T0="37.5", paramA="0.7", paramB="2").stdout
     assert float(printed) == pytest.approx(temperature(0.3, 37.5, 0.7, 2), rel=1e-12)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_advised_lines_keep_a_solvers_own_temperatures(tmp_path, language):
+    need_compiler(language)
+    name, text = PROGRAMS[language]
+    text = re.sub(r"(temperature|schedule\(\))\(0.3\)", "temp0 - temp1", text)
+    text = re.sub(
+        r"\{ (?=[pfS])|(?<=LINES\n)(?=print)", r"\g<0>ENDS\n", text.replace('"math"; ', "")
+    )
+    (tmp_path / name).write_text(text.replace("ENDS", "temp0 = 30.0;\ntemp1 = 2.0;"))
+    result = tuner.init(tmp_path, direction="min")
+    reader, ends = map(textwrap.dedent, result.to_do[-1].split("\n\n")[1:4:2])
+    (tmp_path / name).write_text(text.replace("LINES", reader).replace("ENDS", ends))
+    command = tomllib.loads(result.study.read_text())["command"]
+    if "build" in command:
+        run(command["build"], tmp_path)
+    assert float(run(command["run"], tmp_path).stdout) == 30 - 2
+    assert float(run(command["run"], tmp_path, T0="9", T1="0.5").stdout) == 9 - 0.5
 
 
 @pytest.mark.parametrize("language", STARTER_LANGUAGES)
