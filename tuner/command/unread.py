@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from pathlib import Path
 
+from solvers.settings import MIX
 from tuner.command.programs import is_binary, is_program
 from tuner.command.recipe import Recipe
 from tuner.command.words import placeholders
@@ -16,6 +17,7 @@ _SKIPPED_FOLDERS = ("target", "tools", "node_modules", "in", "out", "err", "repo
 _MAX_FOLDERS, _MAX_SOURCES, _MAX_BYTES = 500, 500, 64 << 20
 # A name as the first argument of a call or an index, or as a shell's variable.
 _LOOKED_UP = re.compile(r"""[(\[]\s*["'](\w+)["']|\$\{?([A-Za-z_]\w*)""")
+_READS_ENVIRONMENT = re.compile(r"(?i)(get|lookup)_?env|environ|envp|\benv(::|[.\[{(])")
 _CHANGES_CASE = re.compile(r"(?i)(upper|lower)(_?case)?\b")
 
 
@@ -39,7 +41,7 @@ def unread_names(names: Sequence[str], recipe: Recipe, files: Sequence[Path]) ->
     if not sources:
         looked_up |= set(re.findall(r"\0(\w{2,40})(?=\0)", compiled, re.ASCII))
 
-    warnings = []
+    unread = {}
     for name in names:
         if name in {*placeholders(words), *looked_up} or _may_be_built(name, text):
             continue
@@ -47,11 +49,20 @@ def unread_names(names: Sequence[str], recipe: Recipe, files: Sequence[Path]) ->
             continue
         near = _near_spelling(name, looked_up - {*names, "SEED"})
         # A macro can make a name of an identifier, so a mention counts unless there is a misprint.
-        mentioned = re.search(rf"\b{name}\b", text) or _in_binary(name, compiled, bool(sources))
+        if re.search(rf"\b{name}\b", text):
+            mentioned = not sources or bool(_READS_ENVIRONMENT.search(text))
+        else:
+            mentioned = _in_binary(name, compiled, bool(sources))
         if not mentioned or (near and sources):
-            hint = f" It has {near!r}: is one of the two misspelt?" if near else ""
-            warnings.append(f"{name} seems to be ignored: the solver never looks it up.{hint}")
-    return warnings
+            unread[name] = f" It has {near!r}: is one of the two misspelt?" if near else ""
+    weights = {name for name in {*names, *looked_up} if name.startswith(MIX)}
+    missing = weights & unread.keys()
+    if len(missing) == 1 < len(weights) and weights <= {*names}:
+        del unread[missing.pop()]  # Weights sum to 1, so the last move can be a plain `else`.
+    return [
+        f"{name} seems to be ignored: the solver never looks it up.{hint}"
+        for name, hint in unread.items()
+    ]
 
 
 def _is_small(path: Path) -> bool:

@@ -15,6 +15,7 @@ import tuner
         ("w2", "w = [os.getenv(f'w{index}') for index in range(3)]", None),
         ("WIDTH", "width = 1\nfor k in dir(): os.getenv(k.upper())", None),
         ("width", "width = 1\nglobals().update(os.environ)", None),
+        ("T0", "T0 = 2000", "never looks it up."),
     ],
 )
 def test_a_name_that_the_solver_lacks(project, name, code, warning):
@@ -31,6 +32,15 @@ def test_a_placeholder_counts_as_read_and_a_run_length_is_checked_too(project):
     assert [text.split()[0] for text in project.warnings] == ["TIME_LIMIT"]
 
 
+@pytest.mark.parametrize(
+    ("read", "ignored"),
+    [("$mix_a $mix_b", []), ("$mix_a", ["mix_b", "mix_c"]), ("$mix_a $mix_b $mix_z", ["mix_c"])],
+)
+def test_the_last_weight_need_not_be_read(project, read, ignored):
+    project.prepare(project.study(f": {read}", tables="[mix]\na = 1\nb = 1\nc = 1"))
+    assert [text.split()[0] for text in project.warnings] == ignored
+
+
 TABLES = "[params]\nT0 = { default = 10 }\nx = { default = 1, low = 0, high = 5 }"
 
 
@@ -39,6 +49,11 @@ def test_check_changes_the_seed_and_each_parameter(project):
     assert found.ok
     for text in ("Passed: T0=10 x=1 SEED=1", "score 4", "SEED is obeyed", "x=3 changes the answer"):
         assert text in str(found)
+    assert [text.split(":")[0] for text in found.warnings] == ["T0 seems to be ignored"]
+
+
+def test_check_warns_once_and_believes_runs_over_the_source(project):
+    found = project.inspect("env | grep '^[x]='; echo Score = 4", tables=TABLES)
     assert [text.split(":")[0] for text in found.warnings] == ["T0 seems to be ignored"]
 
 
