@@ -1,11 +1,13 @@
 """Turning an exception in a user's code into one message, with their file and line."""
 
+import ast
 import os
 import re
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from symtable import symtable
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
@@ -43,8 +45,12 @@ def explain(error: BaseException, project: Project, doing: str) -> InputError:
         cause = f"numba cannot compile this: {_numba_cause(text)}"
     if re.search(r"destination is read-only|setitem\(readonly|modify readonly", str(error)):
         cause = _READ_ONLY
-    if "there is no float(none)" in cause:
-        cause = "a move returns nothing; every path must return a delta or REJECTED"
+    if re.search(r"there is no float\((none|OptionalType)\b", cause):
+        cause = "a move returns nothing on some path; each must return a delta or REJECTED"
+    if re.search(r"there is no isnan\(Step\)|attribute 'threshold' of type (float|int)", cause):
+        cause = "the step comes first: accepts(step, delta)"
+    if undefined := re.search(r"NameError: name '(\w+)' is not defined", cause):
+        places += _uses(undefined[1], project)  # numba gives no place for it.
     for file, line in places:
         for source in project.sources.values():
             # numba gives some paths relative to the working folder.
@@ -54,6 +60,25 @@ def explain(error: BaseException, project: Project, doing: str) -> InputError:
                     _shown(file), line, f"while {doing}: {cause}\n    {code}".rstrip()
                 )
     return file_error(project.name, None, f"while {doing}: {cause}")
+
+
+def _uses(name: str, project: Project) -> list[tuple[str, int]]:
+    """Return where functions read a name that neither they nor their module define."""
+    places = []
+    for source in project.sources.values():
+        with suppress(SyntaxError):  # A helper that is never imported may be broken.
+            module = symtable(source.text, source.file, "exec")
+            defined = {s.get_name() for s in module.get_symbols() if s.is_local()}
+            for scope in module.get_children():
+                used = {s.get_name() for s in scope.get_symbols() if s.is_global()}
+                if name in used - defined:
+                    lines = (
+                        node.lineno
+                        for node in ast.walk(ast.parse(source.text))
+                        if isinstance(node, ast.Name) and node.id == name
+                    )
+                    places += [(source.file, n) for n in sorted(lines) if n >= scope.get_lineno()]
+    return places
 
 
 def _shown(file: str) -> Path:

@@ -116,6 +116,13 @@ def test_the_fingerprint_is_the_same_in_another_process_and_folder(tmp_path):
         ("state.x[0]", "state", "helper.py, line 2: .*add"),
         ("    return REJECTED", "    state.data[0] = 1; return 0", r"line 22: .*read-only.*copy"),
         ("    return REJECTED", "    pass", "returns nothing"),
+        ("    return REJECTED", "    if state.x[0]: return REJECTED", "returns nothing"),
+        ("    return REJECTED", "    return below(rng, 2)", "my.py, line 22: .*'below' is not def"),
+        (
+            "    return REJECTED",
+            "    return solvers.accepts(1.0, step)\nimport solvers",
+            r"line 22: .*accepts\(step, delta\)",
+        ),
     ],
 )
 def test_an_error_is_one_short_message_with_the_users_line(tmp_path, old, new, message):
