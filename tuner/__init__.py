@@ -12,15 +12,19 @@ if TYPE_CHECKING:
     from tuner.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
+    from tuner.sweeping.api import sweep as sweep
+    from tuner.sweeping.result import SweepResult as SweepResult
 
 _HOMES = {
     "BlockSampler": "search.sampler",
     "CompareResult": "comparing.result",
+    "SweepResult": "sweeping.result",
     "TuneResult": "result",
     "check": "checking",
     "compare": "comparing.api",
     "init": "scaffold.api",
     "report": "api",
+    "sweep": "sweeping.api",
     "tune": "api",
 }
 __all__ = list(_HOMES)

@@ -29,6 +29,9 @@ from tuner.session import run_session
 from tuner.space import to_json
 from tuner.store import Store
 from tuner.study import Instances, JobOptions, Study, load_study
+from tuner.sweeping.files import write_sweep
+from tuner.sweeping.ladder import SWEEP
+from tuner.sweeping.result import SweepResult
 from tuner.tuning import searched_space
 
 _FOR_THE_REPORT = 1.0  # seconds of a time budget
@@ -73,9 +76,11 @@ def tune_study(
     return result
 
 
-def report(folder: str | Path) -> TuneResult | CompareResult:
+def report(folder: str | Path) -> TuneResult | CompareResult | SweepResult:
     """Write a study's files anew from its journal. The study may still be running."""
     store = read_store(Path(folder))
+    if SWEEP in store.notes["identity"]:
+        return write_sweep(SweepResult(store, Path(folder)))
     kind = CompareResult if STRATEGIES in store.notes["identity"] else TuneResult
     result = kind(store, Path(folder))
     write_files(result)

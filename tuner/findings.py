@@ -20,7 +20,7 @@ _CASES_COMPARED, _RUNS_COMPARED = 100, 24
 def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Effect]) -> list[str]:
     return [
         *store.notes.get("warnings", []),
-        *_failures(store),
+        *failures(store),
         *_slow_runs(store),
         *_flat_scores(store),
         *_ignored_parameters(store),
@@ -28,7 +28,7 @@ def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Ef
     ]
 
 
-def _failures(store: Store) -> Iterator[str]:
+def failures(store: Store) -> Iterator[str]:
     statuses = Counter(
         run.outcome.status for t in store.trials for run in t.runs.values() if not run.outcome.ok
     )

@@ -81,6 +81,7 @@ class Runner:
         self._landed: SimpleQueue[tuple[Future[Outcome], float]] = SimpleQueue()
         self._occupancy = _Occupancy(pool.jobs)
         self._phase = ""
+        self._expected: float | None = None
         outcomes = [run.outcome for trial in store.trials for run in trial.runs.values()]
         self._failed = sum(not outcome.ok for outcome in outcomes)
         self._seconds = sum(outcome.seconds for outcome in outcomes)
@@ -96,7 +97,12 @@ class Runner:
     @property
     def run_seconds(self) -> float:
         """The mean time that a run holds a worker."""
-        return max(self._seconds / max(self.store.run_count, 1) + 0.001, self._occupancy.mean)
+        usual = self._expected or self._seconds / max(self.store.run_count, 1) + 0.001
+        return max(usual, self._occupancy.mean)
+
+    def expect(self, seconds: float) -> None:
+        """With no run under way: plan for runs that take this long, whatever the last ones took."""
+        self._expected, self._occupancy = seconds, _Occupancy(self.pool.jobs)
 
     @property
     def has_room(self) -> bool:

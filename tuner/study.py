@@ -37,6 +37,7 @@ class JobOptions(TypedDict, total=False):
     seed: int | None
     sampler: str | None
     objective: str | None
+    end_mix: bool | None
     set: Mapping[str, Value] | None
     params: Mapping[str, Any] | Sequence[str] | None
     out: str | Path | None

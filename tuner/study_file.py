@@ -72,6 +72,7 @@ class StrategyEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     moves: list[str] | None = None
+    end_mix: bool | None = None
     set: dict[str, Value] = {}
     problem: str | None = None
     command: CommandEntry | None = None

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from solvers.errors import InputError
-from tuner.cli import checking, scaffolding, solving, studies
+from tuner.cli import checking, scaffolding, solving, studies, sweeping
 
 app = typer.Typer(
     help="Tune a simulated annealer in few runs, and learn whether the gain is real.",
@@ -22,6 +22,7 @@ for command in (
     checking.check,
     studies.tune,
     studies.compare,
+    sweeping.sweep,
     studies.report,
     solving.solve,
     solving.score,

@@ -30,17 +30,18 @@ def _job_options(
     """Its signature is the part of the command line that `tune` and `compare` share."""
 
 
-def _with_job_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_job_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the shared options in place of the command's `**options`."""
     *own, _ = signature(command).parameters.values()
     target, instances, *options = signature(_job_options).parameters.values()
+    options = [option for option in options if option.name not in {mine.name for mine in own}]
     whole = signature(command).replace(parameters=[target, instances, *own, *options])
     command.__signature__ = whole  # type: ignore[attr-defined]
-    command.__annotations__ |= _job_options.__annotations__
+    command.__annotations__ = _job_options.__annotations__ | command.__annotations__
     return command
 
 
-def _run(
+def run_job(
     job: str, target: str, instances: list[str] | None, settings: list[str] | None, **options: Any
 ) -> None:
     from tuner.cli.progress import Bar
@@ -59,16 +60,16 @@ def _run(
         raise Exit(arg.INTERRUPTED)
 
 
-@_with_job_options
+@with_job_options
 def tune(**options: Any) -> None:
     """Search a solver's parameters, and check the winner."""
-    _run("tune", **options)
+    run_job("tune", **options)
 
 
-@_with_job_options
+@with_job_options
 def compare(strategies: arg.Strategies = None, **options: Any) -> None:
     """Rank sets of moves, or versions of a solver, each at its own best settings."""
-    _run("compare", strategies=strategies, **options)
+    run_job("compare", strategies=strategies, **options)
 
 
 def report(folder: arg.StudyFolder) -> None:

@@ -39,6 +39,9 @@ class Objective(Protocol):
         A successful run's `Outcome.features` then holds them all.
         """
 
+    def resized(self, length: float) -> "Objective":
+        """After `prepare`: the same, with runs of another length in the study's own unit."""
+
     def warm_up(self) -> None:
         """Get a worker ready, so that its first run is like any other."""
 

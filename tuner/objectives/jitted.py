@@ -160,6 +160,12 @@ class JittedObjective:
             "run length": [self._budget.iterations, self._budget.seconds],
         }
 
+    def resized(self, length: float) -> "JittedObjective":
+        twin = object.__new__(JittedObjective)  # A copy would drop the loaded problem.
+        vars(twin).update(vars(self))
+        twin._budget = Budget(round(length)) if self._budget.iterations else Budget(None, length)
+        return twin
+
     def warm_up(self) -> None:
         instance = self.instance(self.instances[0], self._defaults)
         if anneal(self.problem, instance, self._defaults, iterations=64).interrupted:
