@@ -24,6 +24,7 @@ _NOISES = (0.01, 0.04, 0.2)
 _MISFIT = 0.25  # No curve is exact: allow this share of its height.
 _LOG_ODDS_TO_BELIEVE = 1.0
 _GUESS_ERROR = 3.0  # how far a user's ln T0 usually is from the best
+_SURE_ERROR = 0.35  # and an earlier study's, unless the solver has changed much
 
 
 @cache
@@ -46,10 +47,17 @@ def _curves() -> tuple[Array, Array]:
 class DipEstimate:
     """A probability for each position of the dip. `costs` holds NaN for a failed run."""
 
-    def __init__(self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp]) -> None:
-        self._places = guess + np.arange(-_SPAN, _SPAN + _STEP / 2, _STEP)
-        log_odds = -2 * np.log1p(((self._places - guess) / _GUESS_ERROR) ** 2 / 3)
+    def __init__(
+        self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp], sure: bool = False
+    ) -> None:
+        self.places = guess + np.arange(-_SPAN, _SPAN + _STEP / 2, _STEP)
+        log_odds = -2 * np.log1p(((self.places - guess) / _GUESS_ERROR) ** 2 / 3)
         log_odds -= np.logaddexp.reduce(log_odds)
+        if sure:
+            near = -0.5 * ((self.places - guess) / _SURE_ERROR) ** 2
+            log_odds = np.logaddexp(log_odds - 2.0, near - np.logaddexp.reduce(near))
+        self.log_prior = log_odds
+        self.log_likelihood = np.zeros(len(self.places))
         gaps = shortfalls(costs, blocks)[0]
         gaps = np.nan_to_num(gaps, nan=2 * np.nanmax(np.abs(gaps), initial=0) or 1.0)
         self.flat = not np.ptp(gaps)
@@ -57,7 +65,8 @@ class DipEstimate:
         if not self.flat:
             large = np.quantile(np.abs(gaps[gaps != 0]), 0.8)
             evidence = self._evidence(heats, np.arcsinh(gaps / large), blocks)
-            log_odds += evidence[:-1]
+            self.log_likelihood = evidence[:-1]
+            log_odds = log_odds + self.log_likelihood
             self.found = np.logaddexp.reduce(log_odds) - evidence[-1] > _LOG_ODDS_TO_BELIEVE
         odds = np.exp(log_odds - log_odds.max())
         self._cumulative = (np.cumsum(odds) - odds / 2) / odds.sum()
@@ -67,7 +76,7 @@ class DipEstimate:
 
         The gaps are regressed on each curve, with an offset for each block.
         """
-        offsets = np.vstack([heats - self._places[:, None], np.zeros(len(heats))])
+        offsets = np.vstack([heats - self.places[:, None], np.zeros(len(heats))])
         slots = np.rint((offsets - _OFFSETS[0]) / _STEP).astype(np.intp)
         curve, weight = (table[:, np.clip(slots, 0, len(_OFFSETS) - 1)] for table in _curves())
         members = np.eye(blocks.max() + 1)[blocks]
@@ -86,4 +95,4 @@ class DipEstimate:
         return np.logaddexp.reduce(fit.reshape(-1, len(offsets)), axis=0)
 
     def quantiles(self, shares: Array | list[float]) -> Array:
-        return np.interp(shares, self._cumulative, self._places)
+        return np.interp(shares, self._cumulative, self.places)

@@ -22,9 +22,9 @@ def observations(trials: Iterable[Trial], space: Space, direction: str) -> list[
     found = []
     for trial in trials:
         if trial.phase in SEARCHED_PHASES and trial.runs:
-            point = space.encode(trial.params)
-            runs = trial.ordered_runs()
-            found += [Observation(point, cost_of(o, direction), case) for case, o in runs]
+            for case, outcome in trial.ordered_runs():
+                point = space.encode(space.on_typical(trial.params, case.instance))
+                found.append(Observation(point, cost_of(outcome, direction), case))
     return found
 
 

@@ -60,7 +60,8 @@ class Exploration:
                 ticket, point = self._proposer.ask()
                 self._note_box()
                 key = f"{self._prefix}search/{self._count}"
-                self._launch(self._store.trial(key, "search", self._space.decode(point)), ticket)
+                params = self._space.on_instance(self._space.decode(point), self._next_instance())
+                self._launch(self._store.trial(key, "search", params), ticket)
             elif runner.in_flight < runner.pool.jobs and (spare := next(spare_jobs, None)):
                 limit = limit._replace(runs=limit.runs + runner.is_due(spare))
                 runner.submit(spare)
@@ -68,6 +69,9 @@ class Exploration:
                 runner.collect()
         runner.drain()
         self._tell(list(self._pending))
+
+    def _next_instance(self) -> str:
+        return self._cases.search(self._proposer.blocks(self._count)[0]).instance
 
     def _note_box(self) -> None:
         if self._proposer.axes is not self._noted:
@@ -83,11 +87,12 @@ class Exploration:
                 size = len(self._proposer.blocks(self._count))
                 missing = size - len(trial.runs)
                 if not trial.finished and missing <= self._runner.affordable(limit):
-                    self._launch(trial, self._space.encode(trial.params))
+                    typical = self._space.on_typical(trial.params, self._next_instance())
+                    self._launch(trial, self._space.encode(typical))
                     continue
                 self._count += 1
             if runs:
-                self._proposer.tell(runs[0].point, runs)
+                self._proposer.recall(runs)
 
     def _launch(self, trial: Trial, ticket: Any) -> None:
         blocks = self._proposer.blocks(self._count)

@@ -22,23 +22,31 @@ _FIRST_RUNS, _FEWEST_RUNS = 7, 4
 _AROUND_DIP = np.array([-1.6, -0.7, 0.0, 0.6, 1.3])
 _PINNED = 1.3  # the width of the dip's 90% interval at which the search can take over
 _MAX_SCANS = 6
+_TO_MAKE_CERTAIN, _STILL_HOLDS = np.array([-2.0, -0.3, 0.3, 1.6, 3.2]), 1.2
 
 
-def place_temperatures(axes: Sequence[Axis], evaluate: Evaluate, runs: float) -> list[Axis]:
-    """Return the axes with each schedule's heat centred on its dip, in at most `runs` runs."""
+def place_temperatures(
+    axes: Sequence[Axis], evaluate: Evaluate, runs: float, sure: bool = False
+) -> list[Axis]:
+    """Return the axes with each schedule's heat centred on its dip, in at most `runs` runs.
+
+    If we are `sure` of the axes' centres, a short scan only makes certain that they still hold.
+    """
     placed = list(axes)
     heats = [index for index, axis in enumerate(axes) if axis.name.startswith(f"{HEAT}:")]
     for index in heats:
         centre = {axis.name: axis.centre for axis in placed}
-        dip = _find_dip(placed[index], centre, evaluate, int(runs / len(heats)))
+        dip = _find_dip(placed[index], centre, evaluate, int(runs / len(heats)), sure)
         placed[index] = centred(placed[index], dip)
     return placed
 
 
-def _find_dip(axis: Axis, centre: Point, evaluate: Evaluate, runs: int) -> float:
+def _find_dip(axis: Axis, centre: Point, evaluate: Evaluate, runs: int, sure: bool) -> float:
     guess = dip = float(axis.centre)
     seen: list[tuple[float, float, int]] = []
     heats = guess + np.linspace(-_REACH, _REACH, min(runs, _FIRST_RUNS))
+    if sure and runs >= len(_AROUND_DIP):
+        heats = guess + _TO_MAKE_CERTAIN
     for scan in range(_MAX_SCANS if runs >= _FEWEST_RUNS else 0):
         block = max(scan - 1, 0)  # Sharing a block saves estimating an offset.
         allowed = np.unique(np.clip(heats, axis.floor, axis.ceiling)).tolist()
@@ -47,8 +55,10 @@ def _find_dip(axis: Axis, centre: Point, evaluate: Evaluate, runs: int) -> float
             break
         seen += [(heat, cost, block) for heat, cost in zip(allowed, costs, strict=False)]
         tried, results, blocks = map(np.array, zip(*seen, strict=True))
-        estimate = DipEstimate(guess, tried, results, blocks)
+        estimate = DipEstimate(guess, tried, results, blocks, sure)
         low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
+        if sure and estimate.found and max(guess - low, high - guess) < _STILL_HOLDS:
+            return guess
         dip = middle if estimate.found else guess
         if (scan and (estimate.flat or high - low < _PINNED)) or len(seen) + len(
             _AROUND_DIP

@@ -30,6 +30,9 @@ class Proposer(Protocol):
     def tell(self, ticket: optuna.Trial | Point, runs: Sequence[Observation]) -> None:
         """`ticket` comes from `ask`, or is the point of a trial from before a resume."""
 
+    def recall(self, runs: Sequence[Observation]) -> None:
+        """Hear of a stored trial's runs."""
+
 
 class _OnStudy:
     def __init__(self, sampler: BaseSampler, axes: Sequence[Axis]) -> None:
@@ -50,6 +53,8 @@ class _OnStudy:
             ticket.set_user_attr(BLOCK, block)
             self._study.tell(ticket, value if known else None, state)
             return
+        # A point carried back from an instance to the typical one may lie between two integers.
+        ticket = {a.name: round(ticket[a.name]) if a.integer else ticket[a.name] for a in self.axes}
         distributions = {a.name: _holding(a, ticket[a.name]).distribution() for a in self.axes}
         self._study.add_trial(
             optuna.create_trial(
@@ -65,7 +70,8 @@ class _OnStudy:
 def _holding(axis: Axis, value: float) -> Axis:
     if axis.choices or axis.low <= value <= axis.high:
         return axis
-    return replace(axis, low=min(axis.low, value), high=max(axis.high, value))
+    log = axis.log and value > 0
+    return replace(axis, low=min(axis.low, value), high=max(axis.high, value), log=log)
 
 
 class OneRunEach(_OnStudy):
@@ -92,6 +98,10 @@ class OneRunEach(_OnStudy):
         for run in runs:
             self._record(ticket, run.cost, repr(run.block))
 
+    def recall(self, runs: Sequence[Observation]) -> None:
+        for run in runs:
+            self._record(run.point, run.cost, repr(run.block))
+
 
 class OnPanel(_OnStudy):
     """A general sampler, which needs one number for each point: its mean on a fixed panel."""
@@ -114,6 +124,9 @@ class OnPanel(_OnStudy):
         if isinstance(ticket, dict):  # Rounding may have left it just outside the box.
             ticket = {a.name: a.from_unit(a.to_unit([ticket[a.name]])[0]) for a in self.axes}
         self._record(ticket, value)
+
+    def recall(self, runs: Sequence[Observation]) -> None:
+        self.tell(runs[0].point, runs)
 
 
 def general_sampler(name: str, axes: Sequence[Axis], seed: int) -> BaseSampler:

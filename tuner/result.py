@@ -7,18 +7,20 @@ from typing import Any
 
 import pandas as pd
 
+from solvers.formulas import NO_FORMULAS
+from tuner.adapting.dependence import tidied
 from tuner.effects import Effect, effects_of
 from tuner.findings import warnings_for
 from tuner.folder import PAGE
 from tuner.parameters import Parameter, defaults_of
 from tuner.reporting.tables import runs_table, trials_table
-from tuner.rounds import Round, stopped_early
+from tuner.rounds import CANDIDATE, FORMULAS, Round, stopped_early
 from tuner.runs import Params
 from tuner.search.model import Model
 from tuner.space import from_json
 from tuner.statistics import Gain
 from tuner.store import Store
-from tuner.tuning import searched_space, stored_model
+from tuner.tuning import recall_dependence, searched_space, stored_model
 from tuner.verdict import IMPROVED, UNCHECKED
 
 
@@ -38,6 +40,16 @@ class TuneResult:
         self.judgement = self.check.verdict() if self.check else stopped_early()
         self.verdict = self.judgement.name
         self.gain: Gain | None = self.judgement.gain
+        recall_dependence(self.space, store)
+        self.features = self.space.features
+        self.formulas = (
+            NO_FORMULAS  # They override `params`, on instances whose features are known.
+        )
+        self.formula_gain: Gain | None = None  # over the constants, whether or not they were kept
+        if self.check and self.check.finished and self.check.formulas:
+            self.formula_gain = self.check.compare(CANDIDATE, FORMULAS).gain
+            if self.check.contender == FORMULAS:
+                self.formulas = self.check.formulas
 
     @cached_property
     def model(self) -> Model:
@@ -58,7 +70,25 @@ class TuneResult:
     def effects(self) -> list[Effect]:
         """What each tuned parameter does, and the range that is as good as the best."""
         searched = any(trial.runs for trial in self.store.under("search/"))
-        return effects_of(self.model, self.space, self.candidate) if searched else []
+        return effects_of(self.model, self.space, self.typical) if searched else []
+
+    @cached_property
+    def typical(self) -> Params:
+        """The best parameters for a typical instance, which the model's plots are drawn around."""
+        tested = self.check.formulas if self.check else NO_FORMULAS
+        if not tested:
+            return self.candidate
+        middle = self.space.dependence.typical_features()
+        return tidied(tested, self.candidate, middle, self.space.parameters)
+
+    def head_start(self) -> dict[str, Any]:
+        """Return what a new study may take from this one; see `tuner.head_start`."""
+        worse = self.judgement.reason == "candidate_fails" or (self.gain and self.gain.high < 0)
+        return {
+            "params": self.defaults if worse else self.typical if self.formulas else self.candidate,
+            "slopes": {name: f.slopes for name, f in self.formulas.by_parameter.items()},
+            "runs": self.store.run_count,
+        }
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -72,7 +102,7 @@ class TuneResult:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return warnings_for(self.store, self.space, self.candidate, self.effects)
+        return warnings_for(self.store, self.space, self.typical, self.effects)
 
     def best(self) -> dict[str, Any]:
         """Return the contents of best.json."""
@@ -82,6 +112,8 @@ class TuneResult:
             "params": self.params,
             "candidate": self.candidate,
             "defaults": self.defaults,
+            **self.formulas.to_json(),
+            "formula_gain": self.formula_gain and {n: getattr(self.formula_gain, n) for n in ends},
             "verdict": self.verdict,
             "reason": self.judgement.reason,
             "explanation": self.judgement.explanation,
@@ -98,13 +130,19 @@ class TuneResult:
     def summary(self) -> str:
         lines = [f"{self.name}: {self.verdict}. {self.judgement.explanation}"]
         if self.gain:
-            lines.append(f"Gain of the candidate over the defaults: {self.gain}")
+            tested = "formulas" if self.formulas else "candidate"
+            lines.append(f"Gain of the {tested} over the defaults: {self.gain}")
         ranges = {effect.name: effect.as_good_text for effect in self.effects}
         rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
         for name, default in self.defaults.items():
             rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))
         widths = [max(len(row[column]) for row in rows) for column in range(4)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        for name in self.formulas.by_parameter:
+            lines.append(f"  Better still: {name} = {self.formulas.text(name)}")
+        if self.formula_gain:
+            fate = "" if self.formulas else " Not clearly better, so the constants stand."
+            lines.append(f"Gain of formulas over the constants: {self.formula_gain}.{fate}")
         failed = int((self.runs["status"] != "ok").sum())
         slowest = self.runs["seconds"].max() if len(self.runs) else 0.0
         lines.append(

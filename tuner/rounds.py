@@ -7,12 +7,13 @@ and a check on new seeds. No check's runs ever reach the search.
 from collections.abc import Iterator
 from itertools import count
 
+from solvers.formulas import Formulas
 from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED
 from tuner.runs import Params, Run, Trial
 from tuner.store import Store
-from tuner.verdict import KEEP_DEFAULTS, UNCHECKED, Verdict, judge
+from tuner.verdict import IMPROVED, KEEP_DEFAULTS, UNCHECKED, Verdict, judge
 
-DEFAULTS, CANDIDATE = "defaults", "candidate"
+DEFAULTS, CANDIDATE, FORMULAS = "defaults", "candidate", "formulas"
 
 
 class Round:
@@ -41,6 +42,18 @@ class Round:
     def candidate(self) -> Params:
         return self._trials(CANDIDATE)[0].params
 
+    def propose(self, formulas: Formulas) -> None:
+        if formulas or self.formulas:
+            self._store.note(self._prefix + FORMULAS, formulas.to_json())
+
+    @property
+    def formulas(self) -> Formulas:
+        """Those put to the test beside the candidate's constants."""
+        return Formulas.from_json(self._store.notes.get(self._prefix + FORMULAS, {}))
+
+    def formula_trial(self, slot: int, params: Params) -> Trial:
+        return self._store.trial(f"{self._prefix}{FORMULAS}/{slot}", "check", params)
+
     @property
     def begun(self) -> bool:
         """A round's first step, before its search, is to open a trial for the defaults."""
@@ -51,16 +64,34 @@ class Round:
         return all(trial.finished for trial in self._trials(CANDIDATE))
 
     def finish(self) -> None:
-        for trial in (*self._trials(DEFAULTS), *self._trials(CANDIDATE)):
+        for trial in (*self._trials(FORMULAS), *self._trials(DEFAULTS), *self._trials(CANDIDATE)):
             self._store.finish(trial)
 
     def runs(self, side: str) -> dict[int, Run]:
         return {slot: run for trial in self._trials(side) for slot, run in trial.runs.items()}
 
-    def pairs(self) -> list[tuple[Run, Run]]:
-        """Return (the defaults' run, the candidate's run) for each case that has both."""
-        old, new = self.runs(DEFAULTS), self.runs(CANDIDATE)
-        return [(old[slot], new[slot]) for slot in sorted(old.keys() & new.keys())]
+    def pairs(self, old: str = DEFAULTS, new: str = CANDIDATE) -> list[tuple[Run, Run]]:
+        """Return the two sides' runs on each case that has both."""
+        first, second = self.runs(old), self.runs(new)
+        return [(first[slot], second[slot]) for slot in sorted(first.keys() & second.keys())]
+
+    def compare(self, old: str, new: str) -> Verdict:
+        notes = self._store.notes
+        return judge(
+            self.pairs(old, new),
+            direction=notes["direction"],
+            objective=notes["objective"],
+            held_out=notes["held_out"],
+            seeding=notes["seeding"],
+        )
+
+    @property
+    def contender(self) -> str:
+        """The side that the verdict is about: the formulas only if they beat both the others."""
+        rivals = (CANDIDATE, DEFAULTS)
+        tested = self.finished and self.formulas
+        wins = tested and all(self.compare(old, FORMULAS).name == IMPROVED for old in rivals)
+        return FORMULAS if wins else CANDIDATE
 
     def verdict(self) -> Verdict:
         notes = self._store.notes
@@ -72,13 +103,7 @@ class Round:
                 f"Give at least {ENOUGH_TO_HOLD_OUT[IGNORED]} (20 or more is better), or use SEED."
             )
             return Verdict(KEEP_DEFAULTS, "too_few_instances", text)
-        return judge(
-            self.pairs(),
-            direction=notes["direction"],
-            objective=notes["objective"],
-            held_out=notes["held_out"],
-            seeding=notes["seeding"],
-        )
+        return self.compare(DEFAULTS, self.contender)
 
 
 def stopped_early() -> Verdict:

@@ -3,12 +3,15 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
+from tuner.adapting import adaptation
+from tuner.adapting.dependence import tidied
+from tuner.adapting.features import features_of
 from tuner.cases import Cases
 from tuner.options import Options
 from tuner.parameters import Parameter
-from tuner.rounds import CANDIDATE, DEFAULTS, Round
+from tuner.rounds import CANDIDATE, DEFAULTS, FORMULAS, Round
 from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
 from tuner.tuning import Tuning
@@ -16,6 +19,7 @@ from tuner.tuning import Tuning
 CHECK_SHARE = 0.2
 TRACED_PAIRS = 8
 _FEWEST_PAIRS = 6
+_PAIRS_AT_ONCE = 16
 _PAIRS_FOR_AN_INTERVAL = 2
 
 
@@ -39,7 +43,7 @@ def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
         can_grow = len(latest.pairs()) < cases.max_pairs
         if left <= (4 if can_grow else 2) * max(pairs, _PAIRS_FOR_AN_INTERVAL):
             if can_grow and left:
-                _check(runner, cases, latest, tuning.defaults, latest.candidate)
+                _check(runner, cases, latest, tuning, latest.candidate)
             return
         latest.finish()
     if not left:
@@ -47,9 +51,11 @@ def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
 
     # The defaults' half of the check needs no candidate, so it can fill gaps in the search.
     early = list(chain(*_jobs(cases, check, {DEFAULTS: tuning.defaults}, pairs))) if pairs else []
-    tuning.search(cases, _leaving(runner, pairs + len(early)), iter(early))
+    adaptation.search(runner, tuning, cases, _leaving(runner, pairs + len(early)), iter(early))
     if pairs or not cases.max_pairs:
-        _check(runner, cases, check, tuning.defaults, tuning.candidate())
+        constants, formulas = adaptation.candidates(tuning)
+        check.propose(formulas)
+        _check(runner, cases, check, tuning, constants)
     else:
         _spend(runner, cases, tuning.defaults)
 
@@ -81,13 +87,39 @@ def _jobs(cases: Cases, check: Round, sides: dict[str, Params], pairs: int) -> I
         yield [Job(trial, slot, case, traced=slot < TRACED_PAIRS) for trial in lacking]
 
 
-def _check(runner: Runner, cases: Cases, check: Round, defaults: Params, candidate: Params) -> None:
-    """Spend all that is left on pairs of runs."""
-    sides = {DEFAULTS: defaults, CANDIDATE: candidate}
+def _with_formulas(
+    runner: Runner, check: Round, groups: Iterator[list[Job]], cases: Cases, tuning: Tuning
+) -> Iterator[list[Job]]:
+    """Follow each few pairs with the formulas' runs on their cases, whose features are then known."""
+    formulas, done = check.formulas, check.runs(FORMULAS)
+    numbered = enumerate(groups)
+    while room := int(min(runner.affordable(runner.limit) // 3, _PAIRS_AT_ONCE)):
+        chunk = list(islice(numbered, room))
+        if not chunk:
+            return
+        yield from (group for _, group in chunk)
+        for slot in (slot for slot, _ in chunk if slot not in done):
+            case = cases.check(check.number, slot)
+            features = features_of(runner, case.instance)
+            if features is None:
+                runner.drain()
+                told = [*check.runs(DEFAULTS).values(), *check.runs(CANDIDATE).values()]
+                features = features_of(runner, case.instance, told)
+            if features and formulas.ranges.keys() <= features.keys():
+                params = tidied(formulas, check.candidate, features, tuning.space.parameters)
+                yield [Job(check.formula_trial(slot, params), slot, case, slot < TRACED_PAIRS)]
+
+
+def _check(runner: Runner, cases: Cases, check: Round, tuning: Tuning, candidate: Params) -> None:
+    """Spend all that is left on pairs of runs; or on threes, if there are formulas to test."""
+    sides = {DEFAULTS: tuning.defaults, CANDIDATE: candidate}
     if runner.affordable(runner.limit) >= 2 or not check.finished or not check.pairs():
-        runner.run_groups(_jobs(cases, check, sides, cases.max_pairs), runner.limit)
+        groups = _jobs(cases, check, sides, cases.max_pairs)
+        if check.formulas:
+            groups = _with_formulas(runner, check, groups, cases, tuning)
+        runner.run_groups(groups, runner.limit)
     check.finish()
-    _spend(runner, cases, defaults)
+    _spend(runner, cases, tuning.defaults)
 
 
 def _spend(runner: Runner, cases: Cases, defaults: Params) -> None:

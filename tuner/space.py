@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Protocol
 
+from tuner.adapting.dependence import Dependence, Features
 from tuner.cooling import Cooling
 from tuner.parameters import MIX_ROLE, SCHEDULE_ROLES, Parameter, defaults_of, shares
 from tuner.runs import Params
@@ -111,33 +112,50 @@ class Space:
                 mixes[parameter.phase].append(parameter)
             elif parameter.role in SCHEDULE_ROLES and parameter.kind != "choice":
                 schedules[parameter.phase][str(parameter.role)] = parameter
-        self._parts: list[Coordinates] = [Cooling(*item) for item in schedules.items()]
-        taken = {p.name for part in self._parts for p in part.parameters}
-        self._parts += [Mix(*item) for item in mixes.items()]
-        self._parts += [
+        self.parts: list[Coordinates] = [Cooling(*item) for item in schedules.items()]
+        taken = {p.name for part in self.parts for p in part.parameters}
+        self.parts += [Mix(*item) for item in mixes.items()]
+        self.parts += [
             Plain(p)
             for p in parameters
             if not p.fixed and p.name not in taken and p.role != MIX_ROLE
         ]
-        self.tuned = [parameter for part in self._parts for parameter in part.parameters]
+        self.tuned = [parameter for part in self.parts for parameter in part.parameters]
+        # Points stand for the parameters of a typical instance. These carry them to the others.
+        self.dependence = Dependence()
+        self.features: dict[str, Features] = {}
+
+    def offsets(self, instance: str) -> list[float]:
+        known = self.features.get(instance)
+        return self.dependence.offsets(known) if known else [0.0] * len(self.dependence.ranges)
+
+    def on_instance(self, typical: Params, instance: str) -> Params:
+        if not self.dependence.slopes or instance not in self.features:
+            return typical
+        return self.dependence.on_instance(typical, self.features[instance], self.parameters)
+
+    def on_typical(self, params: Params, instance: str) -> Params:
+        if not self.dependence.slopes or instance not in self.features:
+            return params
+        return self.dependence.on_typical(params, self.features[instance], self.parameters)
 
     def axes(self) -> list[Axis]:
         """Return the box around the defaults, before a pilot has placed the temperatures."""
-        return [axis for part in self._parts for axis in part.axes()]
+        return [axis for part in self.parts for axis in part.axes()]
 
     def encode(self, params: Params) -> Point:
-        return {k: v for part in self._parts for k, v in part.encode(params).items()}
+        return {k: v for part in self.parts for k, v in part.encode(params).items()}
 
     def decode(self, point: Point) -> Params:
         params = dict(self.defaults)
-        for part in self._parts:
+        for part in self.parts:
             params.update(part.decode(point))
         return params
 
     def with_value(self, params: Params, name: str, value: Any) -> Params:
         """Change one parameter. The rest of its mix, if it is in one, makes room in proportion."""
         changed = {**params, name: value}
-        for part in self._parts:
+        for part in self.parts:
             names = [p.name for p in part.parameters]
             if isinstance(part, Mix) and name in names:
                 rest = {other: float(params[other]) for other in names if other != name}

@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
+from tuner.adapting.dependence import Dependence, Slopes, knobs
+from tuner.adapting.features import stored_features
 from tuner.cases import Cases
 from tuner.evidence import cost_of, fit
 from tuner.exploration import Exploration
+from tuner.head_start import START, placed_axes
 from tuner.options import Options
 from tuner.parameters import Parameter
 from tuner.pilot import PILOT_BLOCKS, place_temperatures
 from tuner.probe import probe
 from tuner.proposers import OneRunEach, OnPanel, Proposer, general_sampler
 from tuner.runner import Job, Limit, Runner
-from tuner.runs import Params
+from tuner.runs import Case, Params, Trial
 from tuner.search.axes import Axis, Point
 from tuner.search.model import Model
 from tuner.space import Space, from_json, to_json
 from tuner.store import Store
 
+DEPENDENCE = "dependence"
 _PILOT_SHARE = 0.4
 _RECIPE = {"paramA": 1.0, "paramB": 1.0}
 
@@ -40,9 +45,19 @@ def searched_space(parameters: Sequence[Parameter], sampler: str) -> Space:
 
 def stored_model(store: Store, space: Space, prefix: str = "") -> Model:
     """Fit the model to all that the search has seen, in the box as it last stood."""
-    notes = store.notes
-    axes = from_json(Axis, notes[f"{prefix}axes"]) if f"{prefix}axes" in notes else space.axes()
-    return fit(store.under(prefix), space, axes, notes["direction"], notes["objective"])
+    axes = _stored_axes(store, space, prefix)
+    return fit(store.under(prefix), space, axes, store.notes["direction"], store.notes["objective"])
+
+
+def _stored_axes(store: Store, space: Space, prefix: str) -> list[Axis]:
+    stored = store.notes.get(f"{prefix}axes")
+    return space.axes() if stored is None else from_json(Axis, stored)
+
+
+def recall_dependence(space: Space, store: Store) -> None:
+    if DEPENDENCE in store.notes:
+        space.dependence = Dependence.from_json(store.notes[DEPENDENCE])
+        space.features = stored_features(store)
 
 
 class Tuning:
@@ -58,6 +73,7 @@ class Tuning:
         self.space = searched_space(parameters, options.sampler)
         self._runner, self._store = runner, runner.store
         self._options, self._prefix = options, prefix
+        self.may_adapt = options.sampler == "block"  # The others compare points on a fixed panel.
 
     def probe(self) -> Cases | None:
         """Try the defaults, and split the instances. Returns None if the budget ran out."""
@@ -70,15 +86,23 @@ class Tuning:
         self._store.note("seeding", seeding)
         return cases
 
+    def axes(self) -> list[Axis]:
+        return _stored_axes(self._store, self.space, self._prefix)
+
+    def note_axes(self, axes: Sequence[Axis]) -> None:
+        self._store.note(f"{self._prefix}axes", to_json(axes))
+
+    def place(self, cases: Cases, limit: Limit) -> list[Axis]:
+        """Return the search's box, running the pilot if it has not yet been placed."""
+        if f"{self._prefix}axes" not in self._store.notes:
+            self.note_axes(self._pilot(cases, limit))
+        return self.axes()
+
     def search(self, cases: Cases, limit: Limit, spare_jobs: Iterator[Job]) -> None:
         runs = self._runner.affordable(limit)
-        note = f"{self._prefix}axes"
-        if note not in self._store.notes:
-            self._store.note(note, to_json(self._pilot(cases, limit, runs)))
-        proposer = self._proposer(from_json(Axis, self._store.notes[note]), runs)
         Exploration(
             self._runner,
-            proposer,
+            self._proposer(self.place(cases, limit), runs),
             self.space,
             cases,
             self._prefix,
@@ -86,27 +110,48 @@ class Tuning:
             reproducible=self._options.runs is not None,
         ).run(limit, spare_jobs)
 
-    def _pilot(self, cases: Cases, limit: Limit, runs: float) -> list[Axis]:
+    def evaluate(
+        self, label: str, points: Sequence[Point], case: Case, limit: Limit
+    ) -> list[float]:
+        """Make one pilot run at each point, as far as the limit allows, and return their costs."""
+        trials: list[Trial] = []
+
+        def jobs() -> Iterator[list[Job]]:
+            for number, point in enumerate(points):
+                key = f"{self._prefix}pilot/{label}/{number}"
+                if key not in self._store.by_key and not self._runner.affordable(limit):
+                    return
+                params = self.space.on_instance(self.space.decode(point), case.instance)
+                trials.append(self._store.trial(key, "pilot", params))
+                if not trials[-1].finished:
+                    yield [Job(trials[-1], 0, case)]
+
+        self._runner.run_groups(jobs(), limit)
+        for trial in trials:
+            self._store.finish(trial)
+        direction = self._runner.objective.direction
+        done = takewhile(lambda trial: trial.runs, trials)
+        return [cost_of(trial.runs[0].outcome, direction) for trial in done]
+
+    def _pilot(self, cases: Cases, limit: Limit) -> list[Axis]:
         def evaluate(label: str, points: Sequence[Point], block: int) -> list[float]:
-            trials = [
-                self._store.trial(
-                    f"{self._prefix}pilot/{label}/{number}", "pilot", self.space.decode(point)
-                )
-                for number, point in enumerate(points)
-            ]
-            case = cases.search(first_working + block)
-            self._runner.run_groups([[Job(trial, 0, case)] for trial in trials], limit)
-            for trial in trials:
-                self._store.finish(trial)
-            direction = self._runner.objective.direction
-            return [cost_of(trial.runs[0].outcome, direction) for trial in trials if trial.runs]
+            return self.evaluate(label, points, cases.search(first_working + block), limit)
 
         tried = self._store.under(f"{self._prefix}defaults/")[-1].runs
         first_working = min(slot for slot, run in tried.items() if run.outcome.ok)
-        allowance = self._kept("pilot_runs", int(min(runs * _PILOT_SHARE, 1000)))
-        return place_temperatures(self.space.axes(), evaluate, allowance)
+        runs = self.kept("pilot_runs", int(min(self._runner.affordable(limit) * _PILOT_SHARE, 999)))
+        start = self._store.notes.get(START)
+        axes = placed_axes(self.space, start) if start else self.space.axes()
+        return place_temperatures(axes, evaluate, runs, sure=bool(start))
 
-    def _kept(self, name: str, value: int) -> int:
+    def inherited_slopes(self, dependence: Dependence) -> Slopes:
+        """Return the slopes of the study that this one started from, as far as they apply here."""
+        earlier = self._store.notes.get(START, {}).get("slopes", {})
+        usable = {p.name for knob in knobs(self.space.tuned, self.space.parameters) for p in knob}
+        fits = (item for item in earlier.items() if item[1].keys() <= dependence.ranges.keys())
+        return {name: slopes for name, slopes in fits if name in usable}
+
+    def kept(self, name: str, value: int) -> int:
         """Return a choice as it was first made: a resume with a new budget must not change it."""
         value = self._store.notes.get(self._prefix + name, value)
         self._store.note(self._prefix + name, value)
@@ -117,9 +162,12 @@ class Tuning:
         seed = (self._options.seed * 1_000_003 + len(self._store.under(self._prefix))) % 2**32
         if self._options.sampler in ("block", "colun"):
             return OneRunEach(axes, seed, self._store.notes["objective"] == "raw", PILOT_BLOCKS)
-        size = self._kept("panel", int(min(max(runs // 50, 2), 8)))
+        size = self.kept("panel", int(min(max(runs // 50, 2), 8)))
         sampler = general_sampler(self._options.sampler, axes, seed)
         return OnPanel(sampler, axes, range(PILOT_BLOCKS, PILOT_BLOCKS + size))
 
+    def model(self) -> Model:
+        return stored_model(self._store, self.space, self._prefix)
+
     def candidate(self) -> Params:
-        return self.space.decode(stored_model(self._store, self.space, self._prefix).recommend())
+        return self.space.decode(self.model().recommend())

@@ -112,6 +112,13 @@ class Axis:
             return replace(self, high=min(above, self.ceiling))
         return self
 
+    def reaching(self, value: float) -> "Axis":
+        """Return this axis, widened as far as it may be until `value` is well inside it."""
+        axis = self
+        while (wider := axis.widened(value)) != axis:
+            axis = wider
+        return axis
+
 
 class Box:
     def __init__(self, axes: Sequence[Axis]) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuner.search.axes import Array, Axis, Box, Point
 from tuner.search.basis import MARGIN, Basis
@@ -22,6 +23,15 @@ class Observation(NamedTuple):
     point: Point
     cost: float  # NaN for a failed run
     block: Hashable  # Runs of one block share an instance and a seed.
+
+
+class Fitted(NamedTuple):
+    """The successful runs in and near the box."""
+
+    indices: list[int]  # among the observations
+    blocks: NDArray[np.intp]
+    losses: Array
+    predicted: Array  # but for each block's offset
 
 
 class Model:
@@ -62,11 +72,16 @@ class Model:
             earlier=earlier._loss.scales if earlier else None,
         )
         self.noise = self._loss.scales.noise
+        self._kept = np.array(near, dtype=int)[ok].tolist(), kept_blocks, seen.warped
         self._risk = None
         if self._failed.any() and ok.any():
             outcomes = _FAILURE * self._failed
             self._risk = Surface(self._basis, self.rows, outcomes, blocks, np.zeros(len(box)))
             self._safe_level = np.median(self._risk.mean(self._basis(self.rows[ok][-500:])))
+
+    @property
+    def fitted(self) -> Fitted:
+        return Fitted(*self._kept, self._loss.mean(self._basis(self.rows[~self._failed])))
 
     def _penalty(self, features: Array) -> Array:
         if self._risk is None:

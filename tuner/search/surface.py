@@ -27,7 +27,7 @@ class Scales(NamedTuple):
     noise: float
 
 
-def _less_block_means(values: Array, blocks: NDArray[np.intp]) -> Array:
+def less_block_means(values: Array, blocks: NDArray[np.intp]) -> Array:
     order = np.argsort(blocks, kind="stable")
     sizes = np.bincount(blocks)
     sums = np.add.reduceat(values[order], (np.cumsum(sizes) - sizes)[sizes > 0])
@@ -58,7 +58,7 @@ class Surface:
         prior_mean = np.concatenate([np.zeros(features.shape[1] - len(bowls)), bowls])
         data = np.column_stack([features, values - features @ prior_mean])
         if len(rows):
-            data = _less_block_means(data, blocks)
+            data = less_block_means(data, blocks)
         if emphasis is not None:
             data *= np.sqrt(emphasis)[:, None]
         products = data.T @ data
