@@ -27,8 +27,8 @@ def check(
     Where a study's strategies are different solvers, each is checked. Input that cannot be loaded
     at all raises `solvers.InputError`.
     """
-    options = dict(run_time=run_time, iterations=iterations, seed=seed, set=set, params=params)
-    found = read_target(target, instances, options)
+    options = {"run_time": run_time, "iterations": iterations, "seed": seed}
+    found = read_target(target, instances, {**options, "set": set, "params": params})
     entries = found.settings.strategies.values()
     objective: Objective
     if any(entry.command or entry.problem for entry in entries):

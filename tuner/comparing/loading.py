@@ -48,8 +48,9 @@ def load_lineup(target: Target, wanted: Sequence[Wanted] = ()) -> Lineup:
 
 def moves_of(parameters: Sequence[Parameter]) -> list[str]:
     """Return the moves that are not turned off, in the problem's order."""
-    mix = [p for p in parameters if p.role == MIX_ROLE and p.phase == MIX]
-    return [p.name.removeprefix(MIX) for p in mix if p.default or not p.fixed]
+    mix = [p for p in parameters if p.role == MIX_ROLE]
+    used = {p.name.removeprefix(p.phase) for p in mix if p.default or not p.fixed}
+    return [move for p in mix if p.phase == MIX and (move := p.name.removeprefix(MIX)) in used]
 
 
 class _Loader:
@@ -96,6 +97,7 @@ class _Loader:
     def _named(self, name: str, entry: StrategyEntry) -> Strategy:
         where = f"{self._target.source}: strategies.{name}"
         plain = not (entry.set or entry.params or entry.mix or entry.command or entry.problem)
+        plain &= entry.end_mix is None
         try:
             solver, parameters = self.base if plain else self._loaded(self._variant(entry))
         except InputError as error:
@@ -122,6 +124,7 @@ class _Loader:
             "set": {**study.set, **entry.set},
             "params": {**study.params, **entry.params},
             "mix": entry.mix or study.mix,
+            "end_mix": study.end_mix if entry.end_mix is None else entry.end_mix,
         }
         return replace(self._target, settings=study.model_copy(update=update))
 

@@ -11,7 +11,7 @@ from tuner.statistics import Gain, paired_gain, unit_for
 from tuner.verdict import UNCHECKED, clearly_fails_more, scored_pairs
 
 BEST, TIED, WORSE = "best", "tied", "worse"
-KEEP, DROP, OPTIONAL = "keep", "drop", "optional"
+KEEP, DROP, UNCLEAR = "keep", "drop", "unclear"
 _FALSE_ALARMS = 0.05
 
 
@@ -114,13 +114,13 @@ class Ranking:
         if self.fails_more(whole, rest):
             return Advice(move, DROP, "with it, runs fail", gain)
         if gain is None or not math.isfinite(gain.low):
-            return Advice(move, OPTIONAL, "too few runs to tell", gain)
+            return Advice(move, UNCLEAR, "too few runs to tell", gain)
         size, span = gain.text(abs(gain.mean)).removeprefix("+"), interval_text(gain)
         if gain.high < 0:
             return Advice(move, KEEP, f"the score is {size} worse without it ({span})", gain)
         if gain.low > 0:
             return Advice(move, DROP, f"the score is {size} better without it ({span})", gain)
-        return Advice(move, OPTIONAL, f"leaving it out makes no clear difference ({span})", gain)
+        return Advice(move, UNCLEAR, f"leaving it out gains {span}", gain)
 
 
 def interval_text(gain: Gain) -> str:

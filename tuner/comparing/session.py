@@ -87,7 +87,7 @@ class _Session:
             # A strategy that never leaves its start only seems to ignore the seed.
             liveliest = next(kind for kind in (UNCLEAR, OBEYED, IGNORED) if kind in seedings)
             self._store.note("seeding", liveliest)
-        return [tuning.probe() for tuning in self._tunings.values()][0]
+        return next(iter(self._tunings.values())).probe()  # It finds its runs in the store.
 
     def _cases_for_final(self, cases: Cases, tuned: bool) -> Cases:
         notes, instances = self._store.notes, list(self._runner.objective.instances)

@@ -67,12 +67,12 @@ class Lineup:
         self.strategies, self._solvers = list(strategies), list(solvers)
         self._solver_of = {strategy.name: solvers[strategy.solver] for strategy in strategies}
         self.direction, self.instances = solvers[0].direction, solvers[0].instances
-        self.obeys_seed = all(solver.obeys_seed for solver in solvers) or None
+        self.obeys_seed: bool | None = all(solver.obeys_seed for solver in solvers) or None
         self.time_limit = min(filter(None, (s.time_limit for s in solvers)), default=None)
 
     def _leads(self) -> list[tuple[Strategy, Objective]]:
         """Return each solver with its fullest strategy, which stands for it before any run."""
-        fullest = {s.solver: s for s in sorted(self.strategies[::-1], key=lambda s: len(s.moves))}
+        fullest = {s.solver: s for s in sorted(self.strategies, key=lambda s: len(s.moves))}
         return [(fullest[number], solver) for number, solver in enumerate(self._solvers)]
 
     def prepare(self, defaults: Params) -> list[str]:
@@ -117,6 +117,16 @@ class Lineup:
         merged = {label: [part.get(label) for part in parts] for label in labels}
         shared = parts[0] if len(parts) == 1 else merged
         return {**shared, STRATEGIES: [strategy.to_json() for strategy in self.strategies]}
+
+    def resized(self, length: float) -> "Lineup":
+        return Lineup(self.strategies, [solver.resized(length) for solver in self._solvers])
+
+    def features(self, instance: str) -> dict[str, float] | None:
+        """Strategies are tuned to constants, so no feature is asked for."""
+        return {}
+
+    def resized(self, length: float) -> "Lineup":
+        return Lineup(self.strategies, [solver.resized(length) for solver in self._solvers])
 
     def warm_up(self) -> None:
         for solver in self._solvers:

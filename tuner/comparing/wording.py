@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED
-from tuner.comparing.ranking import DROP, KEEP, OPTIONAL, interval_text
+from tuner.comparing.ranking import DROP, KEEP, UNCLEAR, interval_text
 from tuner.folder import PAGE
 from tuner.options import Options
 from tuner.reporting.wording import aligned, counted
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _THIN_TUNING, _FEW_CASES = 25, 8
 _UNEVEN = 1.3  # a ratio that is no longer about equal
 _MOST_NAMED = 3
-_ACTIONS = {KEEP: "Keep {}", DROP: "Drop {}", OPTIONAL: "{} is optional"}
+_ACTIONS = {KEEP: "Keep {}", DROP: "Drop {}", UNCLEAR: "{} was not shown to help"}
 
 
 def footing(options: Options, is_command: bool) -> str:

@@ -22,7 +22,7 @@ def browser():
 
 
 @contextmanager
-def opened(browser, folder, result, width):
+def opened(browser, folder, result, width, page_of=page_of):
     """Yield the drawn page, and insist that it neither complained nor fetched anything."""
     path = folder / "report.html"
     path.write_text(page_of(result), encoding="utf-8")
