@@ -66,9 +66,12 @@ def smac(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Par
             instance_features={name: [index] for index, name in enumerate(bed.instances)},
             seed=seed,
         )
-        facade = AlgorithmConfigurationFacade(scenario, target, logging_level=False)
+        model = AlgorithmConfigurationFacade.get_model(scenario)
+        # No tree can have more leaves than runs, and clearing room for a million is slow.
+        model._rf_opts["max_leaf_nodes"] = max(budgets)
+        facade = AlgorithmConfigurationFacade(scenario, target, model=model, logging_level=False)
         for spent in range(1, max(budgets) + 1):
-            trial = facade.ask()
+            trial: Any = facade.ask()
             loss = target(trial.config, trial.instance, trial.seed)
             facade.tell(trial, TrialValue(loss), save=False)
             if spent in budgets:
