@@ -1,14 +1,14 @@
 """Solving and scoring files."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from solvers.annealer import OnProgress, Result, anneal
+from solvers.best_file import read_best
 from solvers.errors import InfeasibleError, file_error
-from solvers.files import read_text, write_text
+from solvers.files import write_text
 from solvers.loading import load_problem
 from solvers.settings import Budget, checked_count
 
@@ -29,18 +29,27 @@ def solve(
 ) -> Result:
     """Anneal one instance file, for `time` CPU seconds (10 by default) or `iterations` moves.
 
-    `params` is a mapping or the path of a `best.json`. `set` overrides it, with parameters or
-    problem options. `output` receives the solution in the field's own format. Ctrl-C ends the run
-    early, with the best solution so far.
+    `params` is a mapping or the path of a `best.json`, whose formulas are applied to the instance.
+    `set` overrides it, with parameters or problem options. `output` receives the solution in the
+    field's own format. Ctrl-C ends the run early, with the best solution so far.
     """
     budget = Budget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
     checked_count("seed", seed, low=0)
     if output is not None:
         _check_output(Path(output), Path(instance))
     definition = load_problem(problem)
-    values = {**_read_params(params), **(set or {})}
+    constants, formulas, _ = read_best({} if params is None else params)
+    values = {**constants, **(set or {})}
     definition.settings(values)
     data = definition.read(instance, values)
+    if formulas.by_parameter.keys() - (set or {}).keys():
+        features, as_read = definition.features(data), values
+        if lacking := formulas.ranges.keys() - features.keys():
+            cause = f"the formulas need the feature {min(lacking)}, which this problem lacks"
+            raise file_error(problem, None, cause)
+        values = {**formulas.apply(constants, features), **(set or {})}
+        if any(values.get(option) != as_read.get(option) for option in definition.options):
+            data = definition.read(instance, values)
     result = anneal(
         definition,
         data,
@@ -95,16 +104,3 @@ def _write_output(output: Path, text: str) -> None:
         output.write_text(text, encoding="utf-8", newline="")
     else:
         write_text(output.resolve(), text)
-
-
-def _read_params(params: Mapping[str, Any] | str | Path | None) -> Mapping[str, Any]:
-    if params is None or isinstance(params, Mapping):
-        return params or {}
-    try:
-        content = json.loads(read_text(Path(params)))
-    except json.JSONDecodeError as error:
-        raise file_error(params, error.lineno, f"not JSON: {error.msg}") from None
-    values = content.get("params", content) if isinstance(content, dict) else None
-    if not isinstance(values, dict):
-        raise file_error(params, None, "expected a best.json, or an object of parameters")
-    return values

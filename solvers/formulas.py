@@ -87,6 +87,8 @@ class Formulas:
             params[name] = math.floor(value + 0.5) if formula.integer else value
         for names in self.mixes(params):
             whole = sum(params[name] for name in names)
+            if not whole:
+                raise InputError(f"the formulas make every weight 0: {', '.join(names)}")
             params.update({name: params[name] / whole for name in names})
         return params
 
@@ -118,19 +120,40 @@ class Formulas:
         }
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "Formulas":
-        """Read a best.json's formulas, which may be none."""
+    def from_json(
+        cls, content: Mapping[str, Any], constants: Mapping[str, Any] | None = None
+    ) -> "Formulas":
+        """Read a best.json's formulas, which may be none, and try them on its `constants`."""
         try:
             ranges = {k: FeatureRange(**span) for k, span in content.get("features", {}).items()}
             by_parameter = {
                 name: Formula(**{key: value for key, value in entry.items() if key != "text"})
                 for name, entry in content.get("formulas", {}).items()
             }
-            formulas = cls(by_parameter, ranges)
-            formulas.apply({}, {name: span.low for name, span in ranges.items()})
+            used = {name for formula in by_parameter.values() for name in formula.slopes}
+            formulas = cls(by_parameter, {k: span for k, span in ranges.items() if k in used})
+            formulas._check(constants)
         except (AttributeError, ArithmeticError, KeyError, TypeError, ValueError):
             raise InputError("its formulas are not in the form that `tune` writes") from None
         return formulas
+
+    def _check(self, constants: Mapping[str, Any] | None) -> None:
+        """A file may have been edited by hand, and its numbers and names end up in code."""
+        numbers: list[float] = []
+        for name, span in self.ranges.items():
+            check_feature_name(name, "features")
+            numbers += [span.low, span.high]
+            if span.low > span.high:
+                raise ValueError(name)
+        for name, formula in self.by_parameter.items():
+            limits = [limit for limit in (formula.low, formula.high) if limit is not None]
+            numbers += [formula.coefficient, *formula.slopes.values(), *limits]
+            if formula.form not in (POWER, LINEAR) or (constants and name not in constants):
+                raise ValueError(name)
+        for end in ("low", "high"):
+            self.apply(constants or {}, {k: getattr(span, end) for k, span in self.ranges.items()})
+        if not all(map(is_finite, numbers)):
+            raise ValueError(numbers)
 
 
 NO_FORMULAS = Formulas({}, {})

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tuner.checking import check as check
     from tuner.comparing.api import compare as compare
     from tuner.comparing.result import CompareResult as CompareResult
+    from tuner.exporting.api import export as export
     from tuner.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
@@ -22,6 +23,7 @@ _HOMES = {
     "TuneResult": "result",
     "check": "checking",
     "compare": "comparing.api",
+    "export": "exporting.api",
     "init": "scaffold.api",
     "report": "api",
     "sweep": "sweeping.api",

@@ -17,6 +17,7 @@ from solvers.errors import InputError
 from tuner.comparing.result import CompareResult
 from tuner.comparing.strategies import STRATEGIES
 from tuner.folder import locked, open_store, read_store
+from tuner.head_start import START, carried_over
 from tuner.objectives import Objective
 from tuner.options import default_batch
 from tuner.parameters import defaults_of
@@ -26,7 +27,7 @@ from tuner.result import TuneResult
 from tuner.rounds import Round
 from tuner.runner import Limit, Progress, Runner
 from tuner.session import run_session
-from tuner.space import to_json
+from tuner.space import Space, to_json
 from tuner.store import Store
 from tuner.study import Instances, JobOptions, Study, load_study
 from tuner.sweeping.files import write_sweep
@@ -41,19 +42,31 @@ def tune(
     target: str | Path,
     instances: Instances = (),
     *,
+    start_from: str | Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
     **options: Unpack[JobOptions],
 ) -> TuneResult:
     """Tune a problem or a study file, check the winner against the defaults, and write a report.
 
-    The options are those of `anneal-tuner tune`. Ctrl-C stops the runs and returns a result of what
-    there is, with `interrupted` set. Bad input raises `solvers.InputError` before any run.
+    The options are those of `anneal-tuner tune`; `start_from` is `--from`. Ctrl-C stops the runs
+    and returns a result of what there is, with `interrupted` set. Bad input raises
+    `solvers.InputError` before any run.
     """
+    start = None if start_from is None else _head_start(Path(start_from))
     study = load_study(target, instances, options)
     if not searched_space(study.parameters, study.options.sampler).tuned:
         raise InputError(f"{target}: there is no parameter to tune; add [params], or --param")
-    return tune_study(study, on_progress, on_message)
+    if start and not carried_over(Space(study.parameters), start["params"]):
+        raise InputError(f"--from {start_from}: it shares no tuned parameter with {target}")
+    return tune_study(study, on_progress, on_message, start=start)
+
+
+def _head_start(folder: Path) -> dict[str, Any]:
+    store = read_store(folder)
+    if not any(trial.runs for trial in store.under("search/")):
+        raise InputError(f"--from {folder}: it holds no search made by `tune`")
+    return TuneResult(store, folder).head_start()
 
 
 def tune_study(
@@ -61,10 +74,13 @@ def tune_study(
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
     new_pool: Callable[[Objective, int], Pool] = LocalPool,
+    start: dict[str, Any] | None = None,
 ) -> TuneResult:
     """Tune a study that is already loaded, on the workers of `new_pool(objective, jobs)`."""
     interrupted = False
     with running(study, on_progress, on_message or (lambda message: None), new_pool) as runner:
+        if start and not runner.store.under("pilot/") and not runner.store.under("search/"):
+            runner.store.note(START, start)
         try:
             run_session(runner, study.parameters, study.options)
         except KeyboardInterrupt:
@@ -109,7 +125,7 @@ def running(
         jobs = options.jobs or physical_cores()
         store.note("batch", options.batch or max(store.notes.get("batch", 0), default_batch(jobs)))
         store.note("warnings", warnings)
-        for line in filter(None, [message, *warnings]):
+        for line in filter(None, [message, *(f"Warning: {text}" for text in warnings)]):
             say(line)
         seconds = options.budget or math.inf
         limit = Limit(
@@ -130,6 +146,7 @@ def identity_and_notes(study: Study) -> tuple[dict[str, Any], dict[str, Any]]:
         "parameters": parameters,
         "instances": len(study.objective.instances),
         "time_limit": study.objective.time_limit,
+        "scaled": getattr(study.objective, "scaled", False),
     }
     return identity, notes
 

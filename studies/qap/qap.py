@@ -19,6 +19,10 @@ def generate(seed):
     return np.random.default_rng(seed).integers(0, 100, (2, 30, 30)).astype(float)
 
 
+def features(instance):
+    return {"size": len(instance[0])}
+
+
 def scale(instance):  # about the size of a swap's delta
     return instance[0].std() * instance[1].std() * len(instance[0]) ** 0.5 or 1.0
 
@@ -48,8 +52,7 @@ def shift(state, step, movers, sites):
     if not accepts(step, delta):
         return REJECTED
     for x in range(1, len(movers)):
-        i, j = movers[x - 1], movers[x]
-        a, b = site[i], site[j]
+        i, j, a, b = movers[x - 1], movers[x], site[movers[x - 1]], site[movers[x]]
         for k in range(len(site)):
             sent, got = flow[k, i] - flow[k, j], flow[i, k] - flow[j, k]
             for c in range(len(site) if sent or got else 0):
@@ -69,9 +72,8 @@ def swap(state, rng, step):
 def rotate(state, rng, step):
     site, n = state.site, len(state.site)
     i, j, k = below(rng, n), below(rng, n), below(rng, n)
-    if i in (j, k) or j == k:
-        return REJECTED
-    return shift(state, step, (i, j, k), (site[j], site[k], site[i]))
+    sites = site[j], site[k], site[i]
+    return REJECTED if i in (j, k) or j == k else shift(state, step, (i, j, k), sites)
 
 
 MOVES = [swap, rotate]

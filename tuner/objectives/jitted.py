@@ -42,6 +42,7 @@ class JittedObjective:
         self._source = source
         self.problem = load_problem(source)
         self._origin = self.problem.origin
+        self.scaled = self.problem.defines("scale")  # T0 is then in units of scale(instance).
         self._budget = budget
         self._paths = name_instances(paths) if paths else {}
         first = seed * GENERATED_INSTANCES
