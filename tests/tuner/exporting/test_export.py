@@ -1,0 +1,199 @@
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+import tuner
+from solvers import InputError
+from solvers.formulas import LINEAR, NO_FORMULAS, POWER, FeatureRange, Formula, Formulas
+from solvers.schedule import temperature
+from tests.simulated import SCHEDULE, simulate
+from tuner.declarations import mix_parameters
+from tuner.folder import open_store
+from tuner.parameters import Parameter, defaults_of
+from tuner.space import to_json
+
+TEXT = 'it\'s "a" \\ $HOME `id` ??/ {é}\t1*/'
+PARAMETERS = [
+    Parameter("T0", 30.0, role="T0"),
+    Parameter("paramA", 1, role="paramA", fixed=True),
+    Parameter("paramB", 4.0, role="paramB"),
+    Parameter("hot", 9, "int", role="T0", phase="fine\n*/"),
+    Parameter("cold", 2, "int", role="T1", phase="fine\n*/"),
+    Parameter("static", 3, "int", 1, 8),
+    Parameter("static_", -1e-7),
+    Parameter("temperature", 0.5),
+    Parameter("true", True, "choice", choices=(True, False)),
+    Parameter("start", TEXT, "choice", choices=(TEXT, "b")),
+    *mix_parameters({"flip": 1, "2opt": 3, "off": 0}, ""),
+    *mix_parameters({"flip": 4, "2opt": 1, "off": 0}, "", "end_mix_"),
+]
+CONSTANTS = defaults_of(PARAMETERS)
+FORMULAS = Formulas(
+    {
+        "T0": Formula(POWER, 3.1, {"N": 0.52, "in": -0.3}),
+        "static": Formula(LINEAR, -2, {"N": 1.7}, low=1, high=8, integer=True),
+        "temperature": Formula(LINEAR, 0.5, {"in": -0.25}, low=0.0),
+        "mix_flip": Formula(POWER, 0.05, {"N": 0.4}, 0.0, 1.0),
+    },
+    {"N": FeatureRange(10, 1000), "in": FeatureRange(-2, 3)},
+)
+PLACES = [(50, 0.5), (300, -1), (1000, 3), (-4, -50), (1e9, 7)]
+PROGRESS, DRAWS = 0.3, [0.0, 0.2, 0.33, 0.4, 0.5, 0.6, 0.999999]
+NUMBERS = [name for name in CONSTANTS if name not in ("start", "true")]
+FIELDS = ["static__" if name == "static" else name for name in NUMBERS]
+
+
+def study(folder, formulas=FORMULAS, parameters=PARAMETERS, scaled=False):
+    notes = {"parameters": to_json(parameters), "scaled": scaled}
+    with closing(open_store(folder, "study", "minimize", {}, notes)[0]):
+        gain = {"mean": 2.5, "low": 1.0, "high": 4.0, "unit": "percent"}
+        best = {"params": defaults_of(parameters), "verdict": "improved", "gain": gain}
+        (folder / "best.json").write_text(json.dumps(best | formulas.to_json()))
+    return folder
+
+
+def module_of(folder):
+    names = {}
+    exec(tuner.export(folder, "python"), names)
+    return names
+
+
+def expected(formulas, N, other):
+    """Return the parameters, both temperatures and the moves picked, without exported code."""
+    p = formulas.apply(CONSTANTS, {"N": N, "in": other})
+    flip = p["mix_flip"] + (p["end_mix_flip"] - p["mix_flip"]) * PROGRESS
+    heats = [temperature(PROGRESS, p["T0"], 1, 4), 9 * (2 / 9) ** PROGRESS]
+    return pytest.approx(
+        [*(p[n] for n in NUMBERS), *heats, *(int(u >= flip) for u in DRAWS)], 1e-12
+    )
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def check_program(program, formulas):
+    text, *rows = output_of(program).splitlines()
+    assert text == TEXT
+    for row, place in zip(rows, PLACES, strict=True):
+        assert list(map(float, row.split())) == expected(formulas, *place)
+
+
+both = pytest.mark.parametrize("formulas", [FORMULAS, NO_FORMULAS], ids=["formulas", "constants"])
+
+
+@both
+def test_python_gives_the_values_and_their_types(tmp_path, formulas):
+    code = module_of(study(tmp_path, formulas))
+    for N, other in PLACES:
+        p = code["params"](N=N, unused=1, **{"in": other})
+        heats = [code[name](p, PROGRESS) for name in ("temperature", "temperature_fine___")]
+        moves = [code["pick_move"](p, u, PROGRESS) for u in DRAWS]
+        assert [*(p[name] for name in NUMBERS), *heats, *moves] == expected(formulas, N, other)
+        assert (p["start"], type(p["static"]), type(p["true"])) == (TEXT, int, bool)
+
+
+@both
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_cpp_agrees_in_a_file_full_of_macros(tmp_path, formulas):
+    shown = [f"p.{field}" for field in FIELDS]
+    shown += [f"tuned::temperature{phase}(p, {PROGRESS})" for phase in ("", "_fine___")]
+    shown += [f"tuned::pick_move(p, {u}, {PROGRESS})" for u in DRAWS]
+    calls = [f"tuned::params({f'{N}, {other}' if formulas else ''})" for N, other in PLACES]
+    source = f"""
+        #include <cmath>
+        #include <cstdio>
+        #include <string>
+        using namespace std;
+        #define N 50
+        #define int long long
+        #define max(a, b) nonsense
+        #define x first
+        double T0, temperature, params, values, total;
+        {tuner.export(study(tmp_path, formulas), "cpp")}
+        void show(tuned::Params p) {{
+            static_assert(sizeof(p.true_) == 1 && decltype(p.static__)(1) / 2 == 0, "types");
+            {"".join(f'printf("%.17g ", double({value}));' for value in shown)} puts("");
+        }}
+        signed main() {{
+            puts({calls[0]}.start.c_str()); {"".join(f"show({call});" for call in calls)}
+        }}"""
+    flags = ["-std=c++11", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-x", "c++"]
+    output_of("g++", *flags, "-", "-o", tmp_path / "main", input=source)
+    check_program(tmp_path / "main", formulas)
+
+
+@both
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+def test_rust_agrees(tmp_path, formulas):
+    shown = [f"p.{field}" for field in FIELDS]
+    shown += [f"tuned::temperature{phase}(&p, {PROGRESS})" for phase in ("", "_fine___")]
+    shown += [f"tuned::pick_move(&p, {u}, {PROGRESS})" for u in DRAWS]
+    calls = [f"tuned::params({f'{N:f}, {other:f}' if formulas else ''})" for N, other in PLACES]
+    source = f"""
+        {tuner.export(study(tmp_path, formulas), "rust")}
+        fn show(p: tuned::Params) {{
+            let _: (i64, bool, f64) = (p.static__, p.true_, p.paramA);
+            println!("{"{} " * len(shown)}", {", ".join(shown)});
+        }}
+        fn main() {{
+            println!("{{}}", {calls[0]}.start); {"".join(f"show({call});" for call in calls)}
+        }}"""
+    output_of("rustc", "--edition=2021", "-", "-o", tmp_path / "main", input=source)
+    check_program(tmp_path / "main", formulas)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+@pytest.mark.parametrize("features", [{}, {"N": 50, "in": 0.5}])
+def test_a_shell_passes_on_the_values(tmp_path, features):
+    lines = tuner.export(study(tmp_path), "env", set=features)
+    found = output_of("sh", "-c", lines + "printenv start; printenv true; printenv T0").split("\n")
+    wanted = FORMULAS.apply(CONSTANTS, features) if features else CONSTANTS
+    assert (found[0], found[1], float(found[2])) == (TEXT, "1", wanted["T0"])
+    assert ("# T0 = 3.1 * N^0.52 * exp(-0.3 * in)" in lines) == (not features)
+
+
+@pytest.mark.parametrize("scaled", [True, False])
+def test_the_first_line_gives_the_verdict_and_the_unit(tmp_path, scaled):
+    first = tuner.export(study(tmp_path, scaled=scaled), "rust").splitlines()[0]
+    assert "improved" in first and "+2.5% (95% interval +1% to +4%)" in first
+    assert ("scale(instance)" in first) == scaled
+
+
+def test_a_tuned_study_exports_its_parameters(tmp_path):
+    result = simulate(parameters=SCHEDULE, runs=60, out=tmp_path)
+    code = module_of(tmp_path)
+    assert code["params"]() == result.params
+    flip = result.params["mix_flip"]
+    assert code["pick_move"](result.params, flip / 2) == code["MOVE_flip"]
+    assert code["pick_move"](result.params, (1 + flip) / 2) == code["MOVE_swap"]
+
+
+def edited(**changes):
+    return {"T0": {"form": POWER, "coefficient": 1, "slopes": {"N": 1}, **changes}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "format", "features", "cause"),
+    [
+        ({}, "pyton", {}, "did you mean 'python'"),
+        ({}, "env", {"N": 5}, "need the feature in"),
+        ({}, "env", {"N": "big", "in": 1}, "not a finite number"),
+        ({}, "env", {"T0": 5}, "a parameter"),
+        ({"formulas": edited(form="cubic")}, "cpp", {}, "best.json: its formulas"),
+        ({"formulas": edited(coefficient=float("nan"))}, "cpp", {}, "best.json: its formulas"),
+        ({"params": {"T0": [1]}, "formulas": {}}, "cpp", {}, "best.json: T0 should be"),
+    ],
+)
+def test_bad_input_is_refused(tmp_path, changes, format, features, cause):
+    study(tmp_path)
+    best = tmp_path / "best.json"
+    best.write_text(json.dumps(json.loads(best.read_text()) | changes))
+    with pytest.raises(InputError, match=cause):
+        tuner.export(tmp_path, format, set=features)
