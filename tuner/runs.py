@@ -24,7 +24,7 @@ class Task:
 
 @dataclass
 class Outcome:
-    status: str  # "ok", "crash", "timeout", "no_score", "rejected" or "infeasible"
+    status: str  # "ok", "crash", "timeout", "no_score", "no_feature", "rejected" or "infeasible"
     score: float | None = None  # in the problem's own units and direction
     seconds: float = 0.0
     reason: str = ""  # for a failure, as are stderr and replay

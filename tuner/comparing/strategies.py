@@ -67,6 +67,7 @@ class Lineup:
         self.strategies, self._solvers = list(strategies), list(solvers)
         self._solver_of = {strategy.name: solvers[strategy.solver] for strategy in strategies}
         self.direction, self.instances = solvers[0].direction, solvers[0].instances
+        self.scaled = all(getattr(solver, "scaled", False) for solver in solvers)
         self.obeys_seed: bool | None = all(solver.obeys_seed for solver in solvers) or None
         self.time_limit = min(filter(None, (s.time_limit for s in solvers)), default=None)
 
@@ -117,9 +118,6 @@ class Lineup:
         merged = {label: [part.get(label) for part in parts] for label in labels}
         shared = parts[0] if len(parts) == 1 else merged
         return {**shared, STRATEGIES: [strategy.to_json() for strategy in self.strategies]}
-
-    def resized(self, length: float) -> "Lineup":
-        return Lineup(self.strategies, [solver.resized(length) for solver in self._solvers])
 
     def features(self, instance: str) -> dict[str, float] | None:
         """Strategies are tuned to constants, so no feature is asked for."""

@@ -92,9 +92,10 @@ def _heading(content: Mapping[str, Any], scaled: bool) -> str:
     if content.get("params") == content.get("defaults") and not content.get("formulas"):
         text += " These are the defaults."
     if gain := _gain(content.get("gain")):
-        text += f" Gain of the candidate over the defaults: {gain}."
+        tested = "formulas" if content.get("formulas") else "candidate"
+        text += f" Gain of the {tested} over the defaults: {gain}."
     if content.get("formulas") and (gain := _gain(content.get("formula_gain"))):
-        text += f" Of the formulas over the constants: {gain}."
+        text += f" Over the constants: {gain}."
     return text + " T0 is in units of the problem's scale(instance)." * scaled
 
 

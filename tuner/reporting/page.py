@@ -5,6 +5,7 @@ from tuner.reporting.sections import (
     answer,
     cooling,
     failures,
+    formulas,
     history,
     instances,
     landscape,
@@ -19,6 +20,7 @@ from tuner.result import TuneResult
 def page_of(result: TuneResult) -> str:
     sides = sides_of(result)
     sections = [
+        formulas.section(result),
         cooling.section(result.space.parameters, sides, result.store.notes["direction"]),
         moves.section(sides),
         history.section(result),

@@ -5,6 +5,7 @@ import shlex
 
 from tuner.reporting.diagnoses import diagnose
 from tuner.reporting.frame import Block, Code, Group, Headline, Notes, Table, cell
+from tuner.reporting.sections.formulas import findings as formula_findings
 from tuner.reporting.sides import Side
 from tuner.reporting.wording import without_home
 from tuner.result import TuneResult
@@ -20,6 +21,8 @@ def headline(result: TuneResult) -> Headline:
     if gain:
         facts.append(("Gain over the defaults", gain.text(gain.mean)))
         facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
+    if result.formulas and (extra := result.formula_gain):
+        facts.append(("Formulas over constants", extra.text(extra.mean)))
     facts.append(("Solver runs", f"{result.store.run_count:,}"))
     if result.store.run_count:
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
@@ -31,7 +34,8 @@ def headline(result: TuneResult) -> Headline:
     elif result.verdict == IMPROVED and gain:
         size = gain.text(gain.mean).removeprefix("+")
         unit = "" if gain.unit == PERCENT else " on average"
-        verdict, text = "Improved", f"The tuned parameters score {size} better{unit}."
+        subject = "formulas" if result.formulas else "parameters"
+        verdict, text = "Improved", f"The tuned {subject} score {size} better{unit}."
     elif result.verdict == KEEP_DEFAULTS:
         verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
     else:
@@ -53,14 +57,27 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
     )
     code = Code(
         "Use these" if result.verdict == IMPROVED else "Use the defaults",
-        assignments(result.params),
+        _with_formulas(result) if result.formulas else assignments(result.params),
     )
     findings = [sentence for side in sides for sentence in diagnose(side.curves, side.subject)]
     return [
         Group("", [table, code], columns=2),
         Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
-        Notes("What the runs show", findings),
+        Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
+
+
+def _with_formulas(result: TuneResult) -> str:
+    formulas, constants = result.formulas, result.params
+    lines = [f"{name} = {formulas.text(name)}" for name in formulas.by_parameter]
+    lines.append(
+        assignments({k: v for k, v in constants.items() if k not in formulas.by_parameter})
+    )
+    lines += [
+        f"# {name} is clamped to {s.low:g} to {s.high:g}." for name, s in formulas.ranges.items()
+    ]
+    lines += ["# Scale the mix to sum to 1."] * bool(formulas.mixes(constants))
+    return "\n".join([*filter(None, lines), "# As code, with limits: anneal-tuner export"])
 
 
 def assignments(params: Params) -> str:
