@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 _THIN_TUNING, _FEW_CASES = 25, 8
 _UNEVEN = 1.3  # a ratio that is no longer about equal
-_MOST_NAMED = 3
 _ACTIONS = {KEEP: "Keep {}", DROP: "Drop {}", UNCLEAR: "{} was not shown to help"}
 
 
@@ -37,8 +36,7 @@ def answer(result: "CompareResult") -> str:
         return f"{result.leader} is the best strategy."
     if len(result.tied) == len(result.strategies) - 1:
         return f"No strategy was told apart from the leader, {result.leader}."
-    few = len(result.tied) <= _MOST_NAMED
-    others = ", ".join(result.tied) if few else counted(len(result.tied), "other")
+    others = result.tied[0] if len(result.tied) == 1 else counted(len(result.tied), "other")
     return f"{result.leader} leads, tied with {others}."
 
 
@@ -60,7 +58,8 @@ def conditions(result: "CompareResult") -> str:
 
 
 def advice(result: "CompareResult") -> list[str]:
-    lines = [f"{_ACTIONS[one.action].format(one.move)}: {one.reason}." for one in result.advice]
+    ordered = sorted(result.advice, key=lambda one: list(_ACTIONS).index(one.action))
+    lines = [f"{_ACTIONS[one.action].format(one.move)}: {one.reason}." for one in ordered]
     if sum(one.action != KEEP for one in result.advice) > 1:
         lines.append("Drop one move at a time: two moves may each stand in for the other.")
     return lines

@@ -1,6 +1,7 @@
 """The page of a comparison."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from tuner.reporting.wording import counted, without_home
 from tuner.statistics import PERCENT
 
 _MOST_DRAWN = 8  # strategies in the plots of a run: one for each colour
-_FAR = 8  # times the reach of the nearer strategies, beyond which those get a plot of their own
+_FAR = 12  # A strategy is close if the last is this many times further behind.
 _MARKS = {
     BEST: {"color": figures.BLUE, "symbol": "diamond", "size": 12},
     TIED: {"color": figures.GREEN, "symbol": "circle", "size": 10},
@@ -38,7 +39,7 @@ def comparison_page(result: CompareResult) -> str:
             "What does not work", [f"{n}: {without_home(t)}" for n, t in result.troubles.items()]
         ),
         Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
-        Code(f"Use {result.leader}, with these", assignments(result.params) * bool(result.leader)),
+        Code("The leader's parameters", assignments(result.params) * bool(result.leader)),
     ]
     sections = [
         _ranking(result),
@@ -111,14 +112,16 @@ def _three_digits(value: float) -> float:
     return float(f"{value:.3g}")
 
 
+def _closest(standings: list[Standing]) -> list[Standing]:
+    """Return those near the leader, which a hopeless strategy would squeeze into a dot."""
+    behind = {one.name: abs(one.gain.mean) for one in standings if one.gain}
+    near = [s for s in standings if s.gain and _FAR * behind[s.name] < max(behind.values())]
+    return near if len(near) > 1 else []
+
+
 def _interval_plots(standings: list[Standing], unit: str) -> Iterator[Plot]:
-    """A hopeless strategy would squeeze the close ones into a dot, so these are drawn again."""
-    scored = [one for one in standings if one.gain]
-    yield _intervals("Gain over the leader", scored, unit)
-    reach = [max(abs(one.gain.mean), np.nan_to_num(-one.gain.low)) for one in scored if one.gain]
-    near = [one for one, far in zip(scored, reach, strict=True) if _FAR * far < max(reach)]
-    if len(near) > 1:
-        yield _intervals("The closest, enlarged", near, unit)
+    yield _intervals("Gain over the leader", [one for one in standings if one.gain], unit)
+    yield _intervals("The closest, enlarged", _closest(standings), unit)
 
 
 def _intervals(title: str, standings: list[Standing], unit: str) -> Plot:
@@ -134,10 +137,15 @@ def _intervals(title: str, standings: list[Standing], unit: str) -> Plot:
         mark = _MARKS.get(verdict, {"color": figures.GREY, "size": 9})
         bars = figures.error_bars(means, lows, highs)
         drawn.append(figures.points(means, places, verdict, mark, error_x=bars, hoverinfo="x"))
-    names = [one.name for one in standings]
+    # Names stand above their rows: beside them, they would leave a phone no room for the plot.
+    where = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 4}
+    names = [
+        {"text": figures.label(one.name), "y": place, "showarrow": False, **where}
+        for place, one in enumerate(standings)
+    ]
     x = figures.axis("Gain" if unit == PERCENT else "Gain in score", unit=unit)
-    y = figures.names_axis(names, range=[len(names) - 0.5, -0.5], showgrid=True)
-    return Plot(title, drawn, x, y, height=110 + 28 * len(names))
+    y = figures.names_axis([""] * len(names), range=[len(names) - 0.5, -0.8], showgrid=True)
+    return Plot(title, drawn, x, y, height=100 + 38 * len(names), layout={"annotations": names})
 
 
 def _parameters(result: CompareResult) -> Section:
@@ -162,11 +170,23 @@ def _through_a_run(result: CompareResult, sides: list[Side]) -> Section:
         for p in all_parameters(own)
         if p.name != TAG and all(p.name in defaults_of(s.parameters) for s in own)
     ]
-    section = cooling.section(shared, drawn, result.store.notes["direction"])
-    if len(drawn) < len(sides):
-        left_out = f" The best {len(drawn)} that work are drawn."
-        return section._replace(introduction=section.introduction + left_out)
-    return section
+    direction = result.store.notes["direction"]
+    section = cooling.section(shared, drawn, direction)
+    plots = _plots_in(section)
+    close = {one.name for one in _closest(result.standings)}
+    if len(near := [side for side in drawn if side.name in close]) > 1:
+        plots[-1:] = _plots_in(cooling.section(shared, near, direction))[-1:]  # the run's end
+    room = 20 * len(drawn)  # for the legend
+    text = section.introduction + f" The best {len(drawn)} are drawn." * (len(drawn) < len(sides))
+    taller = [replace(plot, height=plot.height + room) for plot in plots]
+    return section._replace(introduction=text, blocks=[Group("", taller, columns=2)])
+
+
+def _plots_in(section: Section) -> list[Plot]:
+    blocks = (
+        inner for group in section.blocks if isinstance(group, Group) for inner in group.blocks
+    )
+    return [block for block in blocks if isinstance(block, Plot)]
 
 
 def _why(result: CompareResult, sides: list[Side]) -> Section:
@@ -181,7 +201,7 @@ def _why(result: CompareResult, sides: list[Side]) -> Section:
     # The leader, and the strategy in which most moves compete.
     traced = [side for side in sides if side.curves.moves]
     fullest = max(traced, key=lambda side: len(side.curves.moves), default=None)
-    shown = {side.name for side in [*traced[:2], fullest] if side}
+    shown = {side.name for side in [*traced[:1], fullest] if side}
     plots = [group for group in groups if isinstance(group, Group) and group.title in shown]
     blocks = [Notes("What the runs show", findings), *plots, table]
     return section._replace(title="Why", blocks=blocks)

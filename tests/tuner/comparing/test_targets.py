@@ -51,7 +51,8 @@ def names(target, *wanted, **options):
 def test_the_usual_strategies_have_no_duplicates_and_follow_the_problems_order(home):
     assert names(study(home, MIXED)) == ["flip+swap", "flip", "swap"]
     three = study(home, MIXED + "cut = 1\n")
-    assert names(three) == ["flip+swap+cut", "flip", "swap", "cut", "swap+cut", "flip+cut", "flip+swap"]
+    left_out = ["swap+cut", "flip+cut", "flip+swap"]
+    assert names(three) == ["flip+swap+cut", "flip", "swap", "cut", *left_out]
     assert names(three, "cut, flip", "flip+cut", ["swap"]) == ["flip+cut", "swap"]
     assert names(three, "cut") == ["flip+swap+cut", "cut"]
     assert names(three, set={"mix_swap": 0}) == ["flip+cut", "flip", "cut"]
