@@ -100,8 +100,7 @@ def _heading(content: Mapping[str, Any], scaled: bool) -> str:
 
 
 def _gain(entry: Mapping[str, Any] | None) -> str:
-    ends = [entry[end] for end in ("mean", "low", "high")] if entry else [None]
-    if not entry or None in ends:
+    if not entry or None in entry.values():
         return ""
-    mean, low, high = ends
-    return str(Gain(mean, low, high, entry["unit"], spread=0, observations=0))
+    ends = (entry["mean"], entry["low"], entry["high"])
+    return str(Gain(*ends, entry["unit"], spread=0, observations=0))

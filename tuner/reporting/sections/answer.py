@@ -21,8 +21,6 @@ def headline(result: TuneResult) -> Headline:
     if gain:
         facts.append(("Gain over the defaults", gain.text(gain.mean)))
         facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
-    if result.formulas and (extra := result.formula_gain):
-        facts.append(("Formulas over constants", extra.text(extra.mean)))
     facts.append(("Solver runs", f"{result.store.run_count:,}"))
     if result.store.run_count:
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
@@ -46,6 +44,9 @@ def headline(result: TuneResult) -> Headline:
 def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
     ranges = {effect.name: effect.as_good_text for effect in result.effects}
     ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
+    note = "A range holds while the other parameters stay as they are."
+    if result.formulas:
+        note += " Ranges are for a typical instance; the values are the best constants."
     table = Table(
         "Parameters",
         ["Name", *(side.name for side in sides), "As good as the best"],
@@ -53,7 +54,7 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
             [name, *(cell(side.params[name], ".10g") for side in sides), ranges.get(name, "")]
             for name in result.defaults
         ],
-        "A range holds while the other parameters stay as they are." if result.effects else "",
+        note if result.effects else "",
     )
     code = Code(
         "Use these" if result.verdict == IMPROVED else "Use the defaults",
@@ -77,7 +78,7 @@ def _with_formulas(result: TuneResult) -> str:
         f"# {name} is clamped to {s.low:g} to {s.high:g}." for name, s in formulas.ranges.items()
     ]
     lines += ["# Scale the mix to sum to 1."] * bool(formulas.mixes(constants))
-    return "\n".join([*filter(None, lines), "# As code, with limits: anneal-tuner export"])
+    return "\n".join([*filter(None, lines), "# `export` prints it as code."])
 
 
 def assignments(params: Params) -> str:

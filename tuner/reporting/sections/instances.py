@@ -45,7 +45,7 @@ def _pairs_by_instance(result: TuneResult) -> dict[str, list[Pair]]:
     if not result.check:
         return {}
     pairs = defaultdict(list)
-    for (case, old), (_, new) in result.check.pairs():
+    for (case, old), (_, new) in result.check.pairs(new=result.check.contender):
         if old.score is not None and new.score is not None:
             pairs[case.instance].append(Pair(case.seed, old.score, new.score))
     return pairs
