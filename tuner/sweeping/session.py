@@ -16,7 +16,8 @@ from tuner.sweeping.ladder import LENGTH, Ladder, at_length, search_prefix
 from tuner.tuning import Tuning
 
 CHECK_SHARE = 0.36
-_OVERHEAD = 0.004  # seconds: about what proposing, sending and storing add to a run
+_OVERHEAD = 0.002  # seconds: about what sending and storing add to a run
+_PROPOSING = 0.008  # seconds that the search takes for each run, however many workers there are
 
 
 class Sweep:
@@ -73,10 +74,10 @@ class Sweep:
         by_runs = math.isfinite(limit.runs)
         for rung in self._rungs:
             rest = self._rungs[rung:]
-            prices = [1.0 if by_runs else self._seconds(other) for other in rest]
+            jobs = 1 if by_runs else runner.pool.jobs
+            prices = [1.0 if by_runs else self._seconds(r) + _PROPOSING * jobs for r in rest]
             now = time.monotonic()
             left = limit.runs - runner.spent if by_runs else limit.deadline - now
-            jobs = 1 if by_runs else runner.pool.jobs
             share = left * _levelled([self._searched(r) for r in rest], prices, left * jobs)
             own = Limit(runner.spent + round(share)) if by_runs else Limit(deadline=now + share)
             runner.expect(self._seconds(rung))

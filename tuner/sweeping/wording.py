@@ -81,6 +81,8 @@ def warnings(result: "SweepResult") -> Iterator[str]:
                 f"The longest runs took {last.seconds:.3g} s, and the shortest {first.seconds:.3g}"
                 f" s. Either the solver ignores {variable}, or all these lengths are too short."
             )
+    if result.trend and (thin := [result.ladder.text(r.length) for r in rungs if not r.profile]):
+        yield f"The trend leaves out {' and '.join(thin)}, for lack of runs. Give a larger budget."
     if notes.get("seeding") == IGNORED and not notes["held_out"]:
         yield (
             "The solver ignores SEED, so only unseen instances can measure a gain. "
