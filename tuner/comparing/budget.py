@@ -9,6 +9,7 @@ from tuner.comparing.strategies import Lineup
 from tuner.options import Options
 from tuner.pool import physical_cores
 from tuner.runner import Limit, Runner
+from tuner.study_file import StudyFile
 from tuner.tuning import searched_space
 
 FINAL_SHARE = 0.4
@@ -30,7 +31,7 @@ def usual_seconds(lineup: Lineup) -> float:
     return max(min(_SECONDS_EACH * count, _LONGEST), _SHORTEST, _LEAST_SECONDS_EACH * count)
 
 
-def refuse_too_small(lineup: Lineup, options: Options) -> None:
+def refuse_too_small(lineup: Lineup, options: StudyFile) -> None:
     count, probes = len(lineup.strategies), 1 if lineup.obeys_seed else 3
     fewest = count * (probes + FEWEST_CASES) + FEWEST_TO_TUNE * _tunable(lineup, options)
     if options.runs and options.runs < fewest:
@@ -38,9 +39,12 @@ def refuse_too_small(lineup: Lineup, options: Options) -> None:
             f"--runs {options.runs} is too few for {count} strategies: give at least {fewest} "
             f"({usual_runs(lineup, options)} is usual), or choose fewer with --strategy"
         )
-    # A command may ignore its run time, so only its first runs can tell.
-    if options.budget and options.run_time and lineup.obeys_seed:
-        seconds = fewest * options.run_time / (options.jobs or physical_cores())
+    # Of a command, or of a number of moves, only the first runs can tell how long they take.
+    if options.budget and options.problem and not options.iterations:
+        from tuner.objectives.problem_study import DEFAULT_RUN_TIME  # numba is slow to import.
+
+        each = options.run_time or DEFAULT_RUN_TIME
+        seconds = fewest * each / (options.jobs or physical_cores())
         if options.budget < seconds:
             raise too_short(options.budget, count, seconds)
 

@@ -112,6 +112,8 @@ class Ranking:
         if self.fails_more(rest, whole):
             return Advice(move, KEEP, "without it, runs fail", gain)
         if self.fails_more(whole, rest):
+            if gain and gain.high < 0:
+                return Advice(move, UNCLEAR, "it scores better, but runs fail with it", gain)
             return Advice(move, DROP, "with it, runs fail", gain)
         if gain is None or not math.isfinite(gain.low):
             return Advice(move, UNCLEAR, "too few runs to tell", gain)

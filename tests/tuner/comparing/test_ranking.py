@@ -95,7 +95,7 @@ def test_a_strategy_that_fails_is_reported_and_never_wins():
     assert verdicts(result) == {"core": "best", "core+harm": "worse", "idle": "worse"}
     assert result.troubles["idle"].startswith("Cannot work alone: all 4 first runs failed (crash")
     assert result.troubles["core+harm"].startswith("Failed in")
-    assert result.best()["moves"]["harm"] == "drop"
+    assert result.best()["moves"]["harm"] == "unclear"
     assert len(result.runs) == 120
 
 

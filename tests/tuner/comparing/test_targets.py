@@ -115,6 +115,12 @@ def test_fixed_settings_are_strategies(home):
     )
 
 
+def test_too_short_a_budget_is_refused_before_the_folder_is_touched(home):
+    with pytest.raises(InputError, match="too short for 9 strategies"):
+        tuner.compare("tsp", budget=1, jobs=1)
+    assert not (home / "reports").exists()
+
+
 def test_a_move_that_gets_nowhere_is_reported():
     problem = ROOT / "benchmarks" / "planted.py"
     result = tuner.compare(
