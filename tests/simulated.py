@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from solvers.schedule import temperature
 from tuner.api import identity_and_notes, tune_study
+from tuner.head_start import START
 from tuner.inspection import Inspection
 from tuner.options import default_batch
 from tuner.parameters import MIX_ROLE, Parameter
@@ -145,13 +146,22 @@ def simulated_runner(study, store=None, on_progress=None):
 
 
 def simulate(
-    objective=None, parameters=SCHEDULE, *, store=None, on_progress=None, on_message=None, **options
+    objective=None,
+    parameters=SCHEDULE,
+    *,
+    store=None,
+    earlier=None,
+    on_progress=None,
+    on_message=None,
+    **options,
 ):
     """Tune with `tune`'s options. A KeyboardInterrupt from the formula or a callback is Ctrl-C."""
     study = simulated_study(objective, parameters, **options)
     if study.options.out:
         return tune_study(study, on_progress, on_message, InlinePool)
     runner = simulated_runner(study, store, on_progress)
+    if earlier:  # a result to start from
+        runner.store.note(START, earlier.head_start())
     interrupted = False
     try:
         with _THREADS.limit(limits=1):

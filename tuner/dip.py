@@ -22,9 +22,7 @@ _PLATEAUS = ((1.0, 0.35), (2.0, 0.7))
 _PLATEAU_HEIGHTS = (0.01, 0.04, 0.15, 0.5, 1.5)  # as shares of the cliff's height, as is the noise
 _NOISES = (0.01, 0.04, 0.2)
 _MISFIT = 0.25  # No curve is exact: allow this share of its height.
-_LOG_ODDS_TO_BELIEVE = 1.0
 _GUESS_ERROR = 3.0  # how far a user's ln T0 usually is from the best
-_SURE_ERROR = 0.35  # and an earlier study's, unless the solver has changed much
 
 
 @cache
@@ -47,27 +45,22 @@ def _curves() -> tuple[Array, Array]:
 class DipEstimate:
     """A probability for each position of the dip. `costs` holds NaN for a failed run."""
 
-    def __init__(
-        self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp], sure: bool = False
-    ) -> None:
+    def __init__(self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp]) -> None:
         self.places = guess + np.arange(-_SPAN, _SPAN + _STEP / 2, _STEP)
         log_odds = -2 * np.log1p(((self.places - guess) / _GUESS_ERROR) ** 2 / 3)
         log_odds -= np.logaddexp.reduce(log_odds)
-        if sure:
-            near = -0.5 * ((self.places - guess) / _SURE_ERROR) ** 2
-            log_odds = np.logaddexp(log_odds - 2.0, near - np.logaddexp.reduce(near))
         self.log_prior = log_odds
         self.log_likelihood = np.zeros(len(self.places))
         gaps = shortfalls(costs, blocks)[0]
         gaps = np.nan_to_num(gaps, nan=2 * np.nanmax(np.abs(gaps), initial=0) or 1.0)
         self.flat = not np.ptp(gaps)
-        self.found = False  # whether the runs show that the temperature matters at all
+        self.support = 0.0  # the log odds that the temperature matters at all
         if not self.flat:
             large = np.quantile(np.abs(gaps[gaps != 0]), 0.8)
             evidence = self._evidence(heats, np.arcsinh(gaps / large), blocks)
             self.log_likelihood = evidence[:-1]
             log_odds = log_odds + self.log_likelihood
-            self.found = np.logaddexp.reduce(log_odds) - evidence[-1] > _LOG_ODDS_TO_BELIEVE
+            self.support = np.logaddexp.reduce(log_odds) - evidence[-1]
         odds = np.exp(log_odds - log_odds.max())
         self._cumulative = (np.cumsum(odds) - odds / 2) / odds.sum()
 

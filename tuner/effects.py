@@ -39,8 +39,8 @@ class Effect:
         if self.is_choice:
             text = ", ".join(map(str, self.as_good))
         else:
-            text = "{:.3g} to {:.3g}".format(*self.as_good)
-        return text if self.matters else f"{text} (all that was tried)"
+            text = " to ".join(f"{float(f'{end:.3g}'):g}" for end in self.as_good)
+        return text if self.matters else f"{text} (its whole search range)"
 
 
 def in_score_units(model: Model, losses: Array) -> Array:
@@ -85,8 +85,10 @@ def _effect(
     here = values.index(chosen)
     loss, doubt = model.excess(rows[inside], rows[inside][here])
 
-    # As good: the likely loss is small beside one run's noise, or beside our doubt about it.
-    good = loss <= _AS_GOOD * model.noise + doubt
+    # As good: the likely loss is small beside one run's noise, give or take as much for our doubt.
+    slight = _AS_GOOD * model.noise
+    good = (loss <= slight + np.minimum(doubt, slight)) & ~model.is_risky(rows[inside])
+    good[here] = True
     if is_choice:
         as_good = [value for value, kept in zip(values, good, strict=True) if kept]
     else:

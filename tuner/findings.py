@@ -100,7 +100,13 @@ def _pressed_ranges(space: Space, candidate: Params, effects: list[Effect]) -> I
     for parameter, effect in zip(space.tuned, effects, strict=False):
         if effect.is_choice or not effect.matters or parameter.role == MIX_ROLE:
             continue
-        place = effect.values.index(candidate[parameter.name]) / max(len(effect.values) - 1, 1)
+        steps = len(effect.values) - 1
+        if (
+            effect.values.index(effect.as_good[1]) - effect.values.index(effect.as_good[0])
+            > steps / 2
+        ):
+            continue  # It is nearly flat there.
+        place = effect.values.index(candidate[parameter.name]) / max(steps, 1)
         ends = (("low", parameter.low, place < 0.05, 0), ("high", parameter.high, place > 0.95, -1))
         for word, limit, pressing, end in ends:
             if pressing and limit is not None and effect.values[end] == limit:

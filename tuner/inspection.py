@@ -29,5 +29,6 @@ class Inspection:
 
     def __str__(self) -> str:
         notes = [f"Warning: {text}" for text in self.warnings]
-        notes += [f"FAULT: {text}" for text in self.faults] or ["No faults found."]
+        clear = "No faults found, but see the warnings." if self.warnings else "No faults found."
+        notes += [f"FAULT: {text}" for text in self.faults] or [clear]
         return "\n".join([*self.lines, *notes])

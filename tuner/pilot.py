@@ -10,7 +10,7 @@ import numpy as np
 
 from tuner.cooling import HEAT, centred
 from tuner.dip import DipEstimate
-from tuner.search.axes import Axis, Point
+from tuner.search.axes import Array, Axis, Point
 
 # Runs the points on the block with this number, and returns their costs: NaN for a failure.
 # It returns fewer costs than points if the budget runs out.
@@ -22,49 +22,75 @@ _FIRST_RUNS, _FEWEST_RUNS = 7, 4
 _AROUND_DIP = np.array([-1.6, -0.7, 0.0, 0.6, 1.3])
 _PINNED = 1.3  # the width of the dip's 90% interval at which the search can take over
 _MAX_SCANS = 6
-_TO_MAKE_CERTAIN, _STILL_HOLDS = np.array([-2.0, -0.3, 0.3, 1.6, 3.2]), 1.2
+_BELIEVED, _BEYOND_DOUBT = 1.0, 2.0  # log odds that the temperature matters
+_TO_CONFIRM = np.array([-1.2, -0.5, 0.0, 0.4, 2.5, 4.0])
+_STILL_HOLDS = 1.4
 
 
 def place_temperatures(
-    axes: Sequence[Axis], evaluate: Evaluate, runs: float, sure: bool = False
+    axes: Sequence[Axis], evaluate: Evaluate, runs: float, earlier: Sequence[Axis] = ()
 ) -> list[Axis]:
     """Return the axes with each schedule's heat centred on its dip, in at most `runs` runs.
 
-    If we are `sure` of the axes' centres, a short scan only makes certain that they still hold.
+    `earlier` is the box around an earlier study's answer. Its heats are kept if a short scan
+    confirms them.
     """
-    placed = list(axes)
+    placed = list(earlier or axes)
     heats = [index for index, axis in enumerate(axes) if axis.name.startswith(f"{HEAT}:")]
     for index in heats:
         centre = {axis.name: axis.centre for axis in placed}
-        dip = _find_dip(placed[index], centre, evaluate, int(runs / len(heats)), sure)
-        placed[index] = centred(placed[index], dip)
+        scans = _Scans(placed[index], centre, evaluate, int(runs / len(heats)))
+        if not (earlier and scans.confirm()):
+            placed[index] = centred(axes[index], scans.find_dip())
     return placed
 
 
-def _find_dip(axis: Axis, centre: Point, evaluate: Evaluate, runs: int, sure: bool) -> float:
-    guess = dip = float(axis.centre)
-    seen: list[tuple[float, float, int]] = []
-    heats = guess + np.linspace(-_REACH, _REACH, min(runs, _FIRST_RUNS))
-    if sure and runs >= len(_AROUND_DIP):
-        heats = guess + _TO_MAKE_CERTAIN
-    for scan in range(_MAX_SCANS if runs >= _FEWEST_RUNS else 0):
-        block = max(scan - 1, 0)  # Sharing a block saves estimating an offset.
+class _Scans:
+    def __init__(self, axis: Axis, centre: Point, evaluate: Evaluate, runs: int) -> None:
+        self._axis, self._centre, self._evaluate, self._left = axis, centre, evaluate, runs
+        self._guess = float(axis.centre)
+        self._seen: list[tuple[float, float, int]] = []
+
+    def _scan(self, label: object, heats: Array, block: int) -> DipEstimate | None:
+        """Returns None if the budget has no room for the scan."""
+        axis = self._axis
         allowed = np.unique(np.clip(heats, axis.floor, axis.ceiling)).tolist()
-        costs = evaluate(f"{axis.name}/{scan}", [{**centre, axis.name: h} for h in allowed], block)
+        if len(allowed) > self._left:
+            return None
+        self._left -= len(allowed)
+        points = [{**self._centre, axis.name: heat} for heat in allowed]
+        costs = self._evaluate(f"{axis.name}/{label}", points, block)
         if len(costs) < 2:
-            break
-        seen += [(heat, cost, block) for heat, cost in zip(allowed, costs, strict=False)]
-        tried, results, blocks = map(np.array, zip(*seen, strict=True))
-        estimate = DipEstimate(guess, tried, results, blocks, sure)
-        low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
-        if sure and estimate.found and max(guess - low, high - guess) < _STILL_HOLDS:
-            return guess
-        dip = middle if estimate.found else guess
-        if (scan and (estimate.flat or high - low < _PINNED)) or len(seen) + len(
-            _AROUND_DIP
-        ) > runs:
-            break
-        heats = estimate.quantiles(np.linspace(0.06, 0.94, len(_AROUND_DIP))) + _AROUND_DIP
-        if estimate.flat:
-            heats = guess + _REACH * np.array([-2.2, -1.5, 1.5, 2.2])
-    return dip
+            return None
+        self._seen += [(heat, cost, block) for heat, cost in zip(allowed, costs, strict=False)]
+        tried, results, blocks = map(np.array, zip(*self._seen, strict=True))
+        return DipEstimate(self._guess, tried, results, blocks)
+
+    def confirm(self) -> bool:
+        for attempt in range(2):
+            estimate = self._scan(
+                f"earlier {attempt}", self._guess + _TO_CONFIRM + attempt / 5, block=0
+            )
+            if estimate is None:
+                return True
+            near = abs(estimate.quantiles([0.5])[0] - self._guess) < _STILL_HOLDS
+            if estimate.support > _BEYOND_DOUBT or not near:
+                return bool(near)
+        return False
+
+    def find_dip(self) -> float:
+        dip = self._guess
+        heats = dip + np.linspace(-_REACH, _REACH, min(max(self._left, _FEWEST_RUNS), _FIRST_RUNS))
+        for number in range(_MAX_SCANS):
+            # The first two scans share a block, which saves estimating an offset.
+            estimate = self._scan(number, heats, block=max(number - 1, 0))
+            if estimate is None:
+                break
+            low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
+            dip = middle if estimate.support > _BELIEVED else self._guess
+            if number and (estimate.flat or high - low < _PINNED):
+                break
+            heats = estimate.quantiles(np.linspace(0.06, 0.94, len(_AROUND_DIP))) + _AROUND_DIP
+            if estimate.flat:
+                heats = self._guess + _REACH * np.array([-2.2, -1.5, 1.5, 2.2])
+        return dip

@@ -129,6 +129,8 @@ class TuneResult:
 
     def summary(self) -> str:
         lines = [f"{self.name}: {self.verdict}. {self.judgement.explanation}"]
+        if self.judgement.reason == "budget_too_small" and self.judgement.more_runs:
+            lines[0] += f" (--runs {self.store.run_count + self.judgement.more_runs})"
         if self.gain:
             tested = "formulas" if self.formulas else "candidate"
             lines.append(f"Gain of the {tested} over the defaults: {self.gain}")
@@ -145,8 +147,10 @@ class TuneResult:
             lines.append(f"Gain of formulas over the constants: {self.formula_gain}.{fate}")
         failed = int((self.runs["status"] != "ok").sum())
         slowest = self.runs["seconds"].max() if len(self.runs) else 0.0
+        better = "Higher" if self.store.notes["direction"] == "maximize" else "Lower"
         lines.append(
-            f"{len(self.runs):,} runs, {failed:,} failed; the slowest took {slowest:.3g} s."
+            f"{len(self.runs):,} runs, {failed:,} failed; the slowest took {slowest:.3g} s. "
+            f"{better} scores counted as better."
         )
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return "\n".join([*lines, f"Report: {self.folder / PAGE}"])

@@ -107,5 +107,5 @@ class Round:
 
 
 def stopped_early() -> Verdict:
-    text = "The study stopped before its check. Run it again, with a larger budget if that ran out."
+    text = "The study stopped before its check. The same command goes on; raise --runs if spent."
     return Verdict(UNCHECKED, "stopped", text)

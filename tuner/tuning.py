@@ -141,8 +141,8 @@ class Tuning:
         first_working = min(slot for slot, run in tried.items() if run.outcome.ok)
         runs = self.kept("pilot_runs", int(min(self._runner.affordable(limit) * _PILOT_SHARE, 999)))
         start = self._store.notes.get(START)
-        axes = placed_axes(self.space, start) if start else self.space.axes()
-        return place_temperatures(axes, evaluate, runs, sure=bool(start))
+        earlier = placed_axes(self.space, start) if start else []
+        return place_temperatures(self.space.axes(), evaluate, runs, earlier)
 
     def inherited_slopes(self, dependence: Dependence) -> Slopes:
         """Return the slopes of the study that this one started from, as far as they apply here."""

@@ -61,6 +61,12 @@ Strategies = Annotated[
         "[default: all moves, each alone, each left out]",
     ),
 ]
+StartFrom = Annotated[
+    Path | None,
+    Option(
+        "--from", metavar="DIR", help="Start at an earlier study's answer; its scores are unused."
+    ),
+]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
 
 

@@ -61,9 +61,9 @@ def run_job(
 
 
 @with_job_options
-def tune(**options: Any) -> None:
+def tune(start_from: arg.StartFrom = None, **options: Any) -> None:
     """Search a solver's parameters, and check the winner."""
-    run_job("tune", **options)
+    run_job("tune", start_from=start_from, **options)
 
 
 @with_job_options
