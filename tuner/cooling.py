@@ -20,7 +20,7 @@ HEAT = "heat"
 _DROP_PER = {"paramA": math.log(4), "paramB": 0.6 * math.log(2)}
 _USUAL_DROP, _GENTLEST, _STEEPEST, _MAX_DROP = 1.6, 0.7, 3.6, 30.0
 _USUAL_SHARE = 0.65
-_HEAT_REACH, _MAX_HEAT = 1.4, 200.0
+_HEAT_REACH, _MAX_HEAT = 1.15, 200.0
 _COLDEST = 1e-80
 
 
@@ -74,7 +74,17 @@ class Cooling:
             low, high, top = min(low, drop), max(high, drop), max(math.sqrt(_MAX_DROP), drop)
             name = self._name("drop")
             axes.append(
-                Axis(name, low, high, usual, floor=0.0, ceiling=top, family=family, firmness=4.0)
+                Axis(
+                    name,
+                    low,
+                    high,
+                    usual,
+                    floor=0.0,
+                    ceiling=top,
+                    family=family,
+                    weight=0.7,
+                    firmness=5.5,
+                )
             )
         if len(self._shape) == 2:
             axes.append(

@@ -15,7 +15,7 @@ from tuner.search.axes import Axis, Point
 from tuner.search.model import Observation
 from tuner.search.sampler import BLOCK, BlockSampler
 
-BLOCK_RUNS = 8
+BLOCK_RUNS = 10
 _RUNS_BEFORE_WIDENING = 16
 _FAILED = 1e9  # TPE and CMA-ES ignore failed trials, and would return to them.
 

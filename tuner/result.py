@@ -135,6 +135,8 @@ class TuneResult:
             tested = "formulas" if self.formulas else "candidate"
             lines.append(f"Gain of the {tested} over the defaults: {self.gain}")
         ranges = {effect.name: effect.as_good_text for effect in self.effects}
+        for name in self.check.formulas.by_parameter.keys() & ranges if self.check else ():
+            ranges[name] += " on a typical instance"
         rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
         for name, default in self.defaults.items():
             rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))

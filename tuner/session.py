@@ -16,7 +16,7 @@ from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
 from tuner.tuning import Tuning
 
-CHECK_SHARE = 0.2
+CHECK_SHARE = 0.16
 TRACED_PAIRS = 8
 _FEWEST_PAIRS = 6
 _PAIRS_AT_ONCE = 16
@@ -90,7 +90,7 @@ def _jobs(cases: Cases, check: Round, sides: dict[str, Params], pairs: int) -> I
 def _with_formulas(
     runner: Runner, check: Round, groups: Iterator[list[Job]], cases: Cases, tuning: Tuning
 ) -> Iterator[list[Job]]:
-    """Follow each few pairs with the formulas' runs on their cases, whose features are then known."""
+    """Follow each few pairs with the formulas' runs, since the features are then known."""
     formulas, done = check.formulas, check.runs(FORMULAS)
     numbered = enumerate(groups)
     while room := int(min(runner.affordable(runner.limit) // 3, _PAIRS_AT_ONCE)):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from solvers.formulas import NO_FORMULAS, Formulas
-from tuner.adapting.dependence import Dependence, knobs
+from tuner.adapting.dependence import Dependence, Slopes, knobs
 from tuner.adapting.features import features_of
 from tuner.adapting.fitting import best_constants, refined
 from tuner.adapting.trend import fit_trend, spread_out
@@ -106,7 +106,7 @@ def _scan_instances(
     chosen = spread_out(offsets, tuning.kept("scans", int(count)))
     logs = [math.log(s.high / s.low) if s.log else 2.0 for s in space.dependence.ranges.values()]
     reach = min(2.0 + 0.8 * max(logs), 6.5)
-    slopes = {}
+    slopes: Slopes = {}
     for axis, knob in zip(heats, knobs(space.tuned, space.parameters), strict=False):
         dips, scanned = [], []
         for number, row in enumerate(chosen):

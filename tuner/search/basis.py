@@ -15,7 +15,7 @@ from tuner.search.axes import Array, Axis, Box
 MARGIN = 0.25  # Runs this far outside the unit cube still say something about its faces.
 _SMOOTHER_IN_A_MIX = 0.6
 _GRID = 1537
-_LENGTH_SCALE = 0.6
+_LENGTH_SCALE = 0.9
 _MAX_PAIR_TERMS = 220
 
 

@@ -103,7 +103,7 @@ class Model:
         differences = self._basis(rows) - self._basis(reference[None])
         return self._loss.mean(differences), self._loss.sd(differences)
 
-    def is_risky(self, rows: Array) -> Array:
+    def is_risky(self, rows: Array) -> NDArray[np.bool_]:
         return self._penalty(self._basis(rows)) > 0
 
     def around(self, row: Array, rng: np.random.Generator, count: int, reach: float) -> Array:

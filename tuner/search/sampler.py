@@ -16,9 +16,9 @@ from tuner.search.axes import Axis, Box, Point
 from tuner.search.model import Model, Observation
 
 BLOCK = "block"
-REACH = 0.3
-SOFTNESS = 0.4
-_CANDIDATES = 256
+_REACH = 0.42
+_SOFTNESS = 0.15
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 56, 256
 
 
 class BlockSampler(BaseSampler):
@@ -96,21 +96,21 @@ class BlockSampler(BaseSampler):
         self.model = model = Model(box, observations, self._by_size, earlier)
         # The model changes slowly once it has many runs, so the cost of each refit is shared out.
         count = max(4, len(observations) // 16)
+        # Early on, a small choice keeps the points far apart, which shows the slopes soonest.
+        choice = min(max(len(observations) // 2, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
         rng = self._rng
         self._queue = []
         while len(self._queue) < count:
             rows = np.vstack(
                 [
-                    model.around(model.best_row, rng, _CANDIDATES * 3 // 4, REACH),
-                    model.around(
-                        model.best_row, rng, _CANDIDATES // 4, REACH * 0.25 ** rng.random()
-                    ),
-                    box.snap(rng.random((_CANDIDATES // 8, len(box)))),
+                    model.around(model.best_row, rng, choice, _REACH),
+                    model.around(model.best_row, rng, choice // 4, _REACH * 0.1 ** rng.random()),
+                    box.snap(rng.random((choice // 8, len(box)))),
                 ]
             )
             surfaces = model.draws(rows, rng, min(count, 16))
             # Runs at the very optimum say little about where it is. Gumbel noise spreads them over
             # the points whose loss is within the noise, which show its slopes.
-            surfaces -= SOFTNESS * model.noise * rng.gumbel(size=surfaces.shape)
+            surfaces -= _SOFTNESS * model.noise * rng.gumbel(size=surfaces.shape)
             chosen = dict.fromkeys(np.argmin(surfaces, axis=0).tolist())
             self._queue += [box.from_unit(rows[index]) for index in chosen]

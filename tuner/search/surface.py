@@ -4,7 +4,7 @@ How much each axis matters, how much axes interact, and the noise are learnt by 
 maximisation (MacKay, "Bayesian interpolation", 1992), held towards a prior while runs are few.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,7 +83,7 @@ class Surface:
         weights, self._root = sd * standard, root * sd
         determined = 1 - np.einsum("ij,ij->j", root, root)
 
-        def blend(squares: Array | float, count: Array | float, usual: Array | float) -> Array:
+        def blend(squares: Any, count: Any, usual: Array | float) -> Array:
             return np.sqrt((squares + _PRIOR_TERMS * usual**2) / (count + _PRIOR_TERMS))
 
         owner = self._basis.curve_axis
