@@ -128,8 +128,8 @@ class InlinePool:
         pass
 
 
-def simulated_study(objective=None, parameters=SCHEDULE, **options):
-    return Study("simulated", objective or Simulated(), list(parameters), StudyFile(**options))
+def simulated_study(solver=None, parameters=SCHEDULE, **options):
+    return Study("simulated", solver or Simulated(), list(parameters), StudyFile(**options))
 
 
 def simulated_runner(study, store=None, on_progress=None):
@@ -146,7 +146,7 @@ def simulated_runner(study, store=None, on_progress=None):
 
 
 def simulate(
-    objective=None,
+    solver=None,
     parameters=SCHEDULE,
     *,
     store=None,
@@ -156,7 +156,7 @@ def simulate(
     **options,
 ):
     """Tune with `tune`'s options. A KeyboardInterrupt from the formula or a callback is Ctrl-C."""
-    study = simulated_study(objective, parameters, **options)
+    study = simulated_study(solver, parameters, **options)
     if study.options.out:
         return tune_study(study, on_progress, on_message, InlinePool)
     runner = simulated_runner(study, store, on_progress)

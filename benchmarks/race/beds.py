@@ -41,7 +41,7 @@ def _untuned(parameters: list[Parameter], start: Params) -> list[Parameter]:
     ]
 
 
-def _jitted(name: str, problem: str, iterations: int, T0: float, **options: Any) -> Bed:
+def jitted(name: str, problem: str, iterations: int, T0: float, **options: Any) -> Bed:
     study = load_study(problem, [], {"iterations": iterations, "set": options})
     objective: Any = study.objective
     # The objective keeps only a few instances, and generating one costs a third of a run.
@@ -61,10 +61,10 @@ def _command(name: str, path: Path, iterations: int, **start: float) -> Bed:
 
 
 BEDS: dict[str, Callable[[], Bed]] = {
-    "tsp": lambda: _jitted("tsp", "tsp", 120_000, T0=20.0, size=300),  # hot
-    "partition": lambda: _jitted("partition", "partition", 32_000, T0=0.1, size=400, k=8),  # cold
-    "santa": lambda: _jitted("santa", "santa", 55_000, T0=1000.0, days=20),  # hot
-    "qap": lambda: _jitted("qap", str(ROOT / "studies/qap/qap.py"), 100_000, T0=0.1),  # cold
+    "tsp": lambda: jitted("tsp", "tsp", 120_000, T0=20.0, size=300),  # hot
+    "partition": lambda: jitted("partition", "partition", 32_000, T0=0.1, size=400, k=8),  # cold
+    "santa": lambda: jitted("santa", "santa", 55_000, T0=1000.0, days=20),  # hot
+    "qap": lambda: jitted("qap", str(ROOT / "studies/qap/qap.py"), 100_000, T0=0.1),  # cold
     "contest": lambda: _command("contest", contest_study(), 40_000, T0=1000.0),  # hot
     "channels": lambda: _command("channels", channels_study(), 40_000),  # cold
 }

@@ -14,8 +14,8 @@ from tuner.search.surface import Surface
 
 _BOWL = 2.0  # the prior curvature of the loss along an axis of firmness 1
 _FAILURE = 4.0  # A failure, on the scale that a `Surface` expects.
-_TOLERATED_RISK = 0.1
-_RISK_PENALTY = 30.0  # typical losses, for each unit of probability
+_TOLERATED_RISK = 0.08
+_RISK_PENALTY = 100.0  # typical losses, for each unit of probability
 _SAFE_NEIGHBOURS = 6
 
 

@@ -1,0 +1,121 @@
+"""Formulas of an instance's features, on real annealers with short runs of fixed work.
+
+    python -m benchmarks.formulas [planted] [idle] [real]
+
+planted  TSP whose distances are in units that span 100x, so that the best T0 is proportional to a
+         feature; a second feature means nothing. The oracle has the true exponent. It and the best
+         constant take the study's other parameters, and their T0 from a grid, on cases apart from
+         those that judge them.
+idle     The same, with all instances in one unit: neither feature matters.
+real     The contest example on boards from 6 x 6 to 60 x 60, with the side as its feature.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import ROOT, Targets
+from tests.simulated import simulate
+from tuner.parameters import defaults_of
+from tuner.runs import Case, Outcome, Params, Task
+from tuner.study import load_study
+
+RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 5, 20, 3
+CHOOSING, JUDGING = (
+    [Case(f"generated:{n}", n) for n in span] for span in (range(1000, 1040), range(2000, 2200))
+)
+
+
+class InUnits:
+    """Dividing T0 by the unit is the same, for the loop, as multiplying every distance by it."""
+
+    def __init__(self, exponent: float) -> None:
+        study = load_study("tsp", [], {"iterations": 40_000, "set": {"size": 60}})
+        self._tsp, self._exponent, self.parameters = study.objective, exponent, study.parameters
+        self._tsp.prepare(defaults_of(self.parameters))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._tsp, name)
+
+    def features(self, instance: str) -> dict[str, float]:
+        rng = np.random.default_rng(int(instance.partition(":")[2]))
+        return {"unit": 10 ** rng.uniform(-1, 1), "colour": rng.uniform(1, 10)}
+
+    def run(self, task: Task) -> Outcome:
+        unit = self.features(task.case.instance)["unit"] ** self._exponent
+        return self._tsp.run(replace(task, params=task.params | {"T0": task.params["T0"] / unit}))
+
+    def cost(self, policy: Callable[[dict[str, float]], Params], cases: list[Case]) -> float:
+        runs = (self.run(Task(policy(self.features(case.instance)), case)) for case in cases)
+        return 100 * fmean(np.log(run.score) for run in runs)
+
+
+def _best_on_grid(bed: InUnits, params: Params, exponent: float) -> float:
+    def policy(T0: float) -> Callable[[dict[str, float]], Params]:
+        return lambda features: params | {"T0": T0 * features["unit"] ** exponent}
+
+    grid = np.geomspace(0.1, 6.4, 10).tolist()
+    return bed.cost(policy(min(grid, key=lambda T0: bed.cost(policy(T0), CHOOSING))), JUDGING)
+
+
+def planted(targets: Targets) -> None:
+    bed = InUnits(exponent=1)
+    errors, won, possible = [], [], []
+    for seed in range(PLANTED_STUDIES):
+        result = simulate(bed, bed.parameters, runs=RUNS, seed=seed)
+        formula = result.formulas.by_parameter.get("T0")
+        errors.append(abs((formula.slopes.get("unit", 0) if formula else 0) - 1))
+        constant, oracle = (_best_on_grid(bed, result.candidate, power) for power in (0, 1))
+        ours = bed.cost(lambda f, r=result: r.formulas.apply(r.params, f), JUDGING)
+        won.append(constant - ours)
+        possible.append(constant - oracle)
+        text = result.formulas.text("T0") if formula else "a constant"
+        print(f"T0 = {text}: {won[-1]:+.2f}% over the best constant; oracle {possible[-1]:+.2f}%")
+    targets.at_most(f"exponent's error, worst of {PLANTED_STUDIES} studies", max(errors), 0.2)
+    targets.at_least("share of the oracle's gain", 100 * sum(won) / sum(possible), 80, unit="%")
+
+
+def idle(targets: Targets) -> None:
+    bed = InUnits(exponent=0)
+    results = (simulate(bed, bed.parameters, runs=RUNS, seed=s) for s in range(IDLE_STUDIES))
+    constants = sum(not result.formulas for result in results)
+    targets.at_least(f"constants returned, of {IDLE_STUDIES} studies", constants, 17)
+
+
+def real(targets: Targets) -> None:
+    example = ROOT / "studies" / "contest"
+    subprocess.run(["make", "-s", "build/gen"], cwd=example, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([example / "build" / "gen", folder, "200", "6", "60"], check=True)
+        study = load_study(example / "study.toml", [Path(folder)], {"iterations": 40_000})
+        try:
+            study.objective.prepare(defaults_of(study.parameters))
+            for seed in range(REAL_STUDIES):
+                result = simulate(study.objective, study.parameters, runs=RUNS, seed=seed)
+                tested = result.check.formulas
+                texts = [f"{name} = {tested.text(name)}" for name in tested.by_parameter]
+                kept = "kept" if result.formulas else "not kept"
+                print(f"{'; '.join(texts) or 'no formula'}: {result.formula_gain}, {kept}")
+        finally:
+            study.objective.close()
+
+
+def main() -> None:
+    targets = Targets()
+    parts = {"planted": planted, "idle": idle, "real": real}
+    chosen = sys.argv[1:] or list(parts)
+    for name in chosen:
+        parts[name](targets)
+    if chosen != ["real"]:  # It has a figure, but no target.
+        targets.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+import json
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from solvers.formulas import Formulas
+from tests.simulated import ONE_KNOB, Simulated, annealer, simulate
+
+SIZES = np.geomspace(10, 1000, 80)[np.random.default_rng(0).permutation(80)].tolist()
+
+
+@dataclass
+class Sized(Simulated):
+    """N spans 100x, and `colour` means nothing."""
+
+    count: int = len(SIZES)
+    from_output: bool = False
+
+    def _features(self, instance):
+        number = int(instance.removeprefix("case"))
+        return {"N": SIZES[number], "colour": float(number % 5)}
+
+    def features(self, instance):
+        return None if self.from_output else self._features(instance)
+
+    def run(self, task):
+        told = self._features(task.case.instance) if self.from_output else None
+        return replace(super().run(task), features=told)
+
+
+def following(exponent):
+    """The best T0 is proportional to N^exponent."""
+
+    def formula(params, instance, rng):
+        scaled = params["T0"] / (SIZES[instance] / 100) ** exponent
+        return annealer({**params, "T0": scaled}, instance, rng)
+
+    return formula
+
+
+@pytest.mark.parametrize(("exponent", "from_output"), [(1, False), (-0.5, False), (1, True)])
+def test_it_recovers_a_power_law(exponent, from_output):
+    result = simulate(Sized(following(exponent), from_output=from_output), runs=500)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(exponent, abs=0.15)
+    assert "colour" not in result.formulas.by_parameter["T0"].slopes
+    assert result.formula_gain.low > 0
+    assert result.verdict == "improved"
+    assert len(result.runs) == 500
+
+
+def test_formulas_are_tested_on_instances_that_the_search_never_saw():
+    runs = simulate(Sized(following(1)), runs=300).runs
+    checked = runs["phase"] == "check"
+    assert not set(runs["instance"][checked]) & set(runs["instance"][~checked])
+
+
+def test_features_that_do_not_matter_leave_constants():
+    results = [simulate(Sized(following(0)), runs=300, seed=seed) for seed in range(3)]
+    assert [result.best()["formulas"] for result in results] == [{}, {}, {}]
+
+
+def test_a_plain_parameter_gets_a_linear_formula_within_its_limits():
+    def formula(params, instance, rng):
+        best = 0.5 + 0.15 * math.log(SIZES[instance] / 100)
+        return 1 + (params["x"] - best) ** 2 + 0.005 * rng.normal()
+
+    result = simulate(Sized(formula), ONE_KNOB, runs=400)
+    assert result.formulas.by_parameter["x"].slopes["N"] == pytest.approx(0.15, abs=0.04)
+    assert result.runs["x"].between(0, 1).all()
+
+
+def test_best_json_holds_formulas_clamped_to_the_range_seen(tmp_path):
+    simulate(Sized(following(1)), runs=300, out=tmp_path)
+    best = json.loads((tmp_path / "best.json").read_text())
+    assert best["formulas"]["T0"]["text"].split(" * ")[1].startswith("N^")
+    formulas, largest = Formulas.from_json(best), best["features"]["N"]["high"]
+    T0 = {
+        size: formulas.apply(best["params"], {"N": size, "colour": 0})["T0"]
+        for size in (100, largest, 1e9)
+    }
+    assert T0[100] < T0[largest] == T0[1e9]
+
+
+def test_a_resumed_study_keeps_its_dependence():
+    objective = Sized(following(1))
+    result = simulate(objective, runs=600, store=simulate(objective, runs=200).store)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
+    assert len(result.runs) == 600
+
+
+def test_a_new_study_inherits_the_slopes_and_skips_their_scans():
+    earlier = simulate(Sized(following(1)), runs=400)
+    result = simulate(Sized(following(1)), runs=200, seed=1, earlier=earlier)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
+    assert (result.runs["phase"] == "pilot").sum() <= 12

@@ -1,0 +1,70 @@
+import math
+
+import pytest
+
+import tuner
+from solvers.errors import InputError
+from solvers.schedule import temperature
+from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, simulate
+from tuner.parameters import MIX_ROLE, Parameter
+
+
+@pytest.fixture(scope="module")
+def earlier():
+    return simulate(runs=200)
+
+
+def edited(units, level=1.0):
+    """The solver after an edit that multiplies its best T0 by `units`, and its scores by `level`."""
+    return Simulated(lambda p, i, rng: level * annealer({**p, "T0": p["T0"] / units}, i, rng))
+
+
+def heat_error(params, units):
+    middle = temperature(0.5, params["T0"] / units, params["paramA"], params["paramB"])
+    return abs(math.log(middle / temperature(0.5, 10.0, 1.0, 4.0)))
+
+
+def test_a_small_edit_needs_only_a_short_pilot(earlier):
+    result = simulate(edited(1.2), runs=40, seed=1, earlier=earlier)
+    assert (result.runs["phase"] == "pilot").sum() <= 6
+    assert heat_error(result.candidate, 1.2) < 0.4
+    assert result.verdict == "improved"
+
+
+@pytest.mark.parametrize("units", [0.01, 100])
+def test_an_edit_that_moves_the_temperatures_is_noticed(earlier, units):
+    result = simulate(edited(units), runs=150, seed=1, earlier=earlier)
+    assert heat_error(result.candidate, units) < 0.4
+
+
+def test_it_lends_no_scores(earlier):
+    result = simulate(edited(1, level=1000), runs=40, seed=1, earlier=earlier)
+    assert len(result.runs) == 40
+    assert result.runs["score"].min() > 50 * earlier.runs["score"].max()
+    assert result.defaults == earlier.defaults
+
+
+def test_new_moves_and_parameters_start_at_their_defaults(earlier):
+    move = Parameter("mix_new", 0.5, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_")
+    old = [Parameter(**{**vars(p), "default": 0.25}) if p.role == MIX_ROLE else p for p in SCHEDULE]
+    result = simulate(parameters=[*old, move, *ONE_KNOB], runs=30, earlier=earlier)
+    first = result.runs.query("phase == 'pilot'").iloc[0]
+    assert (first["mix_new"], first["x"]) == pytest.approx((0.5, 0.2), abs=1e-3)
+    assert first["mix_flip"] == pytest.approx(earlier.candidate["mix_flip"] / 2, abs=1e-3)
+
+
+def test_a_study_can_start_from_its_own_folder(tmp_path):
+    options = {"iterations": 2000, "runs": 40, "jobs": 1, "out": tmp_path}
+    before = tuner.tune("tsp", set={"size": 40}, **options)
+    after = tuner.tune("tsp", set={"size": 41}, start_from=tmp_path, **options)
+    first = after.runs.query("phase == 'pilot'").iloc[0]
+    assert first["paramB"] == pytest.approx(before.head_start()["params"]["paramB"], abs=0.01)
+    assert (tmp_path / "earlier" / "1" / "study.log").exists()
+
+
+def test_an_unusable_folder_is_refused_before_any_run(tmp_path):
+    simulate(Simulated(bowl), ONE_KNOB, runs=30, out=tmp_path / "other")
+    for folder, cause in (("nowhere", "no study here"), ("other", "shares no tuned parameter")):
+        with pytest.raises(InputError, match=cause):
+            tuner.tune("tsp", start_from=tmp_path / folder, out=tmp_path / "new")
+    assert not (tmp_path / "new").exists()
