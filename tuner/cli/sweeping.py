@@ -1,5 +1,6 @@
 """The command that tunes at several run lengths."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -10,6 +11,7 @@ from tuner.parameters import parse_value
 _HELP = "{} for one run: a list, or one length L for L/16, L/4, L and 4L."
 RunTimes = Annotated[list[str] | None, Option(metavar="S,S,...", help=_HELP.format("Seconds"))]
 Counts = Annotated[list[str] | None, Option(metavar="N,N,...", help=_HELP.format("Moves"))]
+Out = Annotated[Path | None, Option(metavar="DIR", help="[default: reports/NAME-sweep]")]
 
 
 def _lengths(texts: list[str] | None) -> list[Any] | None:
@@ -20,6 +22,9 @@ def _lengths(texts: list[str] | None) -> list[Any] | None:
 
 
 @with_job_options
-def sweep(run_time: RunTimes = None, iterations: Counts = None, **options: Any) -> None:
+def sweep(
+    run_time: RunTimes = None, iterations: Counts = None, out: Out = None, **options: Any
+) -> None:
     """See how the best T0 moves with run length, and what speed gains."""
-    run_job("sweep", run_time=_lengths(run_time), iterations=_lengths(iterations), **options)
+    lengths = {"run_time": _lengths(run_time), "iterations": _lengths(iterations)}
+    run_job("sweep", out=out, **(options | lengths))

@@ -16,6 +16,7 @@ from tuner.parameters import SCHEDULE_ROLES, Parameter
 from tuner.runs import Params
 from tuner.space import from_json
 from tuner.statistics import Gain
+from tuner.sweeping.ladder import SWEEP
 
 _LARGEST_INTEGER = 2**63 - 1
 _NOT_FOR_A_COMMENT = re.compile(r"[^\w ,.+=-]", re.ASCII)
@@ -67,6 +68,8 @@ class Answer:
 
 def read_answer(folder: Path) -> Answer:
     notes, path = read_store(folder).notes, folder / BEST
+    if SWEEP in notes["identity"]:
+        raise file_error(folder, None, "a sweep has no single answer; `tune` at one length")
     if not path.exists():
         raise file_error(folder, None, f"no {BEST} yet; `anneal-tuner report` writes it")
     constants, formulas, content = read_best(path)
