@@ -26,5 +26,5 @@ def sweep(
     run_time: RunTimes = None, iterations: Counts = None, out: Out = None, **options: Any
 ) -> None:
     """See how the best T0 moves with run length, and what speed gains."""
-    lengths = {"run_time": _lengths(run_time), "iterations": _lengths(iterations)}
-    run_job("sweep", out=out, **(options | lengths))
+    options |= {"run_time": _lengths(run_time), "iterations": _lengths(iterations), "out": out}
+    run_job("sweep", **options)

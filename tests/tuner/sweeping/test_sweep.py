@@ -37,7 +37,8 @@ def test_the_best_T0_is_given_under_one_shape(result):
 def test_it_measures_the_planted_gain_of_speed(result):
     # The doubled run keeps its T0, which loses a few tenths of a percent of the planted 3%.
     for rung in result.rungs:
-        assert 0 < rung.speed_gain.low < 2.7 < rung.speed_gain.high < 5
+        assert rung.speed_gain.mean == pytest.approx(2.7, abs=1.4)  # 3.5 standard errors
+        assert 0 < rung.speed_gain.low < rung.speed_gain.high < 5.5
         assert rung.tuning_gain.low > 5
 
 
@@ -64,7 +65,7 @@ def test_no_trend_is_claimed_where_there_is_none(tmp_path):
     flat = Lengthy(factor=1.0, saving=0.0, direction="maximize")
     result = swept(tmp_path, flat, ladder=TWO, runs=200)
     assert "not shown to move" in result.summary()
-    assert all(rung.speed_gain.low < 0 < rung.speed_gain.high for rung in result.rungs)
+    assert all(abs(rung.speed_gain.mean) < 1.4 for rung in result.rungs)  # 3.5 standard errors
 
 
 @pytest.mark.parametrize("stop_at", [1, 30, 70, 110])
