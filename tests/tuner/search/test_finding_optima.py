@@ -101,7 +101,7 @@ def test_it_nears_an_edge_beyond_which_runs_fail_and_stays_on_its_side(seed):
 
 def test_the_raw_objective_follows_the_large_instances():
     def formula(params, instance, rng):
-        size, best = (1000, 0.8) if instance % 2 else (1, 0.2)
+        size, best = (1000, 0.8) if instance % 4 == 0 else (1, 0.2)
         return size * (1 + (params["x"] - best) ** 2 + 0.005 * rng.normal())
 
     raw, relative = (
@@ -109,7 +109,7 @@ def test_the_raw_objective_follows_the_large_instances():
         for objective in ("raw", "relative")
     )
     assert raw == pytest.approx(0.8, abs=0.07)
-    assert relative == pytest.approx(0.5, abs=0.15)
+    assert relative == pytest.approx(0.35, abs=0.15)  # 0.8 / 4 + 0.2 * 3 / 4
 
 
 def test_a_flat_score_keeps_the_defaults_and_says_why():
