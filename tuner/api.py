@@ -65,6 +65,8 @@ def tune(
 def _head_start(folder: Path) -> dict[str, Any]:
     store = read_store(folder)
     if not any(trial.runs for trial in store.under("search/")):
+        if START in store.notes:  # With --out the same, a stopped study must find its start again.
+            return dict(store.notes[START])
         raise InputError(f"--from {folder}: it holds no search made by `tune`")
     return TuneResult(store, folder).head_start()
 
@@ -81,6 +83,8 @@ def tune_study(
     with running(study, on_progress, on_message or (lambda message: None), new_pool) as runner:
         if start and not runner.store.under("pilot/") and not runner.store.under("search/"):
             runner.store.note(START, start)
+        elif start and on_message and START not in runner.store.notes:
+            on_message("--from has no effect on a study already begun; give a new --out for that.")
         try:
             run_session(runner, study.parameters, study.options)
         except KeyboardInterrupt:

@@ -28,6 +28,11 @@ def _log(value: float) -> float:
     return math.log(max(value, _COLDEST))
 
 
+def _least(temperature: Parameter) -> float:
+    """A whole-number temperature stays the same below this."""
+    return 0.4 if temperature.kind == "int" else 0.0
+
+
 class Cooling:
     """The coordinates of one schedule: T0 with paramA, paramB or both; T0 with T1; or one alone."""
 
@@ -40,6 +45,10 @@ class Cooling:
         self._fixed_shape = {role: p.default for role, p in shape.items() if p.fixed}
         self._shape = {role: p for role, p in shape.items() if not p.fixed}
         self.parameters = [*self._ends, *self._shape.values()]
+        self._guess = {p.name: p.default for p in self.parameters}
+        if "T1" in free and not free["T1"].default:  # Zero says nothing of the useful temperatures.
+            hottest = by_role["T0"].default if "T0" in by_role else 1.0
+            self._guess[free["T1"].name] = hottest * math.exp(-_USUAL_DROP / 0.6)
 
     def _name(self, coordinate: str) -> str:
         return f"{coordinate}:{self._phase}"
@@ -50,7 +59,7 @@ class Cooling:
         return _log(temperature(0.5, 1.0, **both))
 
     def axes(self) -> list[Axis]:
-        start = self.encode({p.name: p.default for p in self.parameters})
+        start = self.encode(self._guess)
         family = self._name("schedule")
         axes = []
         if self._ends:
@@ -99,7 +108,8 @@ class Cooling:
         return axes
 
     def _heat_limits(self) -> tuple[float, float]:
-        lows = [_log(p.low) if p.low else -_MAX_HEAT for p in self._ends]
+        least = [p.low or _least(p) for p in self._ends]
+        lows = [_log(low) if low else -_MAX_HEAT for low in least]
         highs = [_log(p.high) if p.high else _MAX_HEAT for p in self._ends]
         steep = self._mid_run({role: _STEEPEST / _DROP_PER[role] / 2 for role in self._shape})
         return sum(lows) / len(lows) + steep, sum(highs) / len(highs) + self._mid_run({})
@@ -107,7 +117,7 @@ class Cooling:
     def encode(self, params: Params) -> Point:
         point: Point = {}
         shape = {role: float(params[p.name]) for role, p in self._shape.items()}
-        logs = [_log(float(params[p.name])) for p in self._ends]
+        logs = [_log(float(params[p.name]) or _least(p)) for p in self._ends]
         if len(logs) == 2:
             logs[1] = max(logs[1], logs[0] - 16)  # T1 = 0 is as good as very cold.
             point[self._name("drop")] = math.sqrt(max(0.6 * (logs[0] - logs[1]), 0.0))

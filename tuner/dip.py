@@ -42,10 +42,20 @@ def _curves() -> tuple[Array, Array]:
     return np.array(curves), np.array(weights)
 
 
+def _without_mishaps(
+    heats: Array, costs: Array, blocks: NDArray[np.intp]
+) -> tuple[Array, Array, NDArray[np.intp]]:
+    """Drop each failure that has good runs both hotter and colder: the heat was not its cause."""
+    ok = np.isfinite(costs)
+    kept = ok | (heats < heats[ok].min(initial=np.inf)) | (heats > heats[ok].max(initial=-np.inf))
+    return heats[kept], costs[kept], np.unique(blocks[kept], return_inverse=True)[1]
+
+
 class DipEstimate:
     """A probability for each position of the dip. `costs` holds NaN for a failed run."""
 
     def __init__(self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp]) -> None:
+        heats, costs, blocks = _without_mishaps(heats, costs, blocks)
         self.places = guess + np.arange(-_SPAN, _SPAN + _STEP / 2, _STEP)
         log_odds = -2 * np.log1p(((self.places - guess) / _GUESS_ERROR) ** 2 / 3)
         log_odds -= np.logaddexp.reduce(log_odds)

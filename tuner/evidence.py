@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from tuner.runs import Outcome, Trial
+import numpy as np
+
+from tuner.cooling import HEAT
+from tuner.runs import Outcome, Params, Trial
 from tuner.search.axes import Axis, Box
 from tuner.search.model import Model, Observation
 from tuner.space import Space
 
 SEARCHED_PHASES = ("defaults", "pilot", "search")
+_ASTRAY = 0.05  # of an axis's range
 
 
 def cost_of(outcome: Outcome, direction: str) -> float:
@@ -32,3 +36,14 @@ def fit(
     trials: Iterable[Trial], space: Space, axes: Sequence[Axis], direction: str, objective: str
 ) -> Model:
     return Model(Box(axes), observations(trials, space, direction), by_size=objective == "raw")
+
+
+def recommended(model: Model, space: Space) -> Params:
+    """Return the model's optimum; or the best point tried, if a limit or rounding forbids that."""
+    point = model.recommend()
+    params = space.decode(point)
+    wanted, allowed = model.box.to_unit([point, space.encode(params)])
+    heats = [axis.name.startswith(f"{HEAT}:") for axis in model.box.axes]
+    if not (np.abs(allowed - wanted)[heats] > _ASTRAY).any():
+        return params
+    return space.decode(model.best_proven() or point)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 from tuner.cases import IGNORED
+from tuner.cooling import HEAT
 from tuner.effects import Effect
-from tuner.parameters import MIX_ROLE
+from tuner.parameters import MIX_ROLE, Parameter
 from tuner.runs import Params
+from tuner.search.axes import Axis
 from tuner.space import Space
 from tuner.store import Store
+from tuner.tuning import stored_axes
 
 _NEAR_LIMIT = 0.9
 _ENOUGH_TO_SEE_FLAT = 12
@@ -24,7 +27,7 @@ def warnings_for(store: Store, space: Space, candidate: Params, effects: list[Ef
         *_slow_runs(store),
         *_flat_scores(store),
         *_ignored_parameters(store),
-        *_pressed_ranges(space, candidate, effects),
+        *_pressed_ranges(space, stored_axes(store, space), candidate, effects),
     ]
 
 
@@ -96,11 +99,15 @@ def _ignored_parameters(store: Store) -> Iterator[str]:
         )
 
 
-def _pressed_ranges(space: Space, candidate: Params, effects: list[Effect]) -> Iterator[str]:
+def _pressed_ranges(
+    space: Space, axes: list[Axis], candidate: Params, effects: list[Effect]
+) -> Iterator[str]:
     for parameter, effect in zip(space.tuned, effects, strict=False):
         if effect.is_choice or not effect.matters or parameter.role == MIX_ROLE:
             continue
         steps = len(effect.values) - 1
+        if (parameter.kind, parameter.low, parameter.high) == ("int", 0, 1):
+            continue  # A switch has no wider range.
         if (
             effect.values.index(effect.as_good[1]) - effect.values.index(effect.as_good[0])
             > steps / 2
@@ -109,8 +116,25 @@ def _pressed_ranges(space: Space, candidate: Params, effects: list[Effect]) -> I
         place = effect.values.index(candidate[parameter.name]) / max(steps, 1)
         ends = (("low", parameter.low, place < 0.05, 0), ("high", parameter.high, place > 0.95, -1))
         for word, limit, pressing, end in ends:
-            if pressing and limit is not None and effect.values[end] == limit:
+            if not pressing:
+                continue
+            value = effect.values[end]
+            if limit is None and parameter.role is None and value not in (0, 1):
+                yield (
+                    f"The best {parameter.name} is at the end of the range searched so far "
+                    f"({value:g}). Give more runs, or a `{word}` beyond that."
+                )
+            elif limit is not None and (value == limit or _heat_ends(parameter, axes, word)):
                 yield (
                     f"The best {parameter.name} presses on the end of your range ({word} = "
                     f"{limit:g}). A wider range may do better."
                 )
+
+
+def _heat_ends(parameter: Parameter, axes: list[Axis], word: str) -> bool:
+    """Whether a temperature's box reaches as far as its limits allow, at some shape of schedule."""
+    return parameter.role in ("T0", "T1") and any(
+        axis.low == axis.floor if word == "low" else axis.high == axis.ceiling
+        for axis in axes
+        if axis.name == f"{HEAT}:{parameter.phase}"
+    )

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from solvers.formulas import FeatureRange
+from tuner.adapting.dependence import Slopes, form_of, knobs
 from tuner.cooling import HEAT, centred
 from tuner.parameters import MIX_ROLE, Parameter, shares
 from tuner.runs import Params
 from tuner.search.axes import Axis
 from tuner.space import Space
 
-START = "start"  # the note: {"params": on a typical instance, "slopes": ..., "runs": behind them}
+START = "start"  # the note that holds the earlier study's `TuneResult.head_start`
 _WORTH = 60  # An earlier study of this many runs doubles our confidence in the centre.
 _MAX_CONFIDENCE = 4.0
+_MAX_STRETCH = (
+    10.0  # A slope is not trusted on a range this many times wider than it was fitted on.
+)
 
 
 def _fits(parameter: Parameter, value: Any) -> bool:
@@ -20,7 +25,7 @@ def _fits(parameter: Parameter, value: Any) -> bool:
         return value in parameter.choices
     if isinstance(value, str | bool):
         return False
-    return value > 0 if parameter.log or parameter.role == "T0" else True
+    return value > 0 if parameter.log or parameter.role in ("T0", "T1") else True
 
 
 def carried_over(space: Space, earlier: Params) -> Params:
@@ -36,6 +41,24 @@ def carried_over(space: Space, earlier: Params) -> Params:
             # A new move keeps its default share.
             params |= shares(old, sum(p.default for p in members if p.name in old))
     return params
+
+
+def carried_slopes(space: Space, start: dict[str, Any], ranges: dict[str, FeatureRange]) -> Slopes:
+    """Return the earlier slopes that mean the same here: an exponent is no linear slope."""
+
+    def same_term(feature: str) -> bool:
+        if feature not in ranges or feature not in start["ranges"]:
+            return False
+        old, new = FeatureRange(**start["ranges"][feature]), ranges[feature]
+        before, now = (span.term(span.high) - span.term(span.low) for span in (old, new))
+        return old.log == new.log and now <= _MAX_STRETCH * before
+
+    forms = {p.name: form_of(p) for knob in knobs(space.tuned, space.parameters) for p in knob}
+    return {
+        name: start["slopes"][name]
+        for name, form in start.get("forms", {}).items()
+        if forms.get(name) == form and all(map(same_term, start["slopes"][name]))
+    }
 
 
 def placed_axes(space: Space, start: dict[str, Any]) -> list[Axis]:

@@ -33,6 +33,8 @@ class Parameter:
         if self.low is not None and self.high is not None:  # A narrow range needs more digits.
             digits += len(str(int(abs(self.high) / (self.high - self.low)))) - 1
         value = float(f"{value:.{digits}g}") if self.kind == "real" else round(value)
+        if self.kind == "int" and self.role == "T0":
+            value = max(value, 1)  # A solver divides by it.
         if self.low is not None:
             value = max(value, self.low)
         if self.high is not None:

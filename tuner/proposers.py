@@ -106,9 +106,11 @@ class OneRunEach(_OnStudy):
 class OnPanel(_OnStudy):
     """A general sampler, which needs one number for each point: its mean on a fixed panel."""
 
-    def __init__(self, sampler: BaseSampler, axes: Sequence[Axis], panel: range) -> None:
+    def __init__(
+        self, sampler: BaseSampler, axes: Sequence[Axis], panel: range, by_size: bool = False
+    ) -> None:
         super().__init__(sampler, axes)
-        self._panel = panel
+        self._panel, self._by_size = panel, by_size
         self._sizes: dict[object, float] = {}
 
     def blocks(self, number: int) -> Sequence[int]:
@@ -120,7 +122,8 @@ class OnPanel(_OnStudy):
         value = _FAILED
         if all(math.isfinite(run.cost) for run in runs):
             sizes = [self._sizes.setdefault(run.block, abs(run.cost) or 1.0) for run in runs]
-            value = float(np.mean([run.cost for run in runs] / np.array(sizes)))
+            unit = np.mean(sizes) if self._by_size else np.array(sizes)
+            value = float(np.mean(np.array([run.cost for run in runs]) / unit))
         if isinstance(ticket, dict):  # Rounding may have left it just outside the box.
             ticket = {a.name: a.from_unit(a.to_unit([ticket[a.name]])[0]) for a in self.axes}
         self._record(ticket, value)

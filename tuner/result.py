@@ -10,11 +10,12 @@ import pandas as pd
 from solvers.formulas import NO_FORMULAS
 from tuner.adapting.dependence import tidied
 from tuner.effects import Effect, effects_of
+from tuner.evidence import recommended
 from tuner.findings import warnings_for
 from tuner.folder import PAGE
-from tuner.parameters import Parameter, defaults_of
+from tuner.parameters import MIX_ROLE, Parameter, defaults_of
 from tuner.reporting.tables import runs_table, trials_table
-from tuner.rounds import CANDIDATE, FORMULAS, Round, stopped_early
+from tuner.rounds import CANDIDATE, DEFAULTS, FORMULAS, Round, stopped_early
 from tuner.runs import Params
 from tuner.search.model import Model
 from tuner.space import from_json
@@ -60,11 +61,17 @@ class TuneResult:
         if self.check:
             return self.check.candidate
         searched = any(trial.runs for trial in self.store.under("search/"))
-        return self.space.decode(self.model.recommend()) if searched else self.defaults
+        return recommended(self.model, self.space) if searched else self.defaults
 
     @property
     def params(self) -> Params:
         return self.candidate if self.verdict == IMPROVED else self.defaults
+
+    def worth_showing(self, params: Params) -> Params:
+        """Leave out the weight of a mix's only move, which is always 1."""
+        weights = [p for p in self.space.parameters if p.role == MIX_ROLE]
+        lone = [p.name for p in weights if sum(q.phase == p.phase for q in weights) == 1]
+        return {name: value for name, value in params.items() if name not in lone}
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -87,6 +94,8 @@ class TuneResult:
         return {
             "params": self.defaults if worse else self.typical if self.formulas else self.candidate,
             "slopes": {name: f.slopes for name, f in self.formulas.by_parameter.items()},
+            "forms": {name: f.form for name, f in self.formulas.by_parameter.items()},
+            "ranges": self.formulas.to_json()["features"],
             "runs": self.store.run_count,
         }
 
@@ -102,7 +111,12 @@ class TuneResult:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return warnings_for(self.store, self.space, self.typical, self.effects)
+        found = warnings_for(self.store, self.space, self.typical, self.effects)
+        if self.check and self.formulas:
+            alone = self.check.compare(DEFAULTS, CANDIDATE)
+            if alone.reason == "candidate_fails" or (alone.gain and alone.gain.high < 0):
+                found.append("Use the formulas: the constants alone did worse than the defaults.")
+        return found
 
     def best(self) -> dict[str, Any]:
         """Return the contents of best.json."""
@@ -138,7 +152,7 @@ class TuneResult:
         for name in self.check.formulas.by_parameter.keys() & ranges if self.check else ():
             ranges[name] += " on a typical instance"
         rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
-        for name, default in self.defaults.items():
+        for name, default in self.worth_showing(self.defaults).items():
             rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))
         widths = [max(len(row[column]) for row in rows) for column in range(4)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

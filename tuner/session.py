@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 
 from tuner.adapting import adaptation
@@ -14,7 +14,7 @@ from tuner.parameters import Parameter
 from tuner.rounds import CANDIDATE, DEFAULTS, FORMULAS, Round
 from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
-from tuner.tuning import Tuning
+from tuner.tuning import DEPENDENCE, Tuning
 
 CHECK_SHARE = 0.16
 TRACED_PAIRS = 8
@@ -40,9 +40,10 @@ def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
     if rounds and not check.begun:
         latest = rounds[-1]
         # With too little left to search and check anew, it goes to the latest check.
-        can_grow = len(latest.pairs()) < cases.max_pairs
-        if left <= (4 if can_grow else 2) * max(pairs, _PAIRS_FOR_AN_INTERVAL):
-            if can_grow and left:
+        can_grow = len(latest.pairs()) < cases.max_pairs or not latest.finished
+        sides = 3 if latest.formulas else 2
+        if left <= (2 * sides if can_grow else 2) * max(pairs, _PAIRS_FOR_AN_INTERVAL):
+            if left:
                 _check(runner, cases, latest, tuning, latest.candidate)
             return
         latest.finish()
@@ -51,7 +52,11 @@ def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
 
     # The defaults' half of the check needs no candidate, so it can fill gaps in the search.
     early = list(chain(*_jobs(cases, check, {DEFAULTS: tuning.defaults}, pairs))) if pairs else []
-    adaptation.search(runner, tuning, cases, _leaving(runner, pairs + len(early)), iter(early))
+    # With formulas, only two thirds of the pairs are sure to fit. A run made early for any other
+    # would be lost, and the result would depend on how often the workers stood idle.
+    notes = runner.store.notes
+    spare = (job for job in early if DEPENDENCE not in notes or job.slot < 2 * pairs // 3)
+    adaptation.search(runner, tuning, cases, _leaving(runner, pairs + len(early)), spare)
     if pairs or not cases.max_pairs:
         constants, formulas = adaptation.candidates(tuning)
         check.propose(formulas)
@@ -93,10 +98,10 @@ def _with_formulas(
     """Follow each few pairs with the formulas' runs, since the features are then known."""
     formulas, done = check.formulas, check.runs(FORMULAS)
     numbered = enumerate(groups)
-    while room := int(min(runner.affordable(runner.limit) // 3, _PAIRS_AT_ONCE)):
-        chunk = list(islice(numbered, room))
-        if not chunk:
-            return
+    full = True
+    while full:
+        chunk = _next_few(runner, numbered, done)
+        full = len(chunk) == _PAIRS_AT_ONCE
         yield from (group for _, group in chunk)
         for slot in (slot for slot, _ in chunk if slot not in done):
             case = cases.check(check.number, slot)
@@ -108,6 +113,19 @@ def _with_formulas(
             if features and formulas.ranges.keys() <= features.keys():
                 params = tidied(formulas, check.candidate, features, tuning.space.parameters)
                 yield [Job(check.formula_trial(slot, params), slot, case, slot < TRACED_PAIRS)]
+
+
+def _next_few(
+    runner: Runner, numbered: Iterator[tuple[int, list[Job]]], done: Container[int]
+) -> list[tuple[int, list[Job]]]:
+    """Take as many pairs as the budget can complete, with the formulas' run where not `done`."""
+    room, chunk = runner.affordable(runner.limit), []
+    for slot, group in islice(numbered, _PAIRS_AT_ONCE):
+        room -= len(group) + (slot not in done)
+        if room < 0:
+            break
+        chunk.append((slot, group))
+    return chunk
 
 
 def _check(runner: Runner, cases: Cases, check: Round, tuning: Tuning, candidate: Params) -> None:

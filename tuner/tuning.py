@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from tuner.adapting.dependence import Dependence, Slopes, knobs
+from tuner.adapting.dependence import Dependence, Slopes
 from tuner.adapting.features import stored_features
 from tuner.cases import Cases
-from tuner.evidence import cost_of, fit
+from tuner.evidence import cost_of, fit, recommended
 from tuner.exploration import Exploration
-from tuner.head_start import START, placed_axes
+from tuner.head_start import START, carried_slopes, placed_axes
 from tuner.options import Options
 from tuner.parameters import Parameter
 from tuner.pilot import PILOT_BLOCKS, place_temperatures
@@ -45,11 +45,11 @@ def searched_space(parameters: Sequence[Parameter], sampler: str) -> Space:
 
 def stored_model(store: Store, space: Space, prefix: str = "") -> Model:
     """Fit the model to all that the search has seen, in the box as it last stood."""
-    axes = _stored_axes(store, space, prefix)
+    axes = stored_axes(store, space, prefix)
     return fit(store.under(prefix), space, axes, store.notes["direction"], store.notes["objective"])
 
 
-def _stored_axes(store: Store, space: Space, prefix: str) -> list[Axis]:
+def stored_axes(store: Store, space: Space, prefix: str = "") -> list[Axis]:
     stored = store.notes.get(f"{prefix}axes")
     return space.axes() if stored is None else from_json(Axis, stored)
 
@@ -87,7 +87,7 @@ class Tuning:
         return cases
 
     def axes(self) -> list[Axis]:
-        return _stored_axes(self._store, self.space, self._prefix)
+        return stored_axes(self._store, self.space, self._prefix)
 
     def note_axes(self, axes: Sequence[Axis]) -> None:
         self._store.note(f"{self._prefix}axes", to_json(axes))
@@ -146,10 +146,7 @@ class Tuning:
 
     def inherited_slopes(self, dependence: Dependence) -> Slopes:
         """Return the slopes of the study that this one started from, as far as they apply here."""
-        earlier = self._store.notes.get(START, {}).get("slopes", {})
-        usable = {p.name for knob in knobs(self.space.tuned, self.space.parameters) for p in knob}
-        fits = (item for item in earlier.items() if item[1].keys() <= dependence.ranges.keys())
-        return {name: slopes for name, slopes in fits if name in usable}
+        return carried_slopes(self.space, self._store.notes.get(START, {}), dependence.ranges)
 
     def kept(self, name: str, value: int) -> int:
         """Return a choice as it was first made: a resume with a new budget must not change it."""
@@ -160,14 +157,15 @@ class Tuning:
     def _proposer(self, axes: Sequence[Axis], runs: float) -> Proposer:
         # Seeded by the runs so far, so that a resumed search does not propose its old points again.
         seed = (self._options.seed * 1_000_003 + len(self._store.under(self._prefix))) % 2**32
+        by_size = self._store.notes["objective"] == "raw"
         if self._options.sampler in ("block", "colun"):
-            return OneRunEach(axes, seed, self._store.notes["objective"] == "raw", PILOT_BLOCKS)
+            return OneRunEach(axes, seed, by_size, PILOT_BLOCKS)
         size = self.kept("panel", int(min(max(runs // 50, 2), 8)))
         sampler = general_sampler(self._options.sampler, axes, seed)
-        return OnPanel(sampler, axes, range(PILOT_BLOCKS, PILOT_BLOCKS + size))
+        return OnPanel(sampler, axes, range(PILOT_BLOCKS, PILOT_BLOCKS + size), by_size)
 
     def model(self) -> Model:
         return stored_model(self._store, self.space, self._prefix)
 
     def candidate(self) -> Params:
-        return self.space.decode(self.model().recommend())
+        return recommended(self.model(), self.space)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import bdtr
 
@@ -78,7 +78,7 @@ def judge(
         text = f"{failures}, against {broken} the other way."
         text += " The gain counts only the pairs in which both succeeded." * bool(gain)
         return Verdict(IMPROVED, "defaults_fail", text, gain)
-    if broken:
+    if broken > rescued:
         text = f"The candidate failed in {broken} of {len(runs)} runs where the defaults did not."
         return Verdict(
             KEEP_DEFAULTS, "candidate_fails", f"{text} {failures}." if rescued else text, gain
@@ -87,8 +87,9 @@ def judge(
         text = "Too few runs succeeded to check the candidate. Run it again with a larger budget."
         return Verdict(UNCHECKED, "stopped", f"{failures}. {text}" if rescued else text)
     verdict = _by_score(gain, len(pairs), held_out)
-    if not rescued or verdict.name == IMPROVED:
-        return verdict
+    if broken == rescued or verdict.name == IMPROVED:
+        both = f" {failures}, against {broken} the other way." * bool(broken)
+        return replace(verdict, explanation=verdict.explanation + both)
     needed = max(math.ceil(8 * len(runs) / rescued), 2 * len(runs))  # to see about eight failures
     text = f"{failures}: too few to rule out chance. About {4 * needed} more runs would tell."
     return Verdict(KEEP_DEFAULTS, "budget_too_small", text, gain, needed)

@@ -15,7 +15,8 @@ from tuner.adapting.trend import fit_trend, spread_out
 from tuner.cases import Cases
 from tuner.cooling import HEAT, centred
 from tuner.dip import DipEstimate
-from tuner.evidence import observations
+from tuner.evidence import observations, recommended
+from tuner.rounds import Round
 from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
 from tuner.search.axes import Box
@@ -48,12 +49,17 @@ def search(
     spent, now = runner.spent, time.monotonic()
     planned = runner.affordable(limit)
     checked = _runs_in_checks(runner)
+    # The shares are of the round's whole search, part of which may have come before a stop.
+    begun = tuning.kept(f"stages_from/{len(list(Round.all(store)))}", spent - checked)
+    done = spent - checked - begun
     for share in _STAGES:
         if share == _STAGES[-1] and tuning.space.dependence.slopes:
-            share -= min(_FOR_TESTING_FORMULAS, cases.max_pairs / max(planned, 1))
+            share -= min(_FOR_TESTING_FORMULAS, cases.max_pairs / max(planned + done, 1))
+        share = max(share - (1 - share) * done / max(planned, 1), 0.0)
         filled = _runs_in_checks(runner) - checked  # Spare jobs are outside the limit.
         runs = spent + filled + share * (limit.runs - spent)
         deadline = now + share * (limit.deadline - now)
+        runs, deadline = (math.inf if math.isnan(end) else end for end in (runs, deadline))
         tuning.search(cases, Limit(runs // 1 if math.isfinite(runs) else runs, deadline), spare)
         _refit(runner, tuning)
 
@@ -121,7 +127,9 @@ def _scan_instances(
                 scanned.append(row)
         if len(dips) > 1:
             heat, trend = fit_trend(dips, offsets[scanned], offsets.std(axis=0))
-            found = dict(zip(space.dependence.ranges, trend.round(3).tolist(), strict=True))
+            spans = zip(space.dependence.ranges.items(), trend.tolist(), strict=True)
+            # A slope on the feature itself, not its logarithm, is as small as the feature is large.
+            found = {k: round(v, 3) if span.log else float(f"{v:.3g}") for (k, span), v in spans}
             if trend.any():
                 slopes |= {p.name: {k: v for k, v in found.items() if v} for p in knob}
                 axes[axes.index(axis)] = centred(axis, heat)
@@ -146,6 +154,6 @@ def candidates(tuning: Tuning) -> tuple[Params, Formulas]:
     if not space.dependence.slopes:
         return tuning.candidate(), NO_FORMULAS
     model = tuning.model()
-    typical = space.decode(model.recommend())
+    typical = recommended(model, space)
     constants = best_constants(model, space, typical, list(space.features))
     return constants, space.dependence.formulas(typical, space.parameters)

@@ -48,10 +48,7 @@ class Dependence:
         for name in seen[0] if seen else ():
             if all(name in features for features in seen):
                 low, high = min(f[name] for f in seen), max(f[name] for f in seen)
-                if (
-                    high > low
-                    and not _LEAST_SPREAD > abs(high / (low or math.inf)) > 1 / _LEAST_SPREAD
-                ):
+                if high > low and not _LEAST_SPREAD > high / (low or math.inf) > 1 / _LEAST_SPREAD:
                     ranges[name] = FeatureRange(low, high)
         typical = {name: fmean(span.term(f[name]) for f in seen) for name, span in ranges.items()}
         return cls(ranges, typical)

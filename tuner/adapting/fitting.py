@@ -129,6 +129,12 @@ def best_constants(model: Model, space: Space, typical: Params, instances: Seque
         if knob[0].name in space.dependence.slopes and knob[0].role != MIX_ROLE:
             amounts = sorted(_step(model, knob) * np.arange(-10, 11), key=abs)
             options = [_nudged(constants, knob, amount) for amount in amounts]
+            # The model is flat beyond its box, so alone it may favour a value that suits nobody.
+            name = knob[0].name
+            own = [float(space.on_instance(constants, instance)[name]) for instance in sample]
+            low, middle, high = np.quantile(own, [0.25, 0.5, 0.75])
+            low, high = (0.0, middle) if knob[0].role in ("T0", "T1") else (low, high)
+            options[1:] = [option for option in options[1:] if low <= float(option[name]) <= high]
             seen = [space.on_typical(option, name) for option in options for name in sample]
             losses = unwarp(_loss(model, space, seen)).reshape(len(options), -1).mean(axis=1)
             best = options[int(losses.argmin())]

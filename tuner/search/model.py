@@ -17,6 +17,7 @@ _FAILURE = 4.0  # A failure, on the scale that a `Surface` expects.
 _TOLERATED_RISK = 0.08
 _RISK_PENALTY = 100.0  # typical losses, for each unit of probability
 _SAFE_NEIGHBOURS = 6
+_WHOLE_BLOCK = 3  # runs
 
 
 class Observation(NamedTuple):
@@ -73,6 +74,9 @@ class Model:
         )
         self.noise = self._loss.scales.noise
         self._kept = np.array(near, dtype=int)[ok].tolist(), kept_blocks, seen.warped
+        # Where every run of a block failed, its instance or seed is to blame, and not the points.
+        sizes = np.bincount(blocks.astype(np.intp))
+        self._informative = np.isin(blocks, [*blocks[ok], *np.flatnonzero(sizes < _WHOLE_BLOCK)])
         self._risk = None
         if self._failed.any() and ok.any():
             outcomes = _FAILURE * self._failed
@@ -147,15 +151,28 @@ class Model:
         """Return the model's optimum; or, if runs have failed near it, the best that is safe."""
         repeats = 2 + len(self.box) // 2
         row = self._climb(self.best_row, np.repeat([0.3, 0.1, 0.03, 0.01], repeats).tolist())
-        if self._risk is not None and self._near_failure(row):
-            proven = self.box.snap(self.rows[~self._failed])
-            ranked = proven[np.argsort(self.mean(proven))[:200]]
-            row = next((r for r in ranked if not self._near_failure(r)), ranked[0])
-        return self.box.from_unit(row)
+        safer = self.best_proven() if self._near_failure(row) else None
+        return safer or self.box.from_unit(row)
+
+    def best_proven(self) -> Point | None:
+        """Return the model's best among the points of successful runs, away from failures."""
+        proven = self.box.snap(self.rows[~self._failed])
+        ranked = proven[np.argsort(self.mean(proven))[:200]]
+        safe = (row for row in ranked if not self._near_failure(row))
+        return self.box.from_unit(next(safe, ranked[0])) if len(ranked) else None
 
     def _near_failure(self, row: Array) -> bool:
-        """Whether a failed run is among the nearest, along the axes on which failure depends."""
-        assert self._risk is not None
+        """Whether a failed run is among the nearest, or no good run has been as close to one.
+
+        Distance counts along the axes on which failure depends.
+        """
+        if self._risk is None:
+            return False
         telling = self._risk.scales.curves / self._basis.axis_weights
-        distances = ((self.rows - row) ** 2) @ telling**4
-        return bool(self._failed[np.argsort(distances)[:_SAFE_NEIGHBOURS]].any())
+        rows, failed = self.rows[self._informative], self._failed[self._informative]
+        order = np.argsort(((rows - row) ** 2) @ telling**4)
+        if failed[order[:_SAFE_NEIGHBOURS]].any() or not failed.any():
+            return bool(failed.any())
+        nearest = rows[order[failed[order].argmax()]]
+        *others, own = ((np.vstack([rows[~failed], row]) - nearest) ** 2) @ telling**4
+        return bool(own < min(others))

@@ -52,13 +52,14 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
         ["Name", *(side.name for side in sides), "As good as the best"],
         [
             [name, *(cell(side.params[name], ".10g") for side in sides), ranges.get(name, "")]
-            for name in result.defaults
+            for name in result.worth_showing(result.defaults)
         ],
         note if result.effects else "",
     )
+    constants = result.worth_showing(result.params)
     code = Code(
         "Use these" if result.verdict == IMPROVED else "Use the defaults",
-        _with_formulas(result) if result.formulas else assignments(result.params),
+        _with_formulas(result) if result.formulas else assignments(constants),
     )
     findings = [sentence for side in sides for sentence in diagnose(side.curves, side.subject)]
     return [
@@ -69,7 +70,7 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
 
 
 def _with_formulas(result: TuneResult) -> str:
-    formulas, constants = result.formulas, result.params
+    formulas, constants = result.formulas, result.worth_showing(result.params)
     lines = [f"{name} = {formulas.text(name)}" for name in formulas.by_parameter]
     lines.append(
         assignments({k: v for k, v in constants.items() if k not in formulas.by_parameter})

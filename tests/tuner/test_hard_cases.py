@@ -1,0 +1,300 @@
+"""Awkward scores, failures, parameters and features, on simulated solvers."""
+
+import math
+import random
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import pytest
+
+from solvers import InputError
+from tests import simulated
+from tests.simulated import ONE_KNOB, SCHEDULE, InlinePool, Simulated, annealer, bowl, simulate
+from tuner import api
+from tuner.head_start import START
+from tuner.parameters import MIX_ROLE, Parameter
+from tuner.reporting.page import page_of
+from tuner.runner import Runner
+from tuner.session import run_session
+
+T0 = Parameter("T0", 1.0, role="T0")
+SEEDLESS = {"obeys_seed": None, "reads_seed": False}
+
+
+def place(instance):
+    """Spread the instances from 0 to 1."""
+    return instance * 37 % 100 / 99
+
+
+def size(instance):
+    return {"N": 10 * 100 ** place(instance)}
+
+
+def noisy(score, rng):
+    return score * math.exp(0.01 * rng.normal())
+
+
+def cost_at(temperature, best, rng):
+    heat = math.log(max(temperature, 1e-300) / best)
+    excess = 0.1 * (1 - math.exp(-(heat**2) / 2)) + 0.5 * math.tanh(max(heat, 0) / 3) ** 2
+    return noisy(1 + excess, rng)
+
+
+def hotter_when_larger(params, instance, rng):
+    return cost_at(params["T0"], 100 ** place(instance), rng)
+
+
+def regret(params):
+    """Return what `annealer` loses against its optimum, in percent."""
+
+    class Still:
+        def normal(self):
+            return 0.0
+
+    return annealer(params, 0, Still()) / 10 - 100
+
+
+def warned(result, text):
+    return any(text in warning for warning in result.warnings)
+
+
+@dataclass
+class Featured(Simulated):
+    formula: Callable = hotter_when_larger
+    of: Callable = size
+    from_output: bool = False
+    stop_at: int = 0  # the run during which the user presses Ctrl-C
+
+    def features(self, instance):
+        return None if self.from_output else self.of(int(instance[4:]))
+
+    def run(self, task):
+        outcome = super().run(task)
+        if self.calls == self.stop_at:
+            raise KeyboardInterrupt
+        if self.from_output and outcome.ok:
+            outcome.features = self.of(int(task.case.instance[4:]))
+        return outcome
+
+
+SCORES = {
+    "negative": lambda p, i, rng: -1000 / bowl(p, i, rng),
+    "either sign": lambda p, i, rng: i % 7 - 3 + (p["x"] - 0.7) ** 2 + 0.01 * rng.normal(),
+    "huge": lambda p, i, rng: 1e300 * bowl(p, i, rng),
+    "ties and zeros": lambda p, i, rng: rng.poisson(12 * (p["x"] - 0.7) ** 2),
+    "no noise": lambda p, i, rng: 1 + (p["x"] - 0.7) ** 2,
+    "failing instances": lambda p, i, rng: bowl(p, i, rng) if i % 3 else None,
+}
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_awkward_scores_still_lead_to_the_optimum(kind):
+    result = simulate(Simulated(SCORES[kind]), ONE_KNOB, runs=120)
+    assert result.verdict == "improved"
+    assert result.params["x"] == pytest.approx(0.7, abs=0.12)
+
+
+@pytest.mark.parametrize("sampler", ["block", "tpe"])
+def test_the_raw_objective_searches_where_the_large_instances_do_well(sampler):
+    def formula(params, instance, rng):
+        scale, best, steepness = (1e6, 0.8, 1) if instance % 2 else (1, 0.1, 30)
+        return noisy(scale * (1 + steepness * (params["x"] - best) ** 2), rng)
+
+    study = simulated.simulated_study(
+        Simulated(formula, count=2), ONE_KNOB, runs=140, sampler=sampler, batch=2
+    )
+    study = replace(study, options=study.options.model_copy(update={"objective": "raw"}))
+    runner = simulated.simulated_runner(study)
+    run_session(runner, study.parameters, study.options)
+    latest = sorted(trial.params["x"] for trial in runner.store.under("search/")[-21:])
+    assert latest[10] > 0.55
+
+
+def test_random_crashes_mislead_neither_the_pilot_nor_the_verdict():
+    solver = Simulated(lambda p, i, rng: None if rng.random() < 0.1 else annealer(p, i, rng))
+    results = [simulate(solver, runs=200, seed=seed) for seed in (1, 2, 3, 8)]
+    assert max(regret(result.candidate) for result in results) < 3
+    for result in results:
+        pairs = result.check.pairs()
+        lead = sum(new.outcome.ok - old.outcome.ok for old, new in pairs)
+        assert (result.verdict == "improved") == (lead >= 0)
+
+
+@pytest.mark.parametrize("seed", [2, 5])
+def test_instances_that_always_fail_make_no_point_look_unsafe(seed):
+    result = simulate(Simulated(SCORES["failing instances"]), ONE_KNOB, runs=100, seed=seed)
+    assert result.candidate["x"] == pytest.approx(0.7, abs=0.06)
+
+
+@pytest.mark.parametrize("seed", [2, 9])
+def test_the_candidate_stays_on_the_proven_side_of_a_hard_edge(seed):
+    solver = Simulated(lambda p, i, rng: None if p["x"] > 0.6 else bowl(p, i, rng))
+    result = simulate(solver, ONE_KNOB, runs=100, seed=seed)
+    assert result.verdict == "improved"
+    assert 0.45 < result.params["x"] <= 0.6
+
+
+def test_a_whole_number_T0_never_becomes_zero():
+    solver = Simulated(lambda p, i, rng: cost_at(p["T0"], 0.3, rng))
+    result = simulate(solver, [Parameter("T0", 10, "int", role="T0")], runs=60)
+    assert result.runs["T0"].min() == result.params["T0"] == 1
+
+
+@pytest.mark.parametrize("start", [T0, replace(T0, default=6.0, fixed=True)])
+def test_a_T1_of_zero_is_no_guess_at_the_temperatures(start):
+    solver = Simulated(lambda p, i, rng: cost_at((p["T0"] + p["T1"]) / 2, 5, rng))
+    best = simulate(solver, [start, Parameter("T1", 0.0, role="T1")], runs=60).candidate
+    assert 3.3 < (best["T0"] + best["T1"]) / 2 < 7
+
+
+@pytest.mark.parametrize("seed", [0, 1, 5])
+def test_limits_that_exclude_the_best_T0_are_named_and_made_the_best_of(seed):
+    limited = replace(T0, default=200.0, low=100.0, high=1000.0)
+    result = simulate(parameters=[limited, *SCHEDULE[1:]], runs=100, seed=seed)
+    assert regret(result.candidate) < regret(result.defaults) - 8
+    assert warned(result, "T0 presses on the end of your range (low = 100)")
+
+
+@pytest.mark.parametrize(("best", "reached"), [(8, False), (3000, True)])
+def test_a_range_of_ours_widens_and_says_so_if_it_fell_short(best, reached):
+    solver = Simulated(lambda p, i, rng: noisy(1 + math.log((1 + p["x"]) / best) ** 2, rng))
+    result = simulate(solver, [Parameter("x", 0.0)], runs=150)
+    assert result.params["x"] > 5.5  # The first range ends at 4.
+    assert warned(result, "end of the range searched") == reached
+
+
+def test_the_weight_of_an_only_move_is_stored_but_not_shown():
+    lone = Parameter("mix_only", 1.0, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_")
+    result = simulate(Simulated(bowl), [*ONE_KNOB, lone], runs=30)
+    assert result.best()["params"]["mix_only"] == 1
+    assert "mix_only" not in result.summary() + page_of(result)
+
+
+FEATURES = {
+    "about zero": lambda i: {"z": 2 * place(i) - 1},
+    "large, from below zero": lambda i: {"z": 1e6 * place(i) - 1e5},
+    "twins and a constant": lambda i: {**size(i), "M": size(i)["N"] ** 2, "c": 3.0},
+}
+
+
+@pytest.mark.parametrize("kind", FEATURES)
+def test_awkward_features_still_give_the_formula(kind):
+    result = simulate(Featured(of=FEATURES[kind]), [T0], runs=200)
+    assert result.formulas
+    for instance in (3, 8):
+        found = result.formulas.apply(result.params, FEATURES[kind](instance))["T0"]
+        assert found == pytest.approx(100 ** place(instance), rel=0.5)
+
+
+def test_the_constant_beside_a_formula_suits_the_middling_instances():
+    solver = Featured(lambda p, i, rng: noisy(1 + (p["x"] + 3 * place(i)) ** 2, rng))
+    result = simulate(solver, [Parameter("x", -1.0)], runs=250)
+    assert result.formulas
+    assert -2.5 < result.params["x"] < -0.5
+
+
+class Shuffling(InlinePool):
+    """Finishes one of the runs under way, at random, whenever the runner waits."""
+
+    def __init__(self, objective, jobs):
+        super().__init__(objective, jobs)
+        self.waiting, self.rng = [], random.Random(jobs)
+
+    def submit(self, task):
+        self.waiting.append((Future(), task))
+        return self.waiting[-1][0]
+
+    def finish_one(self):
+        future, task = self.waiting.pop(self.rng.randrange(min(len(self.waiting), self.jobs)))
+        future.set_result(self.objective.run(task))
+
+
+@pytest.fixture
+def out_of_order(monkeypatch):
+    collect = Runner.collect
+    monkeypatch.setattr(simulated, "InlinePool", Shuffling)
+    monkeypatch.setattr(Runner, "collect", lambda self: (self.pool.finish_one(), collect(self)))
+
+
+@pytest.mark.parametrize("solver", [Simulated(hotter_when_larger), Featured(from_output=True)])
+def test_the_order_in_which_runs_finish_changes_nothing(solver, out_of_order):
+    one, many = (simulate(solver, [T0], runs=160, jobs=jobs).best() for jobs in (1, 12))
+    assert one == many
+
+
+def test_nor_does_it_when_a_formula_turns_up_only_at_the_end(out_of_order, monkeypatch):
+    def only_at_the_end(runner, tuning):
+        if runner.spent > 130:
+            late = replace(tuning.space.dependence, slopes={"x": {"N": 0.01}})
+            tuning.space.dependence = late
+            runner.store.note("dependence", late.to_json())
+
+    monkeypatch.setattr("tuner.adapting.adaptation._refit", only_at_the_end)
+    one, many = (simulate(Featured(bowl), ONE_KNOB, runs=200, jobs=jobs) for jobs in (1, 12))
+    assert one.check.formulas
+    assert one.best() == many.best()
+
+
+@pytest.mark.parametrize(
+    ("solver", "call"),
+    [(Featured(), 138), (Featured(), 145), (Featured(count=20, **SEEDLESS), 195)],
+    ids=["late in the search", "early in the check", "before the formulas' last runs"],
+)
+def test_a_stop_costs_the_formulas_none_of_their_check(solver, call):
+    whole = simulate(replace(solver), [T0], runs=200)
+    solver = replace(solver, stop_at=call)
+    stopped = simulate(solver, [T0], runs=200)
+    resumed = simulate(solver, [T0], runs=200, store=stopped.store)
+    assert stopped.interrupted
+    assert resumed.formulas
+    assert (resumed.check.number, resumed.store.run_count) == (0, 200)
+    assert len(resumed.check.runs("formulas")) == len(whole.check.runs("formulas"))
+
+
+def test_runs_is_exact_when_the_check_cannot_grow():
+    solver = Simulated(bowl, count=6, **SEEDLESS)
+    first = simulate(solver, ONE_KNOB, runs=40)
+    gain = first.gain
+    second = simulate(solver, ONE_KNOB, runs=44, store=first.store)
+    assert (second.store.run_count, second.gain) == (44, gain)
+
+
+def test_an_exponent_is_not_inherited_by_a_feature_that_now_reaches_below_zero():
+    earlier = simulate(Featured(), [T0], runs=200)
+    shifted = Featured(of=lambda i: {"N": 1000 * place(i) - 5})
+    result = simulate(shifted, [T0], runs=200, earlier=earlier)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(0.0046, rel=0.3)
+
+
+@pytest.fixture
+def tune_in(tmp_path, monkeypatch):
+    """Calls `tune` on a simulated solver, with one folder for --out."""
+    tune_study = api.tune_study
+    monkeypatch.setattr(api, "tune_study", lambda *a, **k: tune_study(*a, InlinePool, **k))
+    monkeypatch.setattr(api, "write_files", lambda result: None)
+
+    def tune(solver, runs, **options):
+        study = simulated.simulated_study(solver, [T0], runs=runs, out=tmp_path)
+        monkeypatch.setattr(api, "load_study", lambda *_: study)
+        return api.tune("simulated", **options)
+
+    return tune
+
+
+def test_a_study_that_starts_from_its_own_folder_can_be_resumed(tune_in, tmp_path):
+    before = tune_in(Featured(), 40).head_start()
+    edited = Featured(version="2", stop_at=4)
+    assert tune_in(edited, 40, start_from=tmp_path).interrupted
+    resumed = tune_in(edited, 40, start_from=tmp_path)
+    assert (resumed.store.run_count, resumed.store.notes[START]) == (40, before)
+
+
+def test_from_says_when_it_has_no_effect_or_nothing_to_give(tune_in, tmp_path):
+    tune_in(Featured(), 1)
+    with pytest.raises(InputError, match="no search"):
+        tune_in(Featured(), 40, start_from=tmp_path)
+    tune_in(Featured(), 40)
+    said = []
+    tune_in(Featured(), 41, start_from=tmp_path, on_message=said.append)
+    assert "--from has no effect" in said[-1]
