@@ -1,6 +1,7 @@
 """One annealing run: a problem, an instance, parameters and a budget in; the best solution out."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ from solvers.walk import Stretch, Walk
 
 OnProgress = Callable[[float, float], None]
 _PROFILED_SHARE = 0.05  # of a bin's tries of each move, repeated alone under the clock
+# A burst must outlast the cost of starting it, in seconds or in tries, to show the move's own pace.
+_SHORTEST_BURST, _ENOUGH_TRIES = 2e-5, 512
+# Wall time would charge a move for other processes, but Windows counts CPU time only in 16 ms.
+_burst_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 @dataclass(frozen=True)
@@ -127,15 +132,20 @@ def _time_moves(
 
     def burst(move: int, tries: int) -> float:
         stretch = walk.steady(np.full(1, move, np.uint8), heat, tries, progress)
-        started = time.perf_counter()
+        started = _burst_clock()
         walk.wander(stretch)
-        seconds = time.perf_counter() - started
+        seconds = _burst_clock() - started
         before.restore()
         return seconds
 
     overhead = min(burst(0, 0), burst(0, 0))
-    seconds = []
-    for move, tries in enumerate(tally[:, TRIES]):
+
+    def seconds_of(move: int, tries: float) -> float:
         sample = math.ceil(tries * _PROFILED_SHARE)
-        seconds.append(max(burst(move, sample) - overhead, 0.0) * tries / sample if sample else 0.0)
-    return seconds
+        seconds = burst(move, sample) - overhead
+        while seconds < _SHORTEST_BURST and sample < _ENOUGH_TRIES:
+            sample *= 8
+            seconds = burst(move, sample) - overhead
+        return max(seconds, 0.0) * tries / sample
+
+    return [seconds_of(move, tries) if tries else 0.0 for move, tries in enumerate(tally[:, TRIES])]

@@ -74,7 +74,11 @@ class Problem:
         self.module = module
         for required in ("start", "cost", "MOVES"):
             if not self.defines(required):
-                raise file_error(name, None, f"a problem must define `{required}`")
+                cause = f"a problem must define `{required}`"
+                for own in filter(self.defines, vars(module)):
+                    if own.lower() == required.lower():
+                        cause += f"; rename your `{own}`, as letter case matters"
+                raise file_error(name, None, cause)
         if not self.defines("read") and not self.defines("generate"):
             raise file_error(name, None, "a problem must define `read(path)` or `generate(seed)`")
         take_over_caches([value for value in vars(module).values() if callable(value)])

@@ -119,9 +119,12 @@ class _Audit:
                 text = f"a rejected try changed the state's `{field}`, to no harm that was seen"
                 yield about((move,), WARNING, f"{text}; if it is meant, name it scratch_{field}")
             if not row[ACCEPTED]:
-                text = f"never accepted in {row[TRIES]:,.0f} tries, at any temperature"
-                kind = FAULT if self.job.thorough else WARNING
-                yield about((move,), kind, f"{text} ({self.job.where(self.name)})")
+                text = (
+                    f"never accepted in {row[TRIES]:,.0f} tries, at any temperature "
+                    f"({self.job.where(self.name)}). It only wastes time: either it has a bug, "
+                    "or the instance leaves it no room"
+                )
+                yield about((move,), WARNING, text)
             elif row[IMPROVED] > 10 and not row[WORSENED]:
                 text = "it never went uphill, however hot; does it ignore the threshold?"
                 yield about((move,), WARNING, text)

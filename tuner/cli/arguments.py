@@ -9,10 +9,15 @@ from solvers.errors import InputError
 from tuner.parameters import parse_value
 
 INTERRUPTED = 130
+_USUAL_STUDY = "anneal-tuner.toml"
 
 ProblemName = Annotated[str, Argument(help="tsp, partition, santa, or your own .py file.")]
 Target = Annotated[
-    str, Argument(help="tsp, partition, santa, a .py problem, a study .toml or pahcer_config.toml.")
+    str | None,
+    Argument(
+        help="tsp, partition, santa, a .py problem, a study .toml or pahcer_config.toml. "
+        f"Without it, ./{_USUAL_STUDY}."
+    ),
 ]
 Instances = Annotated[
     list[str] | None, Argument(help="Instance files or folders. A problem can generate its own.")
@@ -68,6 +73,15 @@ StartFrom = Annotated[
     ),
 ]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
+
+
+def target_or_usual(target: str | None) -> str:
+    if target is None and not Path(_USUAL_STUDY).is_file():
+        raise InputError(
+            f"no TARGET, and no {_USUAL_STUDY} here. Name a study file, a .py problem, or tsp, "
+            "partition or santa; `anneal-tuner init` writes a study file."
+        )
+    return _USUAL_STUDY if target is None else target
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from tuner.cli import arguments as arg
 
 
 def check(
-    target: arg.Target,
+    target: arg.Target = None,
     instances: arg.Instances = None,
     run_time: arg.RunTime = None,
     iterations: arg.Iterations = None,
@@ -20,7 +20,7 @@ def check(
 
     with Bar("checking (the first use compiles)"):
         inspection = tuner.check(
-            target,
+            arg.target_or_usual(target),
             instances or (),
             run_time=run_time,
             iterations=iterations,

@@ -11,7 +11,7 @@ from tuner.cli import arguments as arg
 
 
 def _job_options(
-    target: arg.Target,
+    target: arg.Target = None,
     instances: arg.Instances = None,
     run_time: arg.RunTime = None,
     iterations: arg.Iterations = None,
@@ -42,13 +42,17 @@ def with_job_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def run_job(
-    job: str, target: str, instances: list[str] | None, settings: list[str] | None, **options: Any
+    job: str,
+    target: str | None,
+    instances: list[str] | None,
+    settings: list[str] | None,
+    **options: Any,
 ) -> None:
     from tuner.cli.progress import Bar
 
     with Bar("preparing (the first use compiles)") as bar:
         result = getattr(tuner, job)(
-            target,
+            arg.target_or_usual(target),
             instances or (),
             set=arg.parse_settings(settings),
             on_progress=lambda progress: bar.update(progress.fraction, str(progress)),

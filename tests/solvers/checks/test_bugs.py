@@ -16,7 +16,6 @@ FAULTS = {
     "no_undo": "a rejected try changed the state",
     "off_by_one": "index 300 is out of bounds",
     "heedless": "ignores the threshold",
-    "idle": "never accepted",
     "not_a_number": "NaN",
     "hanging": "hangs",
     "crashing": "crashed the process",
@@ -47,9 +46,10 @@ def test_a_bad_index_is_traced_to_its_line_in_a_helper(notes):
     assert f"bugs.py, line {number}" in texts(notes, FAULT)["off_by_one",]
 
 
-def test_only_a_biased_move_and_a_harmless_change_get_warnings(notes):
+def test_only_what_leaves_results_right_gets_a_warning(notes):
     warnings = texts(notes, WARNING)
-    assert set(warnings) == {("biased",), ("counting",)}
+    assert set(warnings) == {("biased",), ("counting",), ("idle",)}
+    assert re.search(r"^move idle: never accepted.*--seed 7", warnings["idle",])
     assert "`visits`" in warnings["counting",]
     assert 1.7 < float(re.search(r"([\d.]+) times", warnings["biased",])[1]) < 8  # truly 3
 

@@ -66,6 +66,8 @@ def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
         ),
         "Net gain so far": (lines(curves.progress, gains), axis()),
     }
+    if len(curves.moves) == 1:
+        del views[f"Share of {word}"]
     height = 260 + 10 * min(len(curves.moves), MOST_IN_LEGEND)  # leaves room for the legend
     return [
         Plot(title, drawn, progress_axis(), y, height=height) for title, (drawn, y) in views.items()
