@@ -116,8 +116,8 @@ def _pressed_ranges(
         place = effect.values.index(candidate[parameter.name]) / max(steps, 1)
         ends = (("low", parameter.low, place < 0.05, 0), ("high", parameter.high, place > 0.95, -1))
         for word, limit, pressing, end in ends:
-            if not pressing:
-                continue
+            if not pressing or (end == 0 and parameter.log and parameter.default == 0):
+                continue  # There the lowest value stands for "off".
             value = effect.values[end]
             if limit is None and parameter.role is None and value not in (0, 1):
                 yield (

@@ -110,7 +110,7 @@ def test_a_journal_that_cannot_be_read_is_left_alone(folder, old, new, message):
 @pytest.mark.parametrize(
     ("change", "label"),
     [
-        ({"objective": Simulated(version="2")}, "solver"),
+        ({"solver": Simulated(version="2")}, "solver"),
         ({"parameters": SCHEDULE[:2] + SCHEDULE[3:] + SCHEDULE[2:3]}, "parameters"),
         ({"seed": 1}, "seed"),
     ],

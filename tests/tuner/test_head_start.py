@@ -15,7 +15,7 @@ def earlier():
 
 
 def edited(units, level=1.0):
-    """The solver after an edit that multiplies its best T0 by `units`, and its scores by `level`."""
+    """The solver with its best T0 multiplied by `units`, and its scores by `level`."""
     return Simulated(lambda p, i, rng: level * annealer({**p, "T0": p["T0"] / units}, i, rng))
 
 

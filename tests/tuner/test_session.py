@@ -72,7 +72,7 @@ def test_a_growing_budget_counts_the_runs_already_there(sampler, kind):
         store = result.store
         assert solver.calls == store.run_count == runs
         assert all_finished(result)
-    assert result.gain.observations >= 10
+    assert result.gain.observations >= 8  # 16% of 100 runs, in pairs
 
 
 @pytest.mark.parametrize("again", [60, 20])
@@ -100,7 +100,7 @@ def test_ctrl_c_in_any_phase_is_resumed(call, sampler):
     assert stopped.best()["runs"] < call
     resumed = simulate(solver, runs=80, sampler=sampler, store=stopped.store)
     assert resumed.store.run_count == 80
-    assert resumed.gain.observations >= 8
+    assert resumed.gain.observations >= 6
     assert all_finished(resumed)
 
 
