@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from common import Targets
 
+from benchmarks.common import Targets
 from tuner.api import running
 from tuner.parameters import defaults_of
 from tuner.runner import Job

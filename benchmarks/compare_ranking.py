@@ -1,17 +1,14 @@
 """Whether `compare` finds planted moves, and how often it tells identical strategies apart.
 
-python benchmarks/compare_ranking.py [--seeds N] [--studies N]
+python -m benchmarks.compare_ranking [--seeds N] [--studies N]
 """
 
 import argparse
-import sys
 import tempfile
 
-from common import ROOT, Targets
 from threadpoolctl import threadpool_limits
 
-sys.path.insert(0, str(ROOT))
-
+from benchmarks.common import ROOT, Targets
 from tests.simulated import ONE_KNOB, InlinePool, noise_only
 from tests.tuner.comparing.lineups import compared, of_solvers
 from tuner.comparing.api import compare_lineup

@@ -1,13 +1,12 @@
 """Published solutions, scored by `solvers.score`, beside their published costs.
 
-Run: python benchmarks/exact_scores.py
+Run: python -m benchmarks.exact_scores
 """
 
 import csv
 from pathlib import Path
 
-from common import Targets, data_folder
-
+from benchmarks.common import Targets, data_folder
 from solvers import score
 
 OPTIMAL_TOURS = 20

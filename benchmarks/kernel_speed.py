@@ -2,7 +2,7 @@
 
 The three take turns, and each ratio is the median over the rounds, in CPU time. The C++ is given
 the loop's random numbers, so it makes the very same moves and must reach the very same cost.
-Needs g++. Run: python benchmarks/kernel_speed.py
+Needs g++. Run: python -m benchmarks.kernel_speed
 """
 
 import argparse
@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import Targets
-from kernel import bisection, usual_numba
 
+from benchmarks.common import Targets
+from benchmarks.kernel import bisection, usual_numba
 from solvers import anneal
 from solvers.problem import Problem
 from solvers.walk import Walk

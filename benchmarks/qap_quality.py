@@ -1,6 +1,6 @@
 """The QAP example on QAPLIB, beside simanneal and scipy, at equal CPU time.
 
-python benchmarks/qap_quality.py [--seconds 10] [--seed 0] [--no-peers] [NAME...]
+python -m benchmarks.qap_quality [--seconds 10] [--seed 0] [--no-peers] [NAME...]
 """
 
 import argparse
@@ -11,11 +11,11 @@ import signal
 import time
 
 import numpy as np
-from common import ROOT, Targets, data_folder
 from scipy.optimize import quadratic_assignment
 from threadpoolctl import threadpool_limits
 
 import solvers
+from benchmarks.common import ROOT, Targets, data_folder
 
 QAP = solvers.load_problem(ROOT / "studies" / "qap" / "qap.py")
 

@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from common import Targets
 
 import tuner
+from benchmarks.common import Targets
 from tuner.folder import PAGE, read_store
 from tuner.result import TuneResult
 from tuner.rounds import CANDIDATE, DEFAULTS

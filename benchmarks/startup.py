@@ -1,11 +1,11 @@
-"""How soon the command answers, once its machine code is cached: python benchmarks/startup.py"""
+"""How soon the command answers, once its machine code is cached: python -m benchmarks.startup"""
 
 import statistics
 import subprocess
 import sys
 import time
 
-from common import Targets
+from benchmarks.common import Targets
 
 REPEATS = 5
 

@@ -1,6 +1,6 @@
 """Where a study's wall time goes, with runs of 50 ms. It needs two idle cores.
 
-python benchmarks/throughput.py [workers] [search] [straggler] [--budget S]
+python -m benchmarks.throughput [workers] [search] [straggler] [--budget S]
 """
 
 import argparse
@@ -11,12 +11,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from common import ROOT, Targets
-
-sys.path.insert(0, str(ROOT))
-
 import solvers
 import tuner
+from benchmarks.common import Targets
 from tests.simulated import Simulated, simulate, simulated_study
 from tuner.api import tune_study
 

@@ -1,17 +1,13 @@
 """False `improved` verdicts and the interval's coverage, over whole studies of simulated solvers.
 
-python benchmarks/verdict_honesty.py [--studies N] [--runs N] [--sampler NAME]
+python -m benchmarks.verdict_honesty [--studies N] [--runs N] [--sampler NAME]
 """
 
 import argparse
 import math
-import sys
 from contextlib import suppress
 
-from common import ROOT, Targets
-
-sys.path.insert(0, str(ROOT))
-
+from benchmarks.common import Targets
 from tests.simulated import ONE_KNOB, Simulated, simulate
 from tuner.probe import DefaultsFailError
 
