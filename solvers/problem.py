@@ -25,6 +25,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
@@ -46,8 +47,9 @@ from solvers.mix import MAX_MOVES
 from solvers.project import Project
 from solvers.rng import new_rng
 from solvers.settings import Settings, checked_number, parameter_names
-from solvers.state import freeze, lasting_arrays
+from solvers.state import freeze, lasting_arrays, layout_of
 
+_signature = lru_cache(inspect.signature)
 GENERATED = "generated:"
 Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
 
@@ -142,7 +144,7 @@ class Problem:
         """Return the options that one of the module's functions asks for by name."""
         if not self.options or not self.defines(function):
             return {}
-        wanted = inspect.signature(getattr(self.module, function)).parameters
+        wanted = _signature(getattr(self.module, function)).parameters
         return {k: params.get(k, default) for k, default in self.options.items() if k in wanted}
 
     def read(self, path: Path | str, params: Mapping[str, Any] | None = None) -> Any:
@@ -183,15 +185,16 @@ class Problem:
 
         These entry points skip numba's dispatch, which takes tens of microseconds on a named tuple.
         """
-        kind = self._type_of(state)
-        if kind not in self._compiled:
+        layout = layout_of(state)
+        if layout not in self._compiled:
+            kind = self._type_of(state)
             rest = (new_rng(0), np.zeros((1, 1)), np.zeros(1, np.uint8), threshold_table("gibbs"))
             plan = ((0.0, 0.0, 0.0), (0.0, 0.0, 0), 0, 0, 0.0, 0.0)
             signature = (kind, *map(numba.typeof, (*rest, *plan)))
             with self.running("compiling"):
                 cost, feasible = (_entry(f, (kind,)) for f in (self.cost, self.feasible))
-                self._compiled[kind] = (_entry(self._loop, signature), cost, feasible)
-        return self._compiled[kind]
+                self._compiled[layout] = (_entry(self._loop, signature), cost, feasible)
+        return self._compiled[layout]
 
     def _type_of(self, state: Any) -> Any:
         def check(value: Any, name: str) -> None:

@@ -1,6 +1,6 @@
 """States are named tuples of arrays. What is writable is what a run changes."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,15 @@ def lasting_arrays(state: Any) -> dict[str, NDArray[Any]]:
 
 def all_arrays(state: Any) -> list[NDArray[Any]]:
     return [array for _, array in _arrays(state, "")]
+
+
+def layout_of(value: Any) -> Hashable:
+    """Return a key that is equal for values of one numba type, and far cheaper to find than it."""
+    if isinstance(value, tuple):
+        return type(value), *map(layout_of, value)
+    if isinstance(value, np.ndarray):
+        return type(value), value.dtype, value.ndim, value.flags.num
+    return type(value), isinstance(value, int) and value.bit_length() > 63
 
 
 class Snapshot:

@@ -36,11 +36,10 @@ class Walk:
         self.rng = new_rng(seed)
         self.thresholds = threshold_table(rule)
         self._mix_rng = new_rng(seed, stream=1)
-        self._advance, recount, feasible = problem.compiled_for(state)
-        self._recount = recount
+        self._advance, self._recount, self._feasible = problem.compiled_for(state)
         self._moves = len(problem.moves)
-        self.cost = float(recount(state))
-        self.best = self.cost if feasible(state) else math.inf
+        self.cost = self.recount()
+        self.best = self.cost if self._feasible(state) else math.inf
         self._changing: list[NDArray[Any]] = [
             self.rng,
             *seed_numba_generators(seed),
@@ -88,6 +87,9 @@ class Walk:
 
     def rewind_to_best(self) -> None:
         """Put the state back at the best one seen, and recount its cost."""
+        self.cost = self.recount()
+        if self.cost == self.best and self._feasible(self.state):
+            return  # A run that ends cold often ends at its best.
         self._before_best.restore()
         if self._to_best is not None:
             self.wander(self._to_best)
