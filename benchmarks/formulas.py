@@ -2,11 +2,11 @@
 
     python -m benchmarks.formulas [planted] [idle] [real]
 
-planted  TSP whose distances are in units that span 100x, so that the best T0 is proportional to a
-         feature; a second feature means nothing. The oracle has the true exponent. It and the best
-         constant take the study's other parameters, and their T0 from a grid, on cases apart from
-         those that judge them.
-idle     The same, with all instances in one unit: neither feature matters.
+planted  Partitioning and TSP with costs in units that span 100x, so that the best T0 is proportional
+         to a feature; a second feature means nothing. Both start untuned, as in the race. The
+         oracle has the true exponent. It and the best constant take the study's other parameters,
+         and their T0 from a grid, on cases apart from those that judge them.
+idle     The TSP with all instances in one unit: neither feature matters.
 real     The contest example on boards from 6 x 6 to 60 x 60, with the side as its feature.
 """
 
@@ -22,27 +22,32 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import ROOT, Targets
+from benchmarks.race.beds import jitted
 from tests.simulated import simulate
 from tuner.parameters import defaults_of
 from tuner.runs import Case, Outcome, Params, Task
 from tuner.study import load_study
 
 RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 5, 20, 3
+BEDS = {
+    "partition": lambda: jitted("partition", "partition", 10_000, T0=0.1, size=200, k=4),
+    "tsp": lambda: jitted("tsp", "tsp", 40_000, T0=20.0, size=60),
+}
 CHOOSING, JUDGING = (
     [Case(f"generated:{n}", n) for n in span] for span in (range(1000, 1040), range(2000, 2200))
 )
 
 
 class InUnits:
-    """Dividing T0 by the unit is the same, for the loop, as multiplying every distance by it."""
+    """Dividing T0 by the unit is the same, for the loop, as multiplying every cost by it."""
 
-    def __init__(self, exponent: float) -> None:
-        study = load_study("tsp", [], {"iterations": 40_000, "set": {"size": 60}})
-        self._tsp, self._exponent, self.parameters = study.objective, exponent, study.parameters
-        self._tsp.prepare(defaults_of(self.parameters))
+    def __init__(self, problem: str, exponent: float) -> None:
+        bed = BEDS[problem]()
+        self._solver, self._exponent, self.parameters = bed.objective, exponent, bed.parameters
+        self.instances = [f"generated:{number}" for number in range(200)]
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._tsp, name)
+        return getattr(self._solver, name)
 
     def features(self, instance: str) -> dict[str, float]:
         rng = np.random.default_rng(int(instance.partition(":")[2]))
@@ -50,7 +55,9 @@ class InUnits:
 
     def run(self, task: Task) -> Outcome:
         unit = self.features(task.case.instance)["unit"] ** self._exponent
-        return self._tsp.run(replace(task, params=task.params | {"T0": task.params["T0"] / unit}))
+        return self._solver.run(
+            replace(task, params=task.params | {"T0": task.params["T0"] / unit})
+        )
 
     def cost(self, policy: Callable[[dict[str, float]], Params], cases: list[Case]) -> float:
         runs = (self.run(Task(policy(self.features(case.instance)), case)) for case in cases)
@@ -61,12 +68,17 @@ def _best_on_grid(bed: InUnits, params: Params, exponent: float) -> float:
     def policy(T0: float) -> Callable[[dict[str, float]], Params]:
         return lambda features: params | {"T0": T0 * features["unit"] ** exponent}
 
-    grid = np.geomspace(0.1, 6.4, 10).tolist()
+    grid = np.geomspace(0.03, 6.4, 13).tolist()
     return bed.cost(policy(min(grid, key=lambda T0: bed.cost(policy(T0), CHOOSING))), JUDGING)
 
 
 def planted(targets: Targets) -> None:
-    bed = InUnits(exponent=1)
+    for problem in BEDS:
+        _planted_in(problem, targets)
+
+
+def _planted_in(problem: str, targets: Targets) -> None:
+    bed = InUnits(problem, exponent=1)
     errors, won, possible = [], [], []
     for seed in range(PLANTED_STUDIES):
         result = simulate(bed, bed.parameters, runs=RUNS, seed=seed)
@@ -78,12 +90,14 @@ def planted(targets: Targets) -> None:
         possible.append(constant - oracle)
         text = result.formulas.text("T0") if formula else "a constant"
         print(f"T0 = {text}: {won[-1]:+.2f}% over the best constant; oracle {possible[-1]:+.2f}%")
-    targets.at_most(f"exponent's error, worst of {PLANTED_STUDIES} studies", max(errors), 0.2)
-    targets.at_least("share of the oracle's gain", 100 * sum(won) / sum(possible), 80, unit="%")
+    targets.at_most(f"{problem}: exponent's error, worst of {PLANTED_STUDIES}", max(errors), 0.2)
+    targets.at_least(
+        f"{problem}: share of the oracle's gain", 100 * sum(won) / sum(possible), 80, unit="%"
+    )
 
 
 def idle(targets: Targets) -> None:
-    bed = InUnits(exponent=0)
+    bed = InUnits("tsp", exponent=0)
     results = (simulate(bed, bed.parameters, runs=RUNS, seed=s) for s in range(IDLE_STUDIES))
     constants = sum(not result.formulas for result in results)
     targets.at_least(f"constants returned, of {IDLE_STUDIES} studies", constants, 17)

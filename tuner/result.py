@@ -157,7 +157,7 @@ class TuneResult:
         widths = [max(len(row[column]) for row in rows) for column in range(4)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         for name in self.formulas.by_parameter:
-            lines.append(f"  Better still: {name} = {self.formulas.text(name)}")
+            lines.append(f"  By instance: {name} = {self.formulas.text(name)}")
         if self.formula_gain:
             fate = "" if self.formulas else " Not clearly better, so the constants stand."
             lines.append(f"Gain of formulas over the constants: {self.formula_gain}.{fate}")

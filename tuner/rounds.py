@@ -14,6 +14,9 @@ from tuner.store import Store
 from tuner.verdict import IMPROVED, KEEP_DEFAULTS, UNCHECKED, Verdict, judge
 
 DEFAULTS, CANDIDATE, FORMULAS = "defaults", "candidate", "formulas"
+# The search has already found a formula's slopes to be clear, on other instances. Unseen ones need
+# only confirm its lead over the constants, at this one-sided level.
+_CONFIRMED = 0.9
 
 
 class Round:
@@ -88,9 +91,13 @@ class Round:
     @property
     def contender(self) -> str:
         """The side that the verdict is about: the formulas only if they beat both the others."""
-        rivals = (CANDIDATE, DEFAULTS)
-        tested = self.finished and self.formulas
-        wins = tested and all(self.compare(old, FORMULAS).name == IMPROVED for old in rivals)
+        if not (self.finished and self.formulas):
+            return CANDIDATE
+        duel = self.compare(CANDIDATE, FORMULAS)
+        ahead = duel.reason != "candidate_fails" and duel.gain and duel.gain.is_likely(_CONFIRMED)
+        wins = (ahead or duel.name == IMPROVED) and self.compare(
+            DEFAULTS, FORMULAS
+        ).name == IMPROVED
         return FORMULAS if wins else CANDIDATE
 
     def verdict(self) -> Verdict:

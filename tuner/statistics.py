@@ -32,6 +32,11 @@ class Gain:
     spread: float  # the standard deviation of one independent observation, in the same unit
     observations: int
 
+    def is_likely(self, level: float) -> bool:
+        """Whether a one-sided Student test at `level` finds the gain to be above zero."""
+        bar = stdtrit(self.observations - 1, level) * self.spread / math.sqrt(self.observations)
+        return bool(self.mean > bar)
+
     def text(self, value: float) -> str:
         return f"{value:+.3g}{'%' if self.unit == PERCENT else ''}"
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -28,8 +29,9 @@ _GLANCE = 12  # instances that show whether any feature varies
 _MAX_INSTANCES = 200
 _RUNS_PER_SCOUT = 12
 _SCAN_RUNS, _SCAN_SHARE, _MAX_SCANS = 7, 0.16, 12
+_TOWARDS_THE_CLIFF = 1.0  # It shows where the dip is, and the cold plateau does not.
 _STAGES = (0.3, 0.6, 1.0)  # shares of the search after which the dependence is refitted
-_FOR_TESTING_FORMULAS = 0.22  # of the search, handed to the check, which then has three sides
+_FOR_TESTING_FORMULAS = 0.28  # of the search, handed to the check, which then has three sides
 _STEPS = 3
 _LATEST_RUNS = 1500
 
@@ -94,7 +96,6 @@ def _begin(runner: Runner, tuning: Tuning, cases: Cases, limit: Limit) -> None:
         dependence = replace(dependence, slopes=inherited)
     else:
         tuning.space.dependence = dependence
-        tuning.place(cases, limit)
         dependence = _scan_instances(runner, tuning, cases, limit, list(features), runs)
     runner.store.note(DEPENDENCE, dependence.to_json())
 
@@ -104,20 +105,25 @@ def _scan_instances(
 ) -> Dependence:
     """Scan each schedule's temperature on instances with far-apart features."""
     space = tuning.space
-    axes = tuning.place(cases, limit)
+    offsets = np.array([space.offsets(name) for name in names])
+    # The scans reach both ways from the pilot's answer, so the pilot runs on middling instances.
+    middling = copy(cases)
+    nearest = np.argsort(np.linalg.norm(offsets / offsets.std(axis=0), axis=1), kind="stable")
+    middling.searched = [names[row] for row in nearest]
+    axes = tuning.place(middling, limit)
     centre = {axis.name: axis.centre for axis in axes}
     heats = [axis for axis in axes if axis.name.startswith(f"{HEAT}:")]
     count = min(runs * _SCAN_SHARE // _SCAN_RUNS // max(len(heats), 1), _MAX_SCANS)
-    offsets = np.array([space.offsets(name) for name in names])
     chosen = spread_out(offsets, tuning.kept("scans", int(count)))
     logs = [math.log(s.high / s.low) if s.log else 2.0 for s in space.dependence.ranges.values()]
-    reach = min(2.0 + 0.8 * max(logs), 6.5)
+    reach = min(2.0 + 0.65 * max(logs), 6.5)
     slopes: Slopes = {}
     for axis, knob in zip(heats, knobs(space.tuned, space.parameters), strict=False):
         dips, scanned = [], []
         for number, row in enumerate(chosen):
             # Staggered, so that the scans do not all step over the same heats.
             steps = np.linspace(-reach, reach, _SCAN_RUNS) + reach / 6 * (number % 3 - 1)
+            steps += _TOWARDS_THE_CLIFF
             tried = np.unique(np.clip(axis.centre + steps, axis.floor, axis.ceiling))
             points = [{**centre, axis.name: heat} for heat in tried.tolist()]
             case = cases.search(cases.searched.index(names[row]))

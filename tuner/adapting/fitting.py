@@ -25,6 +25,7 @@ from tuner.space import Space
 
 _NUDGE = 0.2  # in the logarithm of a parameter; a linear one moves by a third of that in its range
 _MAX_TERMS = 6
+_FIRM_SWING, _SWING_DOUBT = 0.5, 0.3  # in ln T, over one standard deviation of a feature
 _Z_FOR_TEMPERATURE, _Z_FOR_THE_REST = 2.8, 3.6
 _INSTANCES_FOR_CONSTANTS = 30
 
@@ -78,10 +79,15 @@ def refined(model: Model, space: Space, observations: Sequence[Observation]) -> 
     nuisance = less_block_means(nuisance, fitted.blocks)
     both -= nuisance @ np.linalg.lstsq(nuisance, both, rcond=None)[0]
 
-    warm = [knob[0].role in ("T0", "T1") for knob, _ in terms]
+    warm = np.array([knob[0].role in ("T0", "T1") for knob, _ in terms])
     bars = np.where(warm, _Z_FOR_TEMPERATURE, _Z_FOR_THE_REST) + 0.2 * math.log(len(offsets.T))
+    # These gradients cannot tell what undoing a large trend would do, so it is only adjusted.
+    swings = np.tile(offsets.std(axis=0), len(groups)) + 1e-12
+    firm = np.flatnonzero(warm & (np.abs(present) * swings > _FIRM_SWING)).tolist()
+    pull = model.noise * swings / _SWING_DOUBT
+    both = np.vstack([both, np.column_stack([np.diag(pull), pull * present])[firm]])
     slopes: Slopes = defaultdict(dict)
-    for index, slope in _select(both[:, :-1], both[:, -1], bars).items():
+    for index, slope in _select(both[:, :-1], both[:, -1], bars, firm).items():
         knob, feature = terms[index]
         for parameter in knob:
             total = slopes[parameter.name].get(feature, 0.0) + slope
@@ -98,10 +104,11 @@ def _slope_of(
     return own - sum(shared)
 
 
-def _select(design: Array, target: Array, bars: Array) -> dict[int, float]:
-    """Add columns while one clears its bar, by a z-score that allows for uneven noise."""
-    chosen: list[int] = []
+def _select(design: Array, target: Array, bars: Array, firm: list[int]) -> dict[int, float]:
+    """To the `firm` columns, add others while one clears its bar, by a robust z-score."""
+    chosen = list(firm)
     left = np.column_stack([design, target])
+    left -= design[:, firm] @ np.linalg.lstsq(design[:, firm], left, rcond=None)[0]
     while len(chosen) < _MAX_TERMS:
         columns, rest = left[:, :-1], left[:, -1]
         sizes = (columns**2).sum(axis=0)
