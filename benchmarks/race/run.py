@@ -45,7 +45,7 @@ TUNERS = {
     "tpe": Tuner("TPE + WilcoxonPruner", "peers.with_optuna"),
     "cmaes": Tuner("CMA-ES", "peers.with_optuna"),
     "recipe": Tuner("The article's recipe", "peers.recipe"),
-    "smac": Tuner("SMAC3", "peers.with_smac", repeats=2),  # Its model costs more than the runs.
+    "smac": Tuner("SMAC3", "peers.with_smac", repeats=1),  # Its model costs more than the runs.
 }
 PEERS = [name for name in TUNERS if name != OURS]
 
