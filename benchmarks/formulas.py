@@ -2,7 +2,7 @@
 
     python -m benchmarks.formulas [planted] [idle] [real]
 
-planted  Partitioning and TSP with costs in units that span 100x, so that the best T0 is proportional
+planted  Partitioning and TSP with costs in units that span 100x, so the best T0 is proportional
          to a feature; a second feature means nothing. Both start untuned, as in the race. The
          oracle has the true exponent. It and the best constant take the study's other parameters,
          and their T0 from a grid, on cases apart from those that judge them.
