@@ -1,6 +1,6 @@
 """States are named tuples of arrays. What is writable is what a run changes."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ def all_arrays(state: Any) -> list[NDArray[Any]]:
     return [array for _, array in _arrays(state, "")]
 
 
-def layout_of(value: Any) -> Hashable:
+def layout_of(value: Any) -> tuple[Any, ...]:
     """Return a key that is equal for values of one numba type, and far cheaper to find than it."""
     if isinstance(value, tuple):
         return type(value), *map(layout_of, value)
