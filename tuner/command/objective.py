@@ -81,10 +81,6 @@ class CommandObjective:
         known = self._tokens[instance]
         return known if len(known) == len(self.recipe.features) else None
 
-    def instance_path(self, name: str) -> Path | None:
-        """Return the file that the solver reads for an instance, if there is one."""
-        return next(iter(self.recipe.instances[name].files), None)
-
     def changed_program(self) -> Path | None:
         return self._workspace.changed_program()
 
