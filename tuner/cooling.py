@@ -145,6 +145,10 @@ class Cooling:
         return params
 
 
+def is_heat(axis: Axis) -> bool:
+    return axis.name.startswith(f"{HEAT}:")
+
+
 def centred(axis: Axis, heat: float) -> Axis:
     """Return a heat axis placed around `heat`, as far as the user's limits allow."""
     assert axis.floor is not None and axis.ceiling is not None

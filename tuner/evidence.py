@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tuner.cooling import HEAT
+from tuner.cooling import is_heat
 from tuner.runs import Outcome, Params, Trial
 from tuner.search.axes import Axis, Box
 from tuner.search.model import Model, Observation
@@ -43,7 +43,7 @@ def recommended(model: Model, space: Space) -> Params:
     point = model.recommend()
     params = space.decode(point)
     wanted, allowed = model.box.to_unit([point, space.encode(params)])
-    heats = [axis.name.startswith(f"{HEAT}:") for axis in model.box.axes]
+    heats = [is_heat(axis) for axis in model.box.axes]
     if not (np.abs(allowed - wanted)[heats] > _ASTRAY).any():
         return params
     return space.decode(model.best_proven() or point)

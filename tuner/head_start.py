@@ -6,7 +6,7 @@ from typing import Any
 
 from solvers.formulas import FeatureRange
 from tuner.adapting.dependence import Slopes, form_of, knobs
-from tuner.cooling import HEAT, centred
+from tuner.cooling import centred, is_heat
 from tuner.parameters import MIX_ROLE, Parameter, shares
 from tuner.runs import Params
 from tuner.search.axes import Axis
@@ -71,14 +71,14 @@ def placed_axes(space: Space, start: dict[str, Any]) -> list[Axis]:
     for axis in space.axes():
         value = point[axis.name]
         if axis.name in known:
-            if axis.name.startswith(f"{HEAT}:"):
+            if is_heat(axis):
                 axis = centred(axis, value)
             elif not axis.choices:
                 axis = axis.reaching(value)
                 value = min(max(value, axis.low), axis.high)
             axis = replace(
                 axis,
-                centre=axis.centre if axis.name.startswith(f"{HEAT}:") else value,
+                centre=axis.centre if is_heat(axis) else value,
                 firmness=axis.firmness * confidence,
                 weight=axis.weight / confidence**0.5,
             )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tuner.cooling import HEAT, centred
+from tuner.cooling import centred, is_heat
 from tuner.dip import DipEstimate
 from tuner.search.axes import Array, Axis, Point
 
@@ -36,7 +36,7 @@ def place_temperatures(
     confirms them.
     """
     placed = list(earlier or axes)
-    heats = [index for index, axis in enumerate(axes) if axis.name.startswith(f"{HEAT}:")]
+    heats = [index for index, axis in enumerate(axes) if is_heat(axis)]
     for index in heats:
         centre = {axis.name: axis.centre for axis in placed}
         scans = _Scans(placed[index], centre, evaluate, int(runs / len(heats)))

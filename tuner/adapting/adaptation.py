@@ -14,7 +14,7 @@ from tuner.adapting.features import features_of
 from tuner.adapting.fitting import best_constants, refined
 from tuner.adapting.trend import fit_trend, spread_out
 from tuner.cases import Cases
-from tuner.cooling import HEAT, centred
+from tuner.cooling import centred, is_heat
 from tuner.dip import DipEstimate
 from tuner.evidence import observations, recommended
 from tuner.rounds import Round
@@ -112,7 +112,7 @@ def _scan_instances(
     middling.searched = [names[row] for row in nearest]
     axes = tuning.place(middling, limit)
     centre = {axis.name: axis.centre for axis in axes}
-    heats = [axis for axis in axes if axis.name.startswith(f"{HEAT}:")]
+    heats = [axis for axis in axes if is_heat(axis)]
     count = min(runs * _SCAN_SHARE // _SCAN_RUNS // max(len(heats), 1), _MAX_SCANS)
     chosen = spread_out(offsets, tuning.kept("scans", int(count)))
     logs = [math.log(s.high / s.low) if s.log else 2.0 for s in space.dependence.ranges.values()]
