@@ -8,10 +8,16 @@ targets.finish()  # exits with 1 if any was missed
 import os
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("ANNEAL_TUNER_DATA", ROOT.parent / "shared" / "data"))
+# The settings that leave each built-in with its simple moves and start: the tuner's test beds.
+SIMPLE: dict[str, dict[str, Any]] = {
+    "tsp": {},
+    "partition": {},
+    "santa": {},
+}
 
 
 def data_folder(name: str) -> Path:

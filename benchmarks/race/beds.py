@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import ROOT
+from benchmarks.common import ROOT, SIMPLE
 from benchmarks.race.bed import INSTANCES, Bed
 from benchmarks.race.commands import channels_study, contest_study
 from solvers.problem import GENERATED
@@ -31,7 +31,7 @@ CONFIRMATION = ("santa", "qap", "channels")
 
 def _untuned(parameters: list[Parameter], start: Params) -> list[Parameter]:
     """Also drop the ranges of a schedule: our tuner has to find its own."""
-    mix = shares({p.name: 1.0 for p in parameters if p.role == MIX_ROLE})
+    mix = shares({p.name: 1.0 for p in parameters if p.role == MIX_ROLE and not p.fixed})
     schedule = {**STARTING_SHAPE, **start}
     return [
         replace(p, default=schedule[p.name], low=None, high=None)
@@ -42,6 +42,7 @@ def _untuned(parameters: list[Parameter], start: Params) -> list[Parameter]:
 
 
 def jitted(name: str, problem: str, iterations: int, T0: float, **options: Any) -> Bed:
+    options = SIMPLE.get(problem, {}) | options
     study = load_study(problem, [], {"iterations": iterations, "set": options})
     objective: Any = study.objective
     # The objective keeps only a few instances, and generating one costs a third of a run.
