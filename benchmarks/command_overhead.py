@@ -15,7 +15,7 @@ import psutil
 from benchmarks.common import Targets
 from tuner.api import running
 from tuner.parameters import defaults_of
-from tuner.runner import Job
+from tuner.runner import Job, Runner
 from tuner.runs import Case
 from tuner.study import load_study
 
@@ -57,8 +57,9 @@ def overhead(home: Path, with_scorer: bool) -> np.ndarray:
             if with_scorer:
                 subprocess.run(["tail", "-1", home / "out.txt"], capture_output=True, check=True)
 
-    with running(study, None, lambda message: None) as runner:
+    rounds = []
 
+    def work(runner: Runner) -> None:
         def harnessed() -> None:
             key = f"search/{runner.store.run_count}"
             trial = runner.store.trial(key, "search", defaults_of(study.parameters))
@@ -68,8 +69,10 @@ def overhead(home: Path, with_scorer: bool) -> np.ndarray:
                 raise SystemExit("some runs failed")
 
         harnessed()  # The worker starts.
-        rounds = [milliseconds_each(harnessed) - milliseconds_each(bare) for _ in range(ROUNDS)]
-    return np.median(rounds, axis=0)
+        rounds.extend(milliseconds_each(harnessed) - milliseconds_each(bare) for _ in range(ROUNDS))
+
+    with running(study, work):
+        return np.median(rounds, axis=0)
 
 
 if __name__ == "__main__":

@@ -18,10 +18,9 @@ from tuner.comparing.result import CompareResult
 from tuner.comparing.strategies import STRATEGIES
 from tuner.folder import locked, open_store, read_store
 from tuner.head_start import START, carried_over
-from tuner.objectives import Objective
 from tuner.options import default_batch
 from tuner.parameters import defaults_of
-from tuner.pool import LocalPool, Pool, physical_cores
+from tuner.pool import LocalPool, NewPool, physical_cores
 from tuner.reporting.files import write_files
 from tuner.result import TuneResult
 from tuner.rounds import Round
@@ -75,21 +74,19 @@ def tune_study(
     study: Study,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
-    new_pool: Callable[[Objective, int], Pool] = LocalPool,
+    new_pool: NewPool = LocalPool,
     start: dict[str, Any] | None = None,
 ) -> TuneResult:
     """Tune a study that is already loaded, on the workers of `new_pool(objective, jobs)`."""
-    interrupted = False
-    with running(study, on_progress, on_message or (lambda message: None), new_pool) as runner:
+
+    def work(runner: Runner) -> None:
         if start and not runner.store.under("pilot/") and not runner.store.under("search/"):
             runner.store.note(START, start)
         elif start and on_message and START not in runner.store.notes:
             on_message("--from has no effect on a study already begun; give a new --out for that.")
-        try:
-            run_session(runner, study.parameters, study.options)
-        except KeyboardInterrupt:
-            interrupted = True
-        runner.pool.close()
+        run_session(runner, study.parameters, study.options)
+
+    with running(study, work, on_progress, on_message, new_pool) as (runner, interrupted):
         _keep_drawing(runner)
         result = TuneResult(runner.store, study.folder, interrupted)
         write_files(result)
@@ -110,12 +107,17 @@ def report(folder: str | Path) -> TuneResult | CompareResult | SweepResult:
 @contextmanager
 def running(
     study: Study,
-    on_progress: Callable[[Progress], None] | None,
-    say: Callable[[str], None],
-    new_pool: Callable[[Objective, int], Pool] = LocalPool,
-) -> Iterator[Runner]:
-    """Prepare the solver, take the folder and start the workers; and undo it all afterwards."""
+    work: Callable[[Runner], None],
+    on_progress: Callable[[Progress], None] | None = None,
+    on_message: Callable[[str], None] | None = None,
+    new_pool: NewPool = LocalPool,
+) -> Iterator[tuple[Runner, bool]]:
+    """Prepare the solver, take the folder, and do `work` on workers that are then stopped.
+
+    It yields the runner, and whether Ctrl-C cut the work short, while the folder is still held.
+    """
     options, objective = study.options, study.objective
+    say = on_message or (lambda message: None)
     with ExitStack() as stack:
         stack.enter_context(_sigterm_as_interrupt())
         stack.enter_context(closing(objective))
@@ -137,8 +139,14 @@ def running(
         )
         # The model's matrices are small: more threads would only take cores from the workers.
         stack.enter_context(threadpool_limits(1))
-        pool = stack.enter_context(closing(new_pool(objective, jobs)))
-        yield Runner(objective, pool, store, limit, on_progress)
+        interrupted = False
+        with closing(new_pool(objective, jobs)) as pool:
+            runner = Runner(objective, pool, store, limit, on_progress)
+            try:
+                work(runner)
+            except KeyboardInterrupt:
+                interrupted = True
+        yield runner, interrupted
 
 
 def identity_and_notes(study: Study) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing import resource_tracker
 from typing import Protocol
@@ -26,6 +27,9 @@ class Pool(Protocol):
 
     def submit(self, task: Task) -> Future[Outcome]: ...
     def close(self) -> None: ...
+
+
+NewPool = Callable[[Objective, int], Pool]
 
 
 def physical_cores() -> int:

@@ -11,10 +11,9 @@ from tuner.comparing.result import CompareResult
 from tuner.comparing.session import run_comparison
 from tuner.comparing.strategies import Lineup, all_parameters
 from tuner.comparing.wording import footing
-from tuner.objectives import Objective
-from tuner.pool import LocalPool, Pool
+from tuner.pool import LocalPool, NewPool
 from tuner.reporting.files import write_files
-from tuner.runner import Progress
+from tuner.runner import Progress, Runner
 from tuner.study import Instances, JobOptions, Study, read_target
 from tuner.study_file import StudyFile
 
@@ -45,19 +44,17 @@ def compare_lineup(
     options: StudyFile,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
-    new_pool: Callable[[Objective, int], Pool] = LocalPool,
+    new_pool: NewPool = LocalPool,
 ) -> CompareResult:
     """Compare strategies that are already loaded, on the workers of `new_pool(objective, jobs)`."""
     budget.refuse_too_small(lineup, options)
     study = Study(f"{name}-compare", lineup, all_parameters(lineup.strategies), options)
-    interrupted = False
-    with running(study, on_progress, on_message or (lambda message: None), new_pool) as runner:
-        try:
-            runner.store.note("footing", footing(options, lineup.obeys_seed is None))
-            run_comparison(runner, lineup.strategies, options)
-        except KeyboardInterrupt:
-            interrupted = True
-        runner.pool.close()
+
+    def work(runner: Runner) -> None:
+        runner.store.note("footing", footing(options, lineup.obeys_seed is None))
+        run_comparison(runner, lineup.strategies, options)
+
+    with running(study, work, on_progress, on_message, new_pool) as (runner, interrupted):
         result = CompareResult(runner.store, study.folder, interrupted)
         write_files(result)
     return result

@@ -8,8 +8,8 @@ from typing import Any, cast
 from solvers.errors import InputError
 from tuner.api import running
 from tuner.objectives import Objective
-from tuner.pool import LocalPool, Pool
-from tuner.runner import Progress
+from tuner.pool import LocalPool, NewPool
+from tuner.runner import Progress, Runner
 from tuner.study import Instances, Study, read_target
 from tuner.study_file import StudyFile
 from tuner.sweeping.files import write_sweep
@@ -82,7 +82,7 @@ def sweep_study(
     ladder: Ladder,
     on_progress: Callable[[Progress], None] | None = None,
     on_message: Callable[[str], None] | None = None,
-    new_pool: Callable[[Objective, int], Pool] = LocalPool,
+    new_pool: NewPool = LocalPool,
 ) -> SweepResult:
     """Sweep a study that is already loaded, on the workers of `new_pool(objective, jobs)`."""
     whole = replace(
@@ -90,11 +90,9 @@ def sweep_study(
         objective=cast(Objective, AnyLength(study.objective, ladder)),
         parameters=at_length(study.parameters, ladder.lengths[0]),
     )
-    interrupted = False
-    with running(whole, on_progress, on_message or (lambda message: None), new_pool) as runner:
-        try:
-            Sweep(runner, study.parameters, study.options, ladder).run()
-        except KeyboardInterrupt:
-            interrupted = True
-        runner.pool.close()
+
+    def work(runner: Runner) -> None:
+        Sweep(runner, study.parameters, study.options, ladder).run()
+
+    with running(whole, work, on_progress, on_message, new_pool) as (runner, interrupted):
         return write_sweep(SweepResult(runner.store, study.folder, interrupted))
