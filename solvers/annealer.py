@@ -17,10 +17,12 @@ from solvers.pacing import BINS, Pacer
 from solvers.problem import Problem
 from solvers.schedule import temperature
 from solvers.settings import Budget, Settings, checked_count
+from solvers.stopwatch import stopwatch
 from solvers.trace import Trace
 from solvers.walk import Stretch, Walk
 
 OnProgress = Callable[[float, float], None]
+_LEAST_SHARE = 0.04  # of a time budget, left for annealing however long setting up took
 _PROFILED_SHARE = 0.05  # of a bin's tries of each move, repeated alone under the clock
 # A burst must outlast the cost of starting it, in seconds or in tries, to show the move's own pace.
 _SHORTEST_BURST, _ENOUGH_TRIES = 2e-5, 512
@@ -34,13 +36,16 @@ class Result:
     solution: Any
     iterations: int
     seconds: float  # CPU time spent annealing
+    setup_seconds: float  # CPU time spent before that, compiling aside
+    seed: int
     T0: float  # as given or picked, in units of the problem's `scale`
     trace: Trace
     interrupted: bool  # Ctrl-C ended the run early
     drift: float  # the recounted cost less the sum of the deltas: 0 unless a move is wrong
 
     def __str__(self) -> str:
-        return f"cost {self.cost:.12g} after {self.iterations:,} moves in {self.seconds:.3g} s"
+        moves = f"{self.iterations:,} moves in {self.seconds:.3g} s"
+        return f"cost {self.cost:.12g} after {self.setup_seconds:.2g} s of setting up and {moves}"
 
 
 def anneal(
@@ -51,26 +56,35 @@ def anneal(
     iterations: int | None = None,
     seconds: float | None = None,
     seed: int = 0,
+    start: Any = None,
+    spent: float = 0.0,
     profile: bool = False,
     on_progress: OnProgress | None = None,
 ) -> Result:
     """Anneal an instance from `problem.read` or `problem.generate`.
 
-    `params` overrides the problem's defaults and options. Only annealing counts against `seconds`:
-    not compiling, building the start state or picking T0. `profile` also times each move, outside
-    the budget and without changing the result. `on_progress(progress, best cost)` is called at
-    least every few hundredths of a second.
+    `params` overrides the problem's defaults and options. `start` is a solution to begin at.
+    `seconds` covers building the start state, picking T0, and what the caller has `spent`, but not
+    compiling. `profile` also times each move, outside the budget and without changing the result.
+    `on_progress(progress, best cost)` is called at least every few hundredths of a second.
     """
-    pacer = Pacer(Budget(iterations, seconds))
+    budget = Budget(iterations, seconds)
     checked_count("seed", seed, low=0, high=(1 << 64) - 1)
-    settings = problem.settings(params or {})
-    state = problem.start(instance, seed, params or {})
-    scale = problem.scale(instance)
-    T0 = settings.T0
-    if T0 is None:
-        T0 = starting_temperature(problem, state, settings.mix, seconds) / scale
+    params = params or {}
+    settings = problem.settings(params, budget)
+    with stopwatch() as setup:
+        if start is None:
+            state = problem.start(instance, seed, params, budget)
+        else:
+            state = problem.start_from(instance, start, params)
+        scale = problem.scale(instance, params)
+        T0 = settings.T0
+        if T0 is None:
+            T0 = starting_temperature(problem, state, settings.mix, seconds) / scale
     cooling = (T0 * scale, settings.paramA, settings.paramB)
     walk = Walk(problem, state, seed, settings.rule)
+    spent += setup.seconds
+    pacer = Pacer(Budget(None, max(seconds - spent, seconds * _LEAST_SHARE)) if seconds else budget)
 
     tallies = np.zeros((BINS, *walk.new_tally().shape))
     move_seconds = np.zeros(tallies.shape[:2]) if profile else None
@@ -107,6 +121,8 @@ def anneal(
         solution=problem.solution(state) if found else None,
         iterations=pacer.tries,
         seconds=pacer.elapsed,
+        setup_seconds=spent,
+        seed=seed,
         T0=T0,
         trace=Trace(tuple(problem.moves), progress, cost, best, tallies, move_seconds),
         interrupted=interrupted,

@@ -7,12 +7,16 @@ from typing import Any
 
 from solvers.annealer import OnProgress, Result, anneal
 from solvers.best_file import read_best
-from solvers.errors import InfeasibleError, file_error
+from solvers.errors import InfeasibleError, InputError, file_error
 from solvers.files import write_text
 from solvers.loading import load_problem
+from solvers.problem import Problem
+from solvers.seeds import best_of_seeds
 from solvers.settings import Budget, checked_count
+from solvers.stopwatch import stopwatch
 
 DEFAULT_SECONDS = 10.0
+MAX_JOBS = 1024
 
 
 def solve(
@@ -24,24 +28,30 @@ def solve(
     seed: int = 0,
     params: Mapping[str, Any] | str | Path | None = None,
     set: Mapping[str, Any] | None = None,
+    start: str | Path | None = None,
+    jobs: int = 1,
     output: str | Path | None = None,
     on_progress: OnProgress | None = None,
 ) -> Result:
     """Anneal one instance file, for `time` CPU seconds (10 by default) or `iterations` moves.
 
     `params` is a mapping or the path of a `best.json`, whose formulas are applied to the instance.
-    `set` overrides it, with parameters or problem options. `output` receives the solution in the
-    field's own format. Ctrl-C ends the run early, with the best solution so far.
+    `set` overrides it, with parameters or problem options. `start` is a feasible solution file to
+    begin at, and `output` receives the solution, both in the field's own format. `jobs` runs that
+    many seeds at once, from `seed` up, and returns the best. Ctrl-C ends the run early, with the
+    best solution so far.
     """
     budget = Budget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
     checked_count("seed", seed, low=0)
+    checked_count("jobs", jobs, high=MAX_JOBS)
     if output is not None:
         _check_output(Path(output), Path(instance))
     definition = load_problem(problem)
     constants, formulas, _ = read_best({} if params is None else params)
     values = {**constants, **(set or {})}
     definition.settings(values)
-    data = definition.read(instance, values)
+    with stopwatch() as reading:
+        data = definition.read(instance, values)
     if formulas.by_parameter.keys() - (set or {}).keys():
         features, as_read = definition.features(data), values
         if lacking := formulas.ranges.keys() - features.keys():
@@ -50,15 +60,22 @@ def solve(
         values = {**formulas.apply(constants, features), **(set or {})}
         if any(values.get(option) != as_read.get(option) for option in definition.options):
             data = definition.read(instance, values)
-    result = anneal(
-        definition,
-        data,
-        values,
-        iterations=budget.iterations,
-        seconds=budget.seconds,
-        seed=seed,
-        on_progress=on_progress,
-    )
+    first = None if start is None else _checked_start(definition, data, Path(start))
+
+    def run(seed: int, on_progress: OnProgress | None) -> Result:
+        return anneal(
+            definition,
+            data,
+            values,
+            iterations=budget.iterations,
+            seconds=budget.seconds,
+            seed=seed,
+            start=first,
+            spent=reading.seconds,
+            on_progress=on_progress,
+        )
+
+    result = best_of_seeds(run, range(seed, seed + jobs), on_progress)
     if result.solution is None:
         raise InfeasibleError(f"{instance}: no feasible solution was found; try a longer run")
     if output is not None:
@@ -77,11 +94,23 @@ def score(
     definition = load_problem(problem)
     definition.settings(set or {})
     data = definition.read(instance, set)
-    answer = definition.read_solution(Path(solution), data)
+    return _read_feasible(definition, data, Path(solution))[1]
+
+
+def _read_feasible(problem: Problem, instance: Any, path: Path) -> tuple[Any, float]:
+    solution = problem.read_solution(path, instance)
     try:
-        return definition.evaluate(data, answer)
+        return solution, problem.evaluate(instance, solution)
     except InfeasibleError as error:
-        raise InfeasibleError(f"{solution}: infeasible: {error}") from None
+        raise InfeasibleError(f"{path}: infeasible: {error}") from None
+
+
+def _checked_start(problem: Problem, instance: Any, path: Path) -> Any:
+    """Jitted code checks no index, so a solution is scored before it becomes a state."""
+    try:
+        return _read_feasible(problem, instance, path)[0]
+    except InfeasibleError as error:
+        raise InputError(str(error)) from None
 
 
 def _check_output(output: Path, instance: Path) -> None:

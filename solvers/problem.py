@@ -11,8 +11,11 @@ and may define:
 
     feasible(state)              jitted and cheap; only feasible states can be the best
     DEFAULTS                     {"T0": ..., "paramA": ..., "mix_<move>": ...}
-    OPTIONS                      {name: default}, passed to read, generate or start by name
+    defaults(budget)             -> those that follow the run's length, in place of DEFAULTS'
+    OPTIONS                      {name: default}; read, generate, start, start_from, scale and
+                                 defaults get those that they name. `start` may name `budget` too.
     scale(instance)              a typical delta, which is then the unit of T0
+    start_from(instance, solution) -> state, for a run that begins at a given solution
     features(instance)           -> {name: number}, on which tuned parameters may depend
     solution(state)              -> solution; by default the first writable array
     read_solution(path, instance), format_solution(instance, solution) -> text
@@ -23,6 +26,7 @@ and may define:
 import inspect
 import math
 import re
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -46,11 +50,13 @@ from solvers.loop import build_loop
 from solvers.mix import MAX_MOVES
 from solvers.project import Project
 from solvers.rng import new_rng
-from solvers.settings import Settings, checked_number, parameter_names
+from solvers.settings import Budget, Settings, checked_number, parameter_names
 from solvers.state import freeze, lasting_arrays, layout_of
 
 _signature = lru_cache(inspect.signature)
 GENERATED = "generated:"
+_BRIEF = Budget(iterations=1000)  # for a start that only serves a check
+_ONE_AT_A_TIME = threading.RLock()  # A user's Python may use globals, such as numpy's seed.
 Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
 
 
@@ -110,7 +116,7 @@ class Problem:
         if self.project is None:
             yield
         else:
-            with blaming(self.project, doing), self.project.active():
+            with _ONE_AT_A_TIME, blaming(self.project, doing), self.project.active():
                 yield
 
     def _call(self, function: str, doing: str, *arguments: Any, **options: Any) -> Any:
@@ -129,7 +135,17 @@ class Problem:
                 raise file_error(self.name, None, cause)
         return dict(zip(names, listed, strict=True))
 
-    def settings(self, params: Mapping[str, Any]) -> Settings:
+    def defaults_for(self, budget: Budget | None, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the defaults of a run of this length, under the options in `params`."""
+        if budget is None or not callable(getattr(self.module, "defaults", None)):
+            return self.defaults
+        options = self.options_of("defaults", params)
+        found = self._call("defaults", "choosing the defaults", budget, **options)
+        if not isinstance(found, Mapping):
+            raise file_error(self.name, None, "`defaults(budget)` must return a dict")
+        return {**self.defaults, **found}
+
+    def settings(self, params: Mapping[str, Any], budget: Budget | None = None) -> Settings:
         """Check `params`, and return the loop's settings with defaults filled in."""
         known = [*parameter_names(list(self.moves)), *self.options]
         for name, value in params.items():
@@ -137,7 +153,8 @@ class Problem:
                 raise InputError(unknown(f"parameter or option of {self.name}", name, known))
             if isinstance(self.options.get(name), Real) and not isinstance(value, Real):
                 raise InputError(f"the option {name} must be a number, not {value!r}")
-        merged = {k: v for k, v in {**self.defaults, **params}.items() if k not in self.options}
+        given = {**self.defaults_for(budget, params), **params}
+        merged = {name: value for name, value in given.items() if name not in self.options}
         return Settings.from_params(merged, list(self.moves))
 
     def options_of(self, function: str, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -164,14 +181,31 @@ class Problem:
         options = self.options_of("generate", params or {})
         return freeze(self._call("generate", f"generating instance {seed}", seed, **options))
 
-    def start(self, instance: Any, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+    def start(
+        self,
+        instance: Any,
+        seed: int,
+        params: Mapping[str, Any] | None = None,
+        budget: Budget = _BRIEF,
+    ) -> Any:
         options = self.options_of("start", params or {})
+        if "budget" in _signature(self.module.start).parameters:
+            options.setdefault("budget", budget)
         return self._call("start", "building the start state", instance, seed, **options)
 
-    def scale(self, instance: Any) -> float:
+    def start_from(self, instance: Any, solution: Any, params: Mapping[str, Any]) -> Any:
+        if not self.defines("start_from"):
+            from solvers.scoring import start_in_state  # It walks, and a walk needs this module.
+
+            return start_in_state(self, instance, solution)
+        options = self.options_of("start_from", params)
+        return self._call("start_from", "building the start state", instance, solution, **options)
+
+    def scale(self, instance: Any, params: Mapping[str, Any] | None = None) -> float:
         if not self.defines("scale"):
             return 1.0
-        scale = self._call("scale", "finding the scale", instance)
+        options = self.options_of("scale", params or {})
+        scale = self._call("scale", "finding the scale", instance, **options)
         return checked_number("scale(instance)", scale, positive=True)
 
     def features(self, instance: Any) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Scoring a solution for a problem without `evaluate`, by putting it in a start state."""
+"""Putting a solution in a start state, for a problem without `evaluate` or `start_from`."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from solvers.compiler import interpreting, python_of
-from solvers.errors import InfeasibleError, file_error
+from solvers.errors import InfeasibleError, InputError, file_error
 from solvers.heat import accepting_all
 from solvers.problem import Problem
 from solvers.state import lasting_arrays
@@ -15,10 +15,17 @@ from solvers.walk import Walk
 _SAMPLES, _TRIES_BETWEEN = 30, 101
 
 
-def score_in_state(problem: Problem, instance: Any, solution: Any) -> float:
+def start_in_state(problem: Problem, instance: Any, solution: Any) -> Any:
+    cause = "define `start_from(instance, solution)` to start from a solution"
+    refusal = file_error(problem.name, None, cause)
+    if len(lasting_arrays(problem.start(instance, 0))) > 1:  # The others would be stale.
+        raise refusal
+    return _state_holding(problem, instance, solution, refusal)
+
+
+def _state_holding(problem: Problem, instance: Any, solution: Any, refusal: InputError) -> Any:
     """A short random walk shows if the solution alone decides the cost, and what one looks like."""
     state, other = (problem.start(instance, seed) for seed in (0, 1))
-    refusal = file_error(problem.name, None, "define `evaluate(instance, solution)` to score files")
     if problem.defines("solution") or problem.options_of("start", {}) or not lasting_arrays(state):
         raise refusal
     slot, walked = (next(iter(lasting_arrays(s).values())) for s in (state, other))
@@ -33,6 +40,12 @@ def score_in_state(problem: Problem, instance: Any, solution: Any) -> float:
         samples.append(walked.flatten())
 
     slot[...] = _checked(np.ravel(solution), np.array(samples)).reshape(slot.shape)
+    return state
+
+
+def score_in_state(problem: Problem, instance: Any, solution: Any) -> float:
+    refusal = file_error(problem.name, None, "define `evaluate(instance, solution)` to score files")
+    state = _state_holding(problem, instance, solution, refusal)
     # In the interpreter every index is checked.
     modules = problem.project.modules if problem.project else []
     with problem.running("scoring the solution"), interpreting(modules):

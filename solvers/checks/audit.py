@@ -68,7 +68,7 @@ class _Audit:
         walk, (singles, tries, seconds) = books.walk, _THOROUGH if job.thorough else _BRIEF
         pattern = walk.pattern(equal_shares(problem, moves))
         stated = problem.defaults.get("T0")
-        heat = (stated or 1.0) * problem.scale(self.instance)
+        heat = (stated or 1.0) * problem.scale(self.instance, self.job.params)
 
         def stage(number: int, stretch: Stretch) -> None:
             # Begun afresh, a stage does not depend on how far the clock let the last one get.

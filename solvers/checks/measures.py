@@ -38,7 +38,7 @@ def measure(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
     if not math.isfinite(result.cost):
         cause = f"the start is infeasible, and so was every state in {result.iterations:,} tries"
         yield Note(FAULT, f"{cause} ({job.where(name)})")
-    T0 = result.T0 * problem.scale(instance) or problem.scale(instance)
+    T0 = (result.T0 or 1.0) * problem.scale(instance, job.params)
     pattern = walk.pattern(equal_shares(problem, job.moves))
     for number in range(_SETTLING_STEPS):
         walk.wander(walk.steady(pattern, T0 * 0.87**number, result.iterations // _SETTLING_STEPS))
@@ -88,4 +88,4 @@ def pick_temperatures(problem: Problem, job: Job, watch: Watch) -> Iterator[Note
         problem.compiled_for(state)
         watch.trying(tuple(problem.moves), name)
         heat = starting_temperature(problem, state, mix)
-        yield Note(LINE, repr(heat / problem.scale(instance)))
+        yield Note(LINE, repr(heat / problem.scale(instance, job.params)))

@@ -23,6 +23,8 @@ def solve(
     seed: Annotated[int, Option(metavar="N")] = 0,
     params: Annotated[Path | None, Option(metavar="FILE", help="A study's best.json.")] = None,
     settings: arg.Settings = None,
+    start: Annotated[Path | None, Option(metavar="FILE", help="A solution to begin at.")] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Run N seeds at once; keep the best.")] = 1,
     output: Annotated[Path | None, Option(metavar="FILE", help="Write the solution here.")] = None,
 ) -> None:
     """Anneal one instance, and print the cost."""
@@ -37,10 +39,12 @@ def solve(
             seed=seed,
             params=params,
             set=arg.parse_settings(settings),
+            start=start,
+            jobs=jobs,
             output=output,
             on_progress=lambda progress, best: bar.update(progress, f"best {best:.10g}"),
         )
-    bar.say(str(result))
+    bar.say(f"seed {result.seed} was best of {jobs}: {result}" if jobs > 1 else str(result))
     _print_cost(result.cost)
     if result.interrupted:
         raise Exit(arg.INTERRUPTED)

@@ -25,12 +25,9 @@ def problem_study(
         cause = "[features] is for a [command]; a problem defines `features(instance)` instead"
         raise InputError(f"{source}: {cause}")
     seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
-    objective = JittedObjective(
-        name if name in BUILT_IN else str(home / name),
-        files,
-        Budget(study.iterations, seconds),
-        study.seed,
-    )
+    budget = Budget(study.iterations, seconds)
+    origin = name if name in BUILT_IN else str(home / name)
+    objective = JittedObjective(origin, files, budget, study.seed)
     problem = objective.problem
     for move in study.mix:
         if move not in problem.moves:
@@ -47,7 +44,9 @@ def problem_study(
         key: entry.default for key, entry in study.params.items() if entry.default is not None
     }
     weights = {MIX + move: weight for move, weight in study.mix.items()}
-    values = {**STARTING_SHAPE, **problem.options, **problem.defaults, **weights, **stated}
+    problem.settings({**weights, **stated, **settings})
+    own = problem.defaults_for(budget, {**stated, **settings})
+    values = {**STARTING_SHAPE, **problem.options, **own, **weights, **stated}
     problem.settings({**values, **settings})
     if "T0" not in values:
         values["T0"] = settings.get("T0") or objective.picked_T0({**values, **settings})
