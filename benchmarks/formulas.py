@@ -28,7 +28,7 @@ from tuner.parameters import defaults_of
 from tuner.runs import Case, Outcome, Params, Task
 from tuner.study import load_study
 
-RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 5, 20, 3
+RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 10, 20, 3
 BEDS = {
     "partition": lambda: jitted("partition", "partition", 10_000, T0=0.1, size=200, k=4),
     "tsp": lambda: jitted("tsp", "tsp", 40_000, T0=20.0, size=60),

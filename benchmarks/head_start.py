@@ -13,7 +13,7 @@ from benchmarks.common import Targets
 from benchmarks.race.beds import jitted
 from tests.simulated import simulate
 
-REPEATS = 8
+REPEATS = 12
 COLD_BUDGETS = (100, 200)
 
 

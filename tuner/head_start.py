@@ -79,7 +79,7 @@ def placed_axes(space: Space, start: dict[str, Any]) -> list[Axis]:
             axis = replace(
                 axis,
                 centre=axis.centre if is_heat(axis) else value,
-                firmness=axis.firmness * confidence,
+                proven=True,
                 weight=axis.weight / confidence**0.5,
             )
         axes.append(axis)

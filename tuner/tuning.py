@@ -110,14 +110,12 @@ class Tuning:
             reproducible=self._options.runs is not None,
         ).run(limit, spare_jobs)
 
-    def evaluate(
-        self, label: str, points: Sequence[Point], case: Case, limit: Limit
-    ) -> list[float]:
-        """Make one pilot run at each point, as far as the limit allows, and return their costs."""
+    def evaluate(self, label: str, runs: Sequence[tuple[Point, Case]], limit: Limit) -> list[float]:
+        """Make these pilot runs, as far as the limit allows, and return their costs."""
         trials: list[Trial] = []
 
         def jobs() -> Iterator[list[Job]]:
-            for number, point in enumerate(points):
+            for number, (point, case) in enumerate(runs):
                 key = f"{self._prefix}pilot/{label}/{number}"
                 if key not in self._store.by_key and not self._runner.affordable(limit):
                     return
@@ -135,7 +133,8 @@ class Tuning:
 
     def _pilot(self, cases: Cases, limit: Limit) -> list[Axis]:
         def evaluate(label: str, points: Sequence[Point], block: int) -> list[float]:
-            return self.evaluate(label, points, cases.search(first_working + block), limit)
+            case = cases.search(first_working + block)
+            return self.evaluate(label, [(point, case) for point in points], limit)
 
         tried = self._store.under(f"{self._prefix}defaults/")[-1].runs
         first_working = min(slot for slot, run in tried.items() if run.outcome.ok)

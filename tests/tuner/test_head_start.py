@@ -68,3 +68,18 @@ def test_an_unusable_folder_is_refused_before_any_run(tmp_path):
         with pytest.raises(InputError, match=cause):
             tuner.tune("tsp", start_from=tmp_path / folder, out=tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_few_noisy_runs_do_not_lose_the_earlier_answer(earlier):
+    noisy = Simulated(lambda p, i, rng: annealer(p, i, rng) * rng.lognormal(sigma=0.05))
+    found = [simulate(noisy, runs=40, seed=seed, earlier=earlier).candidate for seed in range(6)]
+    assert max(abs(params["mix_flip"] - 0.8) for params in found) < 0.2
+    assert sorted(heat_error(params, 1) for params in found)[-2] < 0.4
+
+
+def test_evidence_still_moves_the_answer(earlier):
+    def swapped(params, instance, rng):
+        return annealer({**params, "mix_flip": params["mix_swap"]}, instance, rng)
+
+    result = simulate(Simulated(swapped), runs=150, seed=1, earlier=earlier)
+    assert result.candidate["mix_flip"] < 0.4

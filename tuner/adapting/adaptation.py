@@ -3,19 +3,14 @@
 import math
 import time
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 
-import numpy as np
-
 from solvers.formulas import NO_FORMULAS, Formulas
-from tuner.adapting.dependence import Dependence, Slopes, knobs
+from tuner.adapting.dependence import Dependence
 from tuner.adapting.features import features_of
 from tuner.adapting.fitting import best_constants, refined
-from tuner.adapting.trend import fit_trend, spread_out
+from tuner.adapting.scanning import scan_instances
 from tuner.cases import Cases
-from tuner.cooling import centred, is_heat
-from tuner.dip import DipEstimate
 from tuner.evidence import observations, recommended
 from tuner.rounds import Round
 from tuner.runner import Job, Limit, Runner
@@ -28,8 +23,6 @@ FEWEST_RUNS = 100  # of search; with fewer, constants are all that can be learnt
 _GLANCE = 12  # instances that show whether any feature varies
 _MAX_INSTANCES = 200
 _RUNS_PER_SCOUT = 12
-_SCAN_RUNS, _SCAN_SHARE, _MAX_SCANS = 7, 0.16, 12
-_TOWARDS_THE_CLIFF = 1.0  # It shows where the dip is, and the cold plateau does not.
 _STAGES = (0.3, 0.6, 1.0)  # shares of the search after which the dependence is refitted
 _FOR_TESTING_FORMULAS = 0.28  # of the search, handed to the check, which then has three sides
 _STEPS = 3
@@ -93,54 +86,11 @@ def _begin(runner: Runner, tuning: Tuning, cases: Cases, limit: Limit) -> None:
         return
     tuning.space.features = features
     if inherited := tuning.inherited_slopes(dependence):
-        dependence = replace(dependence, slopes=inherited)
+        dependence = replace(dependence, slopes=inherited, hunches=inherited)
     else:
         tuning.space.dependence = dependence
-        dependence = _scan_instances(runner, tuning, cases, limit, list(features), runs)
+        dependence = scan_instances(tuning, cases, limit, list(features), runs)
     runner.store.note(DEPENDENCE, dependence.to_json())
-
-
-def _scan_instances(
-    runner: Runner, tuning: Tuning, cases: Cases, limit: Limit, names: list[str], runs: float
-) -> Dependence:
-    """Scan each schedule's temperature on instances with far-apart features."""
-    space = tuning.space
-    offsets = np.array([space.offsets(name) for name in names])
-    # The scans reach both ways from the pilot's answer, so the pilot runs on middling instances.
-    middling = copy(cases)
-    nearest = np.argsort(np.linalg.norm(offsets / offsets.std(axis=0), axis=1), kind="stable")
-    middling.searched = [names[row] for row in nearest]
-    axes = tuning.place(middling, limit)
-    centre = {axis.name: axis.centre for axis in axes}
-    heats = [axis for axis in axes if is_heat(axis)]
-    count = min(runs * _SCAN_SHARE // _SCAN_RUNS // max(len(heats), 1), _MAX_SCANS)
-    chosen = spread_out(offsets, tuning.kept("scans", int(count)))
-    logs = [math.log(s.high / s.low) if s.log else 2.0 for s in space.dependence.ranges.values()]
-    reach = min(2.0 + 0.65 * max(logs), 6.5)
-    slopes: Slopes = {}
-    for axis, knob in zip(heats, knobs(space.tuned, space.parameters), strict=False):
-        dips, scanned = [], []
-        for number, row in enumerate(chosen):
-            # Staggered, so that the scans do not all step over the same heats.
-            steps = np.linspace(-reach, reach, _SCAN_RUNS) + reach / 6 * (number % 3 - 1)
-            steps += _TOWARDS_THE_CLIFF
-            tried = np.unique(np.clip(axis.centre + steps, axis.floor, axis.ceiling))
-            points = [{**centre, axis.name: heat} for heat in tried.tolist()]
-            case = cases.search(cases.searched.index(names[row]))
-            costs = np.array(tuning.evaluate(f"trend/{axis.name}/{number}", points, case, limit))
-            if len(costs) == len(tried) > 2:
-                dips.append(DipEstimate(axis.centre, tried, costs, np.zeros(len(costs), np.intp)))
-                scanned.append(row)
-        if len(dips) > 1:
-            heat, trend = fit_trend(dips, offsets[scanned], offsets.std(axis=0))
-            spans = zip(space.dependence.ranges.items(), trend.tolist(), strict=True)
-            # A slope on the feature itself, not its logarithm, is as small as the feature is large.
-            found = {k: round(v, 3) if span.log else float(f"{v:.3g}") for (k, span), v in spans}
-            if trend.any():
-                slopes |= {p.name: {k: v for k, v in found.items() if v} for p in knob}
-                axes[axes.index(axis)] = centred(axis, heat)
-    tuning.note_axes(axes)
-    return replace(space.dependence, slopes=slopes)
 
 
 def _refit(runner: Runner, tuning: Tuning) -> None:

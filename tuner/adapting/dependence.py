@@ -40,6 +40,9 @@ class Dependence:
     ranges: dict[str, FeatureRange] = field(default_factory=dict)
     typical: dict[str, float] = field(default_factory=dict)  # the mean of each feature's term
     slopes: Slopes = field(default_factory=dict)
+    # The slopes as they were known before the search, and any standard errors of those.
+    hunches: Slopes = field(default_factory=dict)
+    doubts: Slopes = field(default_factory=dict)
 
     @classmethod
     def flat(cls, seen: Sequence[Features]) -> "Dependence":
@@ -96,12 +99,12 @@ class Dependence:
 
     def to_json(self) -> dict[str, Any]:
         ranges = {name: [span.low, span.high] for name, span in self.ranges.items()}
-        return {"ranges": ranges, "typical": self.typical, "slopes": self.slopes}
+        return {**vars(self), "ranges": ranges}
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Dependence":
         ranges = {name: FeatureRange(*ends) for name, ends in content["ranges"].items()}
-        return cls(ranges, content["typical"], content["slopes"])
+        return cls(**{**content, "ranges": ranges})
 
 
 def tidied(

@@ -25,7 +25,8 @@ from tuner.space import Space
 
 _NUDGE = 0.2  # in the logarithm of a parameter; a linear one moves by a third of that in its range
 _MAX_TERMS = 6
-_FIRM_SWING, _SWING_DOUBT = 0.5, 0.3  # in ln T, over one standard deviation of a feature
+_FIRM_SWING = 0.5  # in ln T, over one standard deviation of a feature
+_HUNCH_ERROR = 0.1  # as a share of the slope: the dip need not move just as the cliff does
 _Z_FOR_TEMPERATURE, _Z_FOR_THE_REST = 2.8, 3.6
 _INSTANCES_FOR_CONSTANTS = 30
 
@@ -71,7 +72,10 @@ def refined(model: Model, space: Space, observations: Sequence[Observation]) -> 
     terms = [(knob, feature) for knob in groups for feature in dependence.ranges]
     design = np.concatenate([gradient[:, None] * offsets for gradient in gradients], axis=1)
 
-    present = np.array([_slope_of(dependence.slopes, groups, *term) for term in terms])
+    present, hunch, doubt = (
+        np.array([_slope_of(slopes, groups, *term) for term in terms])
+        for slopes in (dependence.slopes, dependence.hunches, dependence.doubts)
+    )
     # On some instances every parameter matters more. That is no reason to move any.
     nuisance = fitted.predicted[:, None] * np.column_stack([np.ones(len(runs)), offsets])
     target = fitted.losses - fitted.predicted + design @ present
@@ -83,9 +87,12 @@ def refined(model: Model, space: Space, observations: Sequence[Observation]) -> 
     bars = np.where(warm, _Z_FOR_TEMPERATURE, _Z_FOR_THE_REST) + 0.2 * math.log(len(offsets.T))
     # These gradients cannot tell what undoing a large trend would do, so it is only adjusted.
     swings = np.tile(offsets.std(axis=0), len(groups)) + 1e-12
-    firm = np.flatnonzero(warm & (np.abs(present) * swings > _FIRM_SWING)).tolist()
-    pull = model.noise * swings / _SWING_DOUBT
-    both = np.vstack([both, np.column_stack([np.diag(pull), pull * present])[firm]])
+    anchor = np.where(hunch == 0, present, hunch)
+    firm = np.flatnonzero(warm & (np.abs(anchor) * swings > _FIRM_SWING)).tolist()
+    error = np.hypot(doubt, np.where(hunch == 0, 3, 1) * _HUNCH_ERROR * anchor) + 1e-12
+    # The pull is that of a Student's t: it slackens as the runs drag the slope away.
+    pull = model.noise / np.hypot(error, (present - anchor) / 2)
+    both = np.vstack([both, np.column_stack([np.diag(pull), pull * anchor])[firm]])
     slopes: Slopes = defaultdict(dict)
     for index, slope in _select(both[:, :-1], both[:, -1], bars, firm).items():
         knob, feature = terms[index]

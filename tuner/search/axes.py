@@ -38,6 +38,7 @@ class Axis:
     family: str | None = None  # Axes of one family are expected to interact.
     weight: float = 1.0  # how much it is expected to matter
     firmness: float = 1.0  # how sure we are of `centre`
+    proven: bool = False  # `centre` has done well before, so leaving it takes evidence
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":

@@ -1,6 +1,6 @@
 """What the runs so far say about the loss, and the risk of failure, anywhere in the box."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _TOLERATED_RISK = 0.08
 _RISK_PENALTY = 100.0  # typical losses, for each unit of probability
 _SAFE_NEIGHBOURS = 6
 _WHOLE_BLOCK = 3  # runs
+_CAUTION = 1.0  # standard deviations
 
 
 class Observation(NamedTuple):
@@ -119,18 +120,26 @@ class Model:
                 steps[:, index] = (rng.random(count) - row[index]) * (rng.random(count) < 0.5)
         return self.box.snap(row + steps * moved)
 
-    def _climb(self, start: Array, reaches: Sequence[float]) -> Array:
+    def _cautious(self, rows: Array) -> Array:
+        """Return the mean loss, plus the doubt about what leaving a proven centre gains."""
+        proven = np.array([axis.proven for axis in self.box.axes])
+        if not proven.any():
+            return self.mean(rows)
+        stayed = self.box.snap(np.where(proven, self.box.centre, rows))
+        return self.mean(rows) + _CAUTION * self._loss.sd(self._basis(rows) - self._basis(stayed))
+
+    def _climb(self, loss: Callable[[Array], Array], start: Array, reaches: Array) -> Array:
         rng = np.random.default_rng(len(self.rows))
         for reach in reaches:
             rows = np.vstack([start, self.around(start, rng, 96, reach)])
-            start = rows[np.argmin(self.mean(rows))]
+            start = rows[np.argmin(loss(rows))]
         return start
 
     @cached_property
     def best_row(self) -> Array:
         """A quick estimate of the optimum, which each refit carries further."""
         starts = self.box.snap(np.vstack([self._start, self.rows[-64:]]))
-        return self._climb(starts[np.argmin(self.mean(starts))], (0.2, 0.05))
+        return self._climb(self.mean, starts[np.argmin(self.mean(starts))], np.array([0.2, 0.05]))
 
     @property
     def best_point(self) -> Point:
@@ -150,7 +159,9 @@ class Model:
     def recommend(self) -> Point:
         """Return the model's optimum; or, if runs have failed near it, the best that is safe."""
         repeats = 2 + len(self.box) // 2
-        row = self._climb(self.best_row, np.repeat([0.3, 0.1, 0.03, 0.01], repeats).tolist())
+        starts = np.vstack([self.best_row, self.box.centre])
+        start = starts[np.argmin(self._cautious(starts))]
+        row = self._climb(self._cautious, start, np.repeat([0.3, 0.1, 0.03, 0.01], repeats))
         safer = self.best_proven() if self._near_failure(row) else None
         return safer or self.box.from_unit(row)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from solvers.formulas import Formulas
+from solvers.schedule import temperature
 from tests.simulated import ONE_KNOB, Simulated, annealer, simulate
 
 SIZES = np.geomspace(10, 1000, 80)[np.random.default_rng(0).permutation(80)].tolist()
@@ -95,3 +96,39 @@ def test_a_new_study_inherits_the_slopes_and_skips_their_scans():
     result = simulate(Sized(following(1)), runs=200, seed=1, earlier=earlier)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
     assert (result.runs["phase"] == "pilot").sum() <= 12
+
+
+def _hot_runs_fail(params, instance, rng):
+    return None if params["T0"] > SIZES[instance] else following(1)(params, instance, rng)
+
+
+def _above_a_fixed_cost(params, instance, rng):
+    """The cliff is a hundred times as high, beside the score, on the largest instances."""
+    return 1e6 + SIZES[instance] * following(1)(params, instance, rng)
+
+
+def _around_zero(params, instance, rng):
+    return SIZES[instance] * (following(1)(params, instance, rng) - 1100 * (1 + instance % 7))
+
+
+def _plain_bowl(params, instance, rng):
+    return 50 + math.log(params["T0"] * 30 / SIZES[instance]) ** 2 + 0.2 * rng.normal()
+
+
+@pytest.mark.parametrize(
+    "formula", [_hot_runs_fail, _above_a_fixed_cost, _around_zero, _plain_bowl]
+)
+def test_the_exponent_is_found_whatever_the_cliff_looks_like(formula):
+    result = simulate(Sized(formula), runs=600)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
+
+
+def test_the_dip_decides_where_the_cliff_moves_otherwise():
+    def formula(params, instance, rng):
+        middle = temperature(0.5, params["T0"], params["paramA"], params["paramB"])
+        heat, size = math.log(middle), math.log(SIZES[instance] / 100)
+        dip = 0.1 * (1 - math.exp(-((heat - 0.6 * size) ** 2) / 2))
+        return (1 + dip + 1 / (1 + math.exp(3 * (4 + size - heat)))) * rng.lognormal(sigma=0.01)
+
+    result = simulate(Sized(formula), runs=600)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(0.6, abs=0.15)
