@@ -5,7 +5,9 @@ import io
 import os
 import pickle
 import sys
+import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -19,15 +21,48 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import NumbaPickler
 from platformdirs import user_cache_path
 
-from solvers.files import replacing
+from solvers.files import SCRATCH, NoRoomError, replacing
 from solvers.fingerprint import fingerprint, reachable
 
 _FORMAT = 3
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+MAX_BYTES = 256 << 20
+_ENTRY = "[0-9a-f]" * 32 + ".*"
+_LEAST_BYTES = 4096  # that a file takes on a disk
+_DAY = 86400.0
+_UNUSED_DAYS = 90
+_unwritable: dict[Path, str] = {}  # why, for each folder that refused the latest write
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ANNEAL_TUNER_CACHE") or user_cache_path("anneal-tuner"))
+
+
+def cache_warnings() -> list[str]:
+    cause = _unwritable.get(cache_folder())
+    if cause is None:
+        return []
+    return [
+        f"The compiled code cannot be cached ({cause}), so every start and every worker compiles "
+        "it again. Set ANNEAL_TUNER_CACHE to a folder that has room and can be written."
+    ]
+
+
+@cache
+def _prune(folder: Path) -> None:
+    """Remove what is long unused, and then the least recently used until the rest fits."""
+    now, entries, total = time.time(), [], 0
+    for pattern, days in ((_ENTRY, _UNUSED_DAYS), (SCRATCH.format("*"), 1)):
+        for path in folder.glob(pattern):
+            with suppress(OSError):  # Another process may be pruning too.
+                status = path.stat()
+                if path.suffix in (".nbc", ".passed", ".tmp"):
+                    entries.append((now - status.st_mtime, days, status.st_size, path))
+    for age, days, size, path in sorted(entries):
+        total += max(size, _LEAST_BYTES)
+        if age > days * _DAY or total > MAX_BYTES:
+            with suppress(OSError):
+                path.unlink()
 
 
 def _describe_type(kind: Any) -> Any:
@@ -98,14 +133,17 @@ class ContentCache(NullCache):
         # Symbols are named after the function: two versions of it must not share a name.
         function: FunctionType = self._dispatcher.py_func
         function.__qualname__ = f"{self._name}_{key[:12]}"
+        file = cache_folder() / f"{key}.nbc"
         try:
-            stored = (cache_folder() / f"{key}.nbc").read_bytes()
+            stored = file.read_bytes()
             checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if hashlib.sha256(content).digest() != checksum:
                 return None  # Damaged machine code would crash, or worse.
             payload = _Unpickler(content, self._classes(signature)).load()
         except (OSError, ImportError, AttributeError):  # It may name a module that has moved.
             return None
+        with suppress(OSError):
+            os.utime(file)  # Pruning goes by this date.
         rtsys.initialize(context)
         if not _can_link(payload[0]):
             context.refresh()  # Slow: it imports all that numba can compile, and scipy.linalg.
@@ -114,10 +152,16 @@ class ContentCache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.lifted or compiled.library.has_dynamic_globals:
             return  # The code holds addresses that are good for this process only.
-        with suppress(OSError):  # Without a cache, the next start is merely slower.
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            with replacing(cache_folder() / f"{self._key(signature)}.nbc") as scratch:
-                buffer = io.BytesIO()
-                _Pickler(buffer, self._classes(signature)).dump(compiled._reduce())
-                content = buffer.getvalue()
+        folder, buffer = cache_folder(), io.BytesIO()
+        _Pickler(buffer, self._classes(signature)).dump(compiled._reduce())
+        content = buffer.getvalue()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            _prune(folder)
+            with replacing(folder / f"{self._key(signature)}.nbc") as scratch:
                 scratch.write_bytes(hashlib.sha256(content).digest() + content)
+            _unwritable.pop(folder, None)
+        except NoRoomError:  # Without a cache, the next start is merely slower.
+            _unwritable[folder] = "no room is left"
+        except OSError as error:
+            _unwritable[folder] = error.strerror or type(error).__name__

@@ -1,14 +1,27 @@
 """Reading users' text files, and replacing files without ever leaving half of one."""
 
+import errno
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from solvers.errors import file_error
+from solvers.errors import InputError, file_error
 
 MAX_FILE_BYTES = 1 << 30
+SCRATCH = ".anneal-tuner-{}.tmp"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SOME_ROOM = 1 << 15  # bytes
+
+
+class NoRoomError(InputError):
+    """A disk is full, or a quota or a limit on the size of files is reached."""
+
+
+def no_room(place: Path | str, cause: str) -> NoRoomError:
+    return NoRoomError(f"{place}: {cause}; make room, and run the same command again")
 
 
 def read_text(path: Path) -> str:
@@ -25,14 +38,37 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def needing_room(place: Path | str) -> Iterator[None]:
+    """Name the place if its disk is full: the system's error for a write names none."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise no_room(place, os.strerror(error.errno)) from None
+        raise
+
+
+def check_room(folder: Path) -> None:
+    """Raise NoRoomError unless a small file fits. Only writing one tells of quotas and inodes."""
+    with suppress(OSError), needing_room(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(_SOME_ROOM))
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    scratch = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12]))
     try:
-        yield scratch
-        os.replace(scratch, path)
+        with needing_room(path):
+            yield scratch
+            os.replace(scratch, path)
+    except PermissionError as error:
+        if error.filename2:  # Windows replaces no file that a spreadsheet has open.
+            error.strerror = f"{error.strerror}; if another program has it open, close it"
+        raise PermissionError(error.errno, error.strerror, str(path)) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

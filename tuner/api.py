@@ -16,13 +16,22 @@ from threadpoolctl import threadpool_limits
 from solvers.errors import InputError
 from tuner.comparing.result import CompareResult
 from tuner.comparing.strategies import STRATEGIES
-from tuner.folder import locked, open_store, read_store
+from tuner.folder import (
+    follow_renaming,
+    locked,
+    open_store,
+    read_store,
+    reading_to_publish,
+    refuse_if_taken,
+)
 from tuner.head_start import START, carried_over
 from tuner.options import default_batch
 from tuner.parameters import defaults_of
 from tuner.pool import LocalPool, NewPool, physical_cores
+from tuner.publishing import sole_publisher
 from tuner.reporting.files import write_files
 from tuner.result import TuneResult
+from tuner.resuming import carry_out
 from tuner.rounds import Round
 from tuner.runner import Limit, Progress, Runner
 from tuner.session import run_session
@@ -95,12 +104,12 @@ def tune_study(
 
 def report(folder: str | Path) -> TuneResult | CompareResult | SweepResult:
     """Write a study's files anew from its journal. The study may still be running."""
-    store = read_store(Path(folder))
-    if SWEEP in store.notes["identity"]:
-        return write_sweep(SweepResult(store, Path(folder)))
-    kind = CompareResult if STRATEGIES in store.notes["identity"] else TuneResult
-    result = kind(store, Path(folder))
-    write_files(result)
+    with reading_to_publish(Path(folder)) as store:
+        if SWEEP in store.notes["identity"]:
+            return write_sweep(SweepResult(store, Path(folder)))
+        kind = CompareResult if STRATEGIES in store.notes["identity"] else TuneResult
+        result = kind(store, Path(folder))
+        write_files(result)
     return result
 
 
@@ -121,17 +130,18 @@ def running(
     with ExitStack() as stack:
         stack.enter_context(_sigterm_as_interrupt())
         stack.enter_context(closing(objective))
+        refuse_if_taken(study.folder)
         warnings = objective.prepare(defaults_of(study.parameters))
         started = time.monotonic()
         stack.enter_context(locked(study.folder))
-        store, message = open_store(
-            study.folder, study.name, objective.direction, *identity_and_notes(study)
-        )
+        identity, notes = identity_and_notes(study)
+        renamed = "" if options.out else follow_renaming(study.folder, identity)
+        store, message = open_store(study.folder, study.name, objective.direction, identity, notes)
         stack.enter_context(closing(store))
         jobs = options.jobs or physical_cores()
         store.note("batch", options.batch or max(store.notes.get("batch", 0), default_batch(jobs)))
         store.note("warnings", warnings)
-        for line in filter(None, [message, *(f"Warning: {text}" for text in warnings)]):
+        for line in filter(None, [renamed, message, *(f"Warning: {text}" for text in warnings)]):
             say(line)
         seconds = options.budget or math.inf
         limit = Limit(
@@ -143,9 +153,11 @@ def running(
         with closing(new_pool(objective, jobs)) as pool:
             runner = Runner(objective, pool, store, limit, on_progress)
             try:
-                work(runner)
+                carry_out(work, runner)
             except KeyboardInterrupt:
                 interrupted = True
+        store.check_in_place()
+        stack.enter_context(sole_publisher(study.folder))
         yield runner, interrupted
 
 

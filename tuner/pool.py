@@ -1,6 +1,5 @@
 """Running tasks on this machine's cores, through joblib's process executor."""
 
-import os
 import re
 import signal
 import sys
@@ -12,7 +11,9 @@ from typing import Protocol
 
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
+from solvers.leftovers import end_tree, new_mark
 from tuner import worker
 from tuner.objectives import Objective
 from tuner.runs import Outcome, Task
@@ -36,10 +37,20 @@ def physical_cores() -> int:
     return int(cpu_count(only_physical_cores=True))
 
 
+def _start_trackers() -> None:
+    """After a kill they free the workers' semaphores, and would tell the user so at length."""
+    if sys.platform != "win32":
+        sys.warnoptions.append("ignore:resource_tracker")
+        try:  # Started later, they would also clear the mask that holds back Ctrl-C.
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+        finally:
+            sys.warnoptions.pop()
+
+
 def _hold_back_ctrl_c() -> None:
     """A process started from this thread inherits its mask, and so is safe while it imports."""
-    if hasattr(signal, "pthread_sigmask"):
-        resource_tracker.ensure_running()  # Starting it would clear the mask.
+    if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
@@ -53,6 +64,8 @@ class LocalPool:
         self._own = threading.local()
         self._started: dict[ProcessPoolExecutor, int] = {}
         self._closing = False
+        self._mark = new_mark()
+        _start_trackers()
         self._usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
         self._ready = threading.Barrier(jobs)
@@ -69,9 +82,9 @@ class LocalPool:
 
     def _process(self) -> ProcessPoolExecutor:
         if getattr(self._own, "process", None) is None:
-            process = ProcessPoolExecutor(1)
+            process = ProcessPoolExecutor(1, env=self._mark)
             _hold_back_ctrl_c()
-            self._started[process] = process.submit(worker.start, os.getpid()).result()
+            self._started[process] = process.submit(worker.start).result()
             if self._closing:
                 raise BrokenProcessPool("closing")
             process.submit(worker.load, self._objective).result()
@@ -98,7 +111,7 @@ class LocalPool:
         self._ready.abort()
         self._threads.shutdown(wait=False, cancel_futures=True)
         for pid in list(self._started.values()):
-            worker.end_tree(pid)
+            end_tree(pid)
         self._threads.shutdown()
         for process in self._started:
             process.shutdown(kill_workers=True)

@@ -17,6 +17,7 @@ from tuner.store import Store
 
 _POLL = 0.2  # seconds between updates of the progress bar
 _GRACE = 1.0  # seconds past the deadline after which runs under way are given up
+_OUR_TURN = 0.3  # seconds; whoever killed a run may be ending the whole job, which is no failure
 
 
 class Limit(NamedTuple):
@@ -123,7 +124,7 @@ class Runner:
         return job.slot not in job.trial.runs and all(other.slot != job.slot for other in flying)
 
     def submit(self, job: Job) -> None:
-        if self.is_due(job):
+        if self.is_due(job) and not self.store.recall(job.trial, job.slot):
             task = Task(job.trial.params, job.case, job.traced)
             self._occupancy.submitted.append(time.monotonic())
             future = self.pool.submit(task)
@@ -150,6 +151,8 @@ class Runner:
 
     def _store(self, job: Job, task: Task, outcome: Outcome) -> None:
         if not outcome.ok:
+            if "SIGKILL" in outcome.reason or "SIGTERM" in outcome.reason:
+                time.sleep(_OUR_TURN)
             self._failed += 1
             outcome.replay = self.objective.replay(task)
         self.store.add_run(job.trial, job.slot, Run(job.case, outcome))

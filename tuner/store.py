@@ -1,14 +1,12 @@
 """A study's record: an Optuna journal, which optuna-dashboard opens.
 
 Lines are written here rather than through Optuna's storage, which locks and syncs for each one and
-takes seconds to replay a large study. One process writes (`tuner.folder` sees to that); any number
-may read. docs/output.md describes the format.
+takes seconds to replay a large study. docs/output.md describes the format.
 """
 
-import json
-import os
 import sys
-import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cache
@@ -20,13 +18,22 @@ from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from solvers.errors import file_error
+from tuner.ahead import Ahead
+from tuner.journal import (
+    CREATE_STUDY,
+    CREATE_TRIAL,
+    SET_NOTE,
+    SET_STATE,
+    SET_TRIAL_NOTE,
+    Journal,
+    Log,
+    damaged,
+)
 from tuner.runs import Case, Outcome, Params, Run, Trial
 
 FORMAT = 1
 FORMAT_KEY = "anneal_tuner_format"
-_CREATE_STUDY, _SET_NOTE, _CREATE_TRIAL, _SET_STATE, _SET_TRIAL_NOTE = 0, 2, 4, 6, 8
 _RUN = "run "
-_SYNC_EVERY = 1.0  # seconds; bounds what a power cut can lose. A killed process loses nothing.
 _STORED = [field for field in fields(Outcome) if field.name != "solution"]
 
 
@@ -36,7 +43,7 @@ def _now() -> str:
 
 def _note(name: str, value: Any) -> tuple[int, dict[str, Any]]:
     """Optuna takes only one attribute to a line."""
-    return _SET_NOTE, {"study_id": 0, "user_attr": {name: value}}
+    return SET_NOTE, {"study_id": 0, "user_attr": {name: value}}
 
 
 @cache
@@ -51,43 +58,67 @@ class Store:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
+        self._journal = Journal(path) if path else None
+        self._ahead: Ahead | None = None
+        self._load(self._logs())
+
+    def _logs(self) -> Iterable[Log]:
+        return self._journal.read() if self._journal else ()
+
+    def _load(self, logs: Iterable[Log]) -> None:
         self.notes: dict[str, Any] = {}
         self.trials: list[Trial] = []
         self.by_key: dict[str, Trial] = {}
         self.run_count = 0
-        self._whole_bytes = 0
-        self._descriptor: int | None = None
-        self._synced = 0.0
-        if path is not None and path.exists():
-            self._read(path)
+        for number, log in enumerate(logs, 1):
+            try:
+                self._apply(log)
+                newer = self.notes.get(FORMAT_KEY, 0) > FORMAT
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise damaged(self.path, number) from None
+            if newer:
+                cause = f"stored in format {self.notes[FORMAT_KEY]}; upgrade anneal-tuner"
+                raise file_error(str(self.path), None, cause)
 
-    def _read(self, path: Path) -> None:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
-                    break  # Torn by a kill or a full disk, or still being written.
-                try:
-                    self._apply(json.loads(line))
-                except (ValueError, LookupError, TypeError, AttributeError):
-                    cause = "damaged, or not a study of anneal-tuner's"
-                    raise file_error(path, number, cause) from None
-                self._whole_bytes += len(line)
-                if self.notes.get(FORMAT_KEY, 0) > FORMAT:
-                    cause = f"stored in format {self.notes[FORMAT_KEY]}; upgrade anneal-tuner"
-                    raise file_error(path, None, cause)
+    @contextmanager
+    def rewound(self, note: str, cpu_seconds: float) -> Iterator[None]:
+        """Hide the trials and runs that came after a note, until they are asked for again.
 
-    def _apply(self, log: dict[str, Any]) -> None:
+        Asking for others in their place, or taking too long, raises `OffTrackError`.
+        """
+        logs = list(self._logs())
+        notes = {n for n, log in enumerate(logs) if log["op_code"] == SET_NOTE}
+        cut = max(n for n in notes if note in logs[n]["user_attr"])
+        while cut in notes:
+            cut += 1
+        try:
+            self._load(logs[:cut])
+            self._ahead = Ahead(logs[cut:], cpu_seconds)
+            del logs
+            yield
+        finally:
+            self._ahead = None
+            self._load(self._logs())
+
+    def recall(self, trial: Trial, index: int) -> bool:
+        """Bring back a run that `rewound` hid. Returns whether there was one."""
+        log = self._ahead.run(trial.number, f"{_RUN}{index}") if self._ahead else None
+        if log:
+            self._apply(log)
+        return bool(log)
+
+    def _apply(self, log: Log) -> None:
         code = log["op_code"]
-        if code == _SET_NOTE:
+        if code == SET_NOTE:
             self.notes.update(log["user_attr"])
-        elif code == _CREATE_TRIAL:
+        elif code == CREATE_TRIAL:
             about = log["user_attrs"]
             trial = Trial(len(self.trials), about["key"], about["phase"], about["params"])
             self.trials.append(trial)
             self.by_key[trial.key] = trial
-        elif code == _SET_STATE:
+        elif code == SET_STATE:
             self.trials[log["trial_id"]].finished = TrialState(log["state"]).is_finished()
-        elif code == _SET_TRIAL_NOTE:
+        elif code == SET_TRIAL_NOTE:
             for name, value in log["user_attr"].items():
                 if name.startswith(_RUN):
                     run = Run(Case(*value["case"]), Outcome(**value["outcome"]))
@@ -96,32 +127,19 @@ class Store:
 
     def _write(self, *entries: tuple[int, dict[str, Any]]) -> None:
         logs = [{"op_code": code, "worker_id": "anneal-tuner", **rest} for code, rest in entries]
-        if self.path is not None:
-            if self._descriptor is None:
-                flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
-                self._descriptor = os.open(self.path, flags, 0o666)
-                os.ftruncate(self._descriptor, self._whole_bytes)
-            data = "".join(json.dumps(log, separators=(",", ":")) + "\n" for log in logs).encode()
-            try:
-                written = 0
-                while written < len(data):
-                    written += os.write(self._descriptor, data[written:])
-            except BaseException:
-                os.ftruncate(self._descriptor, self._whole_bytes)
-                raise
-            self._whole_bytes += len(data)
-            if time.monotonic() - self._synced > _SYNC_EVERY:
-                os.fsync(self._descriptor)
-                self._synced = time.monotonic()
+        if self._journal and not (self._ahead and all(map(self._ahead.holds, logs))):
+            self._journal.append(logs)
         for log in logs:
             self._apply(log)
 
     def begin(self, name: str, direction: str, notes: dict[str, Any]) -> None:
         """Start an empty journal."""
-        self._whole_bytes, self.notes = 0, {}
+        self.notes = {}
+        if self._journal:
+            self._journal.start_afresh()
         study = {"study_name": name, "directions": [StudyDirection[direction.upper()]]}
         about = {FORMAT_KEY: FORMAT, "name": name, "direction": direction, **notes}
-        self._write((_CREATE_STUDY, study), *(_note(*item) for item in about.items()))
+        self._write((CREATE_STUDY, study), *(_note(*item) for item in about.items()))
 
     def note(self, name: str, value: Any) -> None:
         if name not in self.notes or self.notes[name] != value:
@@ -143,7 +161,7 @@ class Store:
                 "system_attrs": {},
                 "intermediate_values": {},
             }
-            self._write((_CREATE_TRIAL, log))
+            self._write((CREATE_TRIAL, log))
         return self.by_key[key]
 
     def _for_dashboard(self, name: str, value: Any) -> tuple[str, float]:
@@ -158,7 +176,7 @@ class Store:
     def add_run(self, trial: Trial, index: int, run: Run) -> None:
         given = {f.name: v for f in _STORED if (v := getattr(run.outcome, f.name)) != f.default}
         note = {f"{_RUN}{index}": {"case": run.case, "outcome": given}}
-        self._write((_SET_TRIAL_NOTE, {"trial_id": trial.number, "user_attr": note}))
+        self._write((SET_TRIAL_NOTE, {"trial_id": trial.number, "user_attr": note}))
 
     def finish(self, trial: Trial) -> None:
         if trial.finished:
@@ -172,12 +190,15 @@ class Store:
             "values": [sum(score / len(known) for score in known)] if complete else None,
             "datetime_complete": _now(),
         }
-        self._write((_SET_STATE, log))
+        self._write((SET_STATE, log))
 
     def under(self, prefix: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.key.startswith(prefix)]
 
+    def check_in_place(self) -> None:
+        if self._journal:
+            self._journal.check_in_place()
+
     def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        if self._journal:
+            self._journal.close()

@@ -4,20 +4,24 @@ import faulthandler
 import math
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any, BinaryIO, NamedTuple
 
 from solvers import step
 from solvers.checks.job import FAULT, Job, Note, Watch, about
 from solvers.compiler import jit
 from solvers.errors import InputError
+from solvers.files import check_room, needing_room
+from solvers.leftovers import new_folder, new_mark
 from solvers.loading import load_problem
 from solvers.problem import Problem
 
@@ -37,17 +41,20 @@ def isolated(check: Check, problem: Problem, job: Job, *, strict: bool) -> list[
 
     A `strict` build checks every index, and every delta that is given to `accepts`.
     """
-    with TemporaryDirectory() as name:
-        folder = Path(name)
+    with needing_room(gettempdir()), ExitStack() as stack:
+        folder = new_folder()
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
         (folder / "job").write_bytes(pickle.dumps((check, problem.origin, job, strict)))
         (folder / "events").touch()
         status = subprocess.call(
-            [sys.executable, "-c", _CHILD.format(__name__), name, *sys.path],
-            env={**os.environ, **({"NUMBA_BOUNDSCHECK": "1"} if strict else {})},
+            [sys.executable, "-c", _CHILD.format(__name__), folder, *sys.path],
+            env={**os.environ, **new_mark(), **({"NUMBA_BOUNDSCHECK": "1"} if strict else {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
+        if status:
+            check_room(folder.parent)  # Or the problem would be blamed for a full disk.
         events = list(_read_events(folder / "events"))
         hung = (folder / "alarm").exists() and (folder / "alarm").stat().st_size > 0
     if events and isinstance(events[-1], InputError):

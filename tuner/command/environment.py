@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from solvers.errors import InputError
+from solvers.leftovers import MARK
 from tuner.runs import Task, Value
 
 SEED, TIME_LIMIT, ITERATIONS, TRACE = "SEED", "TIME_LIMIT", "ITERATIONS", "ANNEAL_TRACE"
-RUN_MARK = "ANNEAL_RUN"
-_OURS = (SEED, TIME_LIMIT, ITERATIONS, TRACE, RUN_MARK, "input", "output", "seed")
+_OURS = (SEED, TIME_LIMIT, ITERATIONS, TRACE, MARK, "input", "output", "seed")
 _THE_SYSTEMS = re.compile(
     r"PATH|HOME|USER|SHELL|PWD|IFS|LANG|TERM|TMPDIR|CLASSPATH|JAVA_HOME|LC_(ALL|NUMERIC|CTYPE)"
     r"|LD_(PRELOAD|LIBRARY_PATH|AUDIT)|DYLD_\w+|PYTHON[A-Z]+"

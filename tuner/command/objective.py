@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from solvers.errors import file_error
+from tuner.command.blame import check_disks
 from tuner.command.building import build
 from tuner.command.capture import Capture, last_lines
 from tuner.command.environment import TIME_LIMIT, TRACE, variables
@@ -25,6 +26,7 @@ from tuner.inspection import Inspection
 from tuner.objectives import digest_files
 from tuner.parameters import Parameter
 from tuner.runs import Outcome, Params, Task
+from tuner.watching import Watched
 
 
 class CommandObjective:
@@ -38,6 +40,7 @@ class CommandObjective:
         self.instances = list(recipe.instances)
         self._files: dict[str, list[Path]] = {"solver": [], "scorer": []}
         self._workspace: Workspace
+        self._instance_files = Watched()
         self._tokens: dict[str, dict[str, float]] = {}
 
     def prepare(self, defaults: Params) -> list[str]:
@@ -48,6 +51,8 @@ class CommandObjective:
                 if not path.is_file():
                     raise file_error(path, None, f"no such file, though {recipe.source} needs it")
             self._tokens[name] = token_features(recipe, name)
+        files = (path for instance in recipe.instances.values() for path in instance.files)
+        self._instance_files = Watched(files)
         programs = [find_programs(step, recipe.home) for step in steps]
         self.close()
         self._workspace = Workspace(recipe.home, steps, programs)
@@ -66,12 +71,11 @@ class CommandObjective:
 
     def identity(self) -> dict[str, Any]:
         recipe, digests = self.recipe, self._workspace.digests
-        files = (path for instance in recipe.instances.values() for path in instance.files)
         return {
             "commands": [asdict(step) for step in (*recipe.build, *recipe.steps)],
             **{label: [digests[path] for path in paths] for label, paths in self._files.items()},
             "scoring": [recipe.direction, recipe.score_pattern, recipe.invalid_scores],
-            "instances": [self.instances, digest_files(files)],
+            "instances": [self.instances, self._instance_files.digest()],
             "run length": recipe.run_length,
             "timeout": recipe.timeout,
             **({"features": list(map(list, recipe.features))} if recipe.features else {}),
@@ -82,7 +86,7 @@ class CommandObjective:
         return known if len(known) == len(self.recipe.features) else None
 
     def changed_program(self) -> Path | None:
-        return self._workspace.changed_program()
+        return next(iter(self._workspace.programs.changed()), None)
 
     def resized(self, length: float) -> "CommandObjective":
         """The timeout grows with the length, and never shrinks."""
@@ -96,16 +100,29 @@ class CommandObjective:
         pass
 
     def run(self, task: Task) -> Outcome:
-        """Raises InputError if the user has changed a program of which we hold no copy."""
-        self._workspace.check_unchanged()
+        """Raises InputError if a disk is full, or a file of which we hold no copy has changed."""
+        self._check_files(task)
+        outcome = self._run_once(task)
+        self._workspace.settle_data()
+        if self._check_files(task) and not outcome.ok:  # It may have met a half-written file.
+            outcome = self._run_once(task)
+            self._check_files(task)
+        return outcome
+
+    def _check_files(self, task: Task) -> bool:
+        """Returns whether one of a run's files was rewritten just as it was."""
+        files = self.recipe.instances[task.case.instance].files
+        return self._instance_files.check(files) | self._workspace.check_unchanged()
+
+    def _run_once(self, task: Task) -> Outcome:
         desk = self._workspace.desk()
         own = {name: desk / f"{name.lstrip('@')}.txt" for name in self.recipe.own_files}
         try:
             outcome = self._run_steps(task, own)
+            check_disks(outcome, self._workspace.temp, self.recipe)
         finally:
             for path in own.values():
                 path.unlink(missing_ok=True)
-        self._workspace.check_unchanged()
         return outcome
 
     def _run_steps(self, task: Task, own: Mapping[str, Path]) -> Outcome:

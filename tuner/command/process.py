@@ -1,13 +1,13 @@
 """Running one process so that nothing of it outlives the call."""
 
 import ctypes
+import errno
 import os
 import signal
 import subprocess
 import sys
 import threading
 import time
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,13 +15,16 @@ from pathlib import Path
 
 import psutil
 
+from solvers.leftovers import MARK, bearing, end_tree, new_mark
 from tuner.command.capture import Capture
-from tuner.command.environment import RUN_MARK
 
 _SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 _LAST_OUTPUT = 2.0  # seconds to wait on a pipe that a process out of our reach holds open
 _ROUNDS_OF_KILLING = 20
+_NO_FAULT_OF_THE_PROGRAM = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+# Windows has no sessions; a group of its own keeps the console's Ctrl-C from a process.
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 @dataclass
@@ -44,7 +47,7 @@ def execute(
     stderr: Capture | None = None,
 ) -> Finished:
     result = Finished(stdout or Capture(), stderr or Capture())
-    mark = uuid.uuid4().hex
+    mark = new_mark()
     # Windows looks for a program from our folder, not the child's.
     program = str(folder / words[0]) if os.path.dirname(words[0]) else words[0]
     with ExitStack() as stack:
@@ -55,13 +58,16 @@ def execute(
             process = subprocess.Popen(
                 [program, *words[1:]],
                 cwd=folder,
-                env={**environment, RUN_MARK: mark},
+                env={**environment, **mark},
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
+                creationflags=_OWN_GROUP,
             )
         except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in _NO_FAULT_OF_THE_PROGRAM:
+                raise
             result.failure = f"could not start: {_why_not(error, program, words[0])}"
             return result
 
@@ -84,7 +90,7 @@ def execute(
             alarm.cancel()
             _kill(process)
             process.wait()
-            _end_orphans(process.pid, mark)
+            _end_orphans(process.pid, mark[MARK])
         for reader in readers:
             reader.join(_LAST_OUTPUT)
     result.failure = _failure(result, timeout)
@@ -116,9 +122,7 @@ def _failure(result: Finished, timeout: float) -> str:
 def _kill(process: subprocess.Popen[bytes]) -> None:
     """Kill a process's descendants, if it still has any, and its group."""
     if process.returncode is None:
-        with suppress(psutil.Error):
-            _kill_all(psutil.Process(process.pid).children(recursive=True))
-        process.kill()
+        end_tree(process.pid)
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -154,7 +158,7 @@ def _end_orphans(group: int, mark: str) -> None:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         except ChildProcessError:
             return
-        orphans = [child for child in psutil.Process().children() if _bears(child, mark)]
+        orphans = bearing(mark, psutil.Process().children())
         if not orphans:
             return
         for orphan in list(orphans):
@@ -162,10 +166,3 @@ def _end_orphans(group: int, mark: str) -> None:
                 orphans += orphan.children(recursive=True)
         _kill_all(orphans)
         psutil.wait_procs(orphans, timeout=1)
-
-
-def _bears(process: psutil.Process, mark: str) -> bool:
-    try:
-        return process.environ().get(RUN_MARK) == mark
-    except psutil.Error:
-        return False

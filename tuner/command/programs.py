@@ -5,20 +5,17 @@ import os
 import re
 import shutil
 import warnings
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 
 from solvers.files import read_text
 from tuner.command.recipe import Step
 from tuner.command.words import PATH_LIKE
-from tuner.objectives import digest_files
 
 _SCRIPTS = (".py", ".sh", ".bash", ".rb", ".js", ".mjs", ".ts", ".pl", ".jl", ".lua", ".r", ".awk")
-_ARCHIVES = (".jar", ".pyz")
+ARCHIVES = (".jar", ".pyz")
 _INTERPRETER = re.compile(
     r"(python|pypy|(ba|da|z)?sh|env|java|node|ruby|perl|julia|lua|dotnet|uv|go|awk|time(out)?|nice)"
     r"[\d.]*(\.exe)?"
@@ -88,18 +85,10 @@ def is_binary(path: Path) -> bool:
 def is_program(path: Path) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
-    if path.suffix.lower() in (*_SCRIPTS, *_ARCHIVES, ".exe", ".dll", ".so", ".class"):
+    if path.suffix.lower() in (*_SCRIPTS, *ARCHIVES, ".exe", ".dll", ".so", ".class"):
         return True
     with path.open("rb") as file:
         return file.read(4).startswith((b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba"))
-
-
-def digest_program(path: Path) -> str:
-    if path.suffix in _ARCHIVES and zipfile.is_zipfile(path):  # Its dates change at every build.
-        with zipfile.ZipFile(path) as archive:
-            members = sorted((member.filename, member.CRC) for member in archive.infolist())
-        return sha256(repr(members).encode()).hexdigest()[:32]
-    return digest_files([path])
 
 
 def _is_data(path: Path, option: str) -> bool:

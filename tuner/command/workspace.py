@@ -11,8 +11,12 @@ from itertools import islice
 from pathlib import Path
 
 from solvers.errors import InputError
-from tuner.command.programs import Programs, digest_program, is_program
+from solvers.files import needing_room
+from solvers.leftovers import new_folder
+from tuner.command.digests import digest_program
+from tuner.command.programs import Programs, is_program
 from tuner.command.recipe import Step
+from tuner.watching import Watched
 
 _MAX_ENTRIES = 2000  # of one folder, that are mirrored
 _MAX_COPIED_BYTES = 32 << 20  # for each worker's scorer
@@ -22,24 +26,32 @@ _PICTURES = (".html", ".svg", ".png", ".gif")
 class Workspace:
     def __init__(self, home: Path, steps: Sequence[Step], programs: Sequence[Programs]) -> None:
         self._home = home
-        self._root = Path(tempfile.mkdtemp(prefix="anneal-tuner-"))
+        self.temp = Path(tempfile.gettempdir())
+        with needing_room(self.temp):
+            self._root = new_folder()
         self._copies = self._root / "programs"
-        self._watched: dict[Path, tuple[tuple[int, int], str]] = {}
-        self.digests: dict[Path, str] = {}
-        files = dict.fromkeys(path for found in programs for path in found.files)
+        self._settled = False
         try:
-            movable = {
-                path for found in programs for path in (*found.named.values(), *found.imported)
-            }
-            self._copy([path for path in movable if path.is_relative_to(home)])
-            for path in files:
-                self.digests[path] = digest_program(
-                    self._copy_of(path) if path in movable else path
-                )
-            self.steps = [self._private(*pair) for pair in zip(steps, programs, strict=True)]
-        except OSError as error:
+            with needing_room(self.temp):
+                self._take_in(programs)
+        except BaseException as error:
             self.remove()
-            raise InputError(f"{error.filename}: cannot be copied: {error.strerror}") from None
+            if isinstance(error, OSError):
+                raise InputError(f"{error.filename}: cannot be copied: {error.strerror}") from None
+            raise
+        self.steps = [self._private(*pair) for pair in zip(steps, programs, strict=True)]
+
+    def _take_in(self, programs: Sequence[Programs]) -> None:
+        """Copy what can run from elsewhere, and watch what a run still reaches where it is."""
+        movable = {path for found in programs for path in (*found.named.values(), *found.imported)}
+        copied = [path for path in movable if path.is_relative_to(self._home)]
+        self._copy(copied)
+        in_place = {path for found in programs for path in (*found.indirect, *found.data)}
+        in_place |= movable.difference(copied)
+        self.programs = Watched(filter(is_program, in_place), digest_program)
+        self._data = Watched(in_place.difference(self.programs.digests), digest_program)
+        self.digests = {**self._data.digests, **self.programs.digests}
+        self.digests |= {path: digest_program(self._copy_of(path)) for path in copied}
 
     def _copy_of(self, path: Path) -> Path:
         inside = path.is_relative_to(self._home)
@@ -57,37 +69,28 @@ class Workspace:
                 _link(entry, self._copy_of(entry))
 
     def _private(self, step: Step, found: Programs) -> Step:
-        """Point a step at the copies. What it still reaches in the user's folder is watched."""
+        """Point a step at the copies."""
         words = list(step.words)
         for index, path in found.named.items():
             option = words[index].rpartition("=")[0] if words[index][:1] == "-" else ""
             words[index] = f"{option}{'=' * bool(option)}{self._copy_of(path)}"
-        for path in found.files:
-            if (path in found.indirect or self._copy_of(path) == path) and is_program(path):
-                self._watched[path] = _stamp(path), self.digests[path]
         return replace(step, words=tuple(words))
 
-    def changed_program(self) -> Path | None:
-        """Return a program, of which we hold no copy, that is no longer as it was."""
-        for path, (stamp, digest) in list(self._watched.items()):
-            if (now := _stamp(path)) == stamp:
-                continue
-            if not path.is_file() or digest_program(path) != digest:
-                return path
-            self._watched[path] = now, digest
-        return None
+    def settle_data(self) -> None:
+        """After a run: a data file that the first one changed is the program's own to write."""
+        if not self._settled:
+            self._data.forget_changed()
+            self._settled = True
 
-    def check_unchanged(self) -> None:
-        if path := self.changed_program():
-            raise InputError(
-                f"{path} changed during the study, which has stopped so as not to mix two "
-                "versions. Undo the change to resume it, or run again to start a new one."
-            )
+    def check_unchanged(self) -> bool:
+        """As `Watched.check`, for the programs and data that are read in place."""
+        return self.programs.check() | (self._settled and self._data.check())
 
     def desk(self) -> Path:
         """Return a folder that no other run uses at the same time."""
         desk = self._root / f"{os.getpid()}-{threading.get_ident()}"
-        desk.mkdir(exist_ok=True)
+        with needing_room(self.temp):
+            desk.mkdir(exist_ok=True)
         return desk
 
     def stand_in(self, folder: Path) -> Path:
@@ -97,14 +100,15 @@ class Workspace:
         """
         likeness = self.desk().joinpath("scorer", *folder.parts[1:])
         if not likeness.is_dir():
-            likeness.mkdir(parents=True)
+            with needing_room(self.temp):
+                likeness.mkdir(parents=True)
             room = _MAX_COPIED_BYTES
-            for entry in sorted(_entries(folder), key=lambda entry: _stamp(entry)[1]):
-                if entry.is_dir() or _stamp(entry)[1] > room:
+            for entry in sorted(_entries(folder), key=_size):
+                if entry.is_dir() or _size(entry) > room:
                     _link(entry, likeness / entry.name)
                 elif entry.is_file():
-                    room -= _stamp(entry)[1]
-                    with suppress(OSError):
+                    room -= _size(entry)
+                    with suppress(OSError), needing_room(self.temp):
                         shutil.copy2(entry, likeness)
         return likeness
 
@@ -118,13 +122,13 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _link(target: Path, place: Path) -> None:
-    with suppress(OSError):  # It is there already, or Windows allows no links.
+    # It may be there already, and Windows may allow no links.
+    with suppress(OSError), needing_room(place.parent):
         place.symlink_to(target, target.is_dir())
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _size(path: Path) -> int:
     try:
-        status = path.stat()
+        return path.stat().st_size
     except OSError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_size
+        return 0

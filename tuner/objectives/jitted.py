@@ -15,6 +15,7 @@ from typing import Any
 
 from solvers import checks
 from solvers.annealer import anneal
+from solvers.cache import cache_warnings
 from solvers.checks.isolation import isolated
 from solvers.checks.measures import pick_temperatures
 from solvers.drawing import Drawing
@@ -26,6 +27,7 @@ from tuner.inspection import Inspection
 from tuner.objectives import digest_files, name_instances
 from tuner.parameters import Parameter, defaults_of
 from tuner.runs import OK, Outcome, Params, Task
+from tuner.watching import ChangedError, Watched
 
 GENERATED_INSTANCES = 200
 _HUNG_AFTER = 60.0  # seconds in which the loop has not come back; it does every 0.02 s
@@ -54,6 +56,7 @@ class JittedObjective:
         self._defaults: Params = {}
         self._features: dict[str, dict[str, float]] = {}
         self._watched_since = -math.inf
+        self._files = Watched()
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("problem", "_load")}
@@ -73,7 +76,12 @@ class JittedObjective:
 
     def instance(self, name: str, params: Params) -> Any:
         options = self.problem.options_of("read" if self._paths else "generate", params)
-        return self._load(name, **options)
+        file = [self._paths[name]] if name in self._paths else []
+        self._files.check(file)
+        try:
+            return self._load(name, **options)
+        finally:
+            self._files.check(file)
 
     def features(self, instance: str) -> dict[str, float]:
         return self._features_with(instance, self._defaults)
@@ -140,6 +148,7 @@ class JittedObjective:
 
     def prepare(self, defaults: Params) -> list[str]:
         self._defaults = defaults
+        self._files = Watched(self._paths.values())
         self.problem.settings(defaults)
         checked = self._short_check(defaults)
         if not checked.ok:
@@ -152,12 +161,12 @@ class JittedObjective:
             self.features(name)
         self.features(self.instances[0])
         self.warm_up()
-        return checked.warnings
+        return [*checked.warnings, *cache_warnings()]
 
     def identity(self) -> dict[str, Any]:
         return {
             "solver": self.problem.fingerprint(),
-            "instances": [self.instances, digest_files(self._paths.values())],
+            "instances": [self.instances, self._files.digest()],
             "run length": [self._budget.iterations, self._budget.seconds],
         }
 
@@ -186,6 +195,8 @@ class JittedObjective:
                 profile=task.traced,
                 on_progress=self._still_alive,
             )
+        except ChangedError:
+            raise
         except Exception as error:  # The user's own code, which may raise anything.
             reason = f"{type(error).__name__}: {error}"
             return Outcome("crash", reason=reason, stderr=traceback.format_exc(limit=-3))
@@ -219,7 +230,10 @@ class JittedObjective:
         return shlex.join(words)
 
     def draw(self, instance: str, solution: Any) -> Drawing | None:
-        return self.problem.draw(self.instance(instance, self._defaults), solution)
+        try:
+            return self.problem.draw(self.instance(instance, self._defaults), solution)
+        except ChangedError:  # The runs are over, and their report can do without a picture.
+            return None
 
     def close(self) -> None:
         pass

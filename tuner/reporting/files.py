@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from solvers.files import replacing, write_text
 from tuner.comparing.result import CompareResult
 from tuner.folder import BEST, COMPARISON, PAGE, RUNS, TRIALS
+from tuner.publishing import publish, publishing
 from tuner.reporting.comparison import comparison_page
 from tuner.reporting.page import page_of
 from tuner.result import TuneResult
@@ -18,7 +18,7 @@ _FORMULA_START = r"^(?=[=+\-@\t\r])"
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
-    with replacing(path) as scratch:
+    with publishing(path) as scratch:
         safe = table.replace(_FORMULA_START, "'", regex=True)
         safe.to_csv(scratch, index=False, lineterminator="\n", errors="backslashreplace")
 
@@ -26,11 +26,11 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def write_files(result: TuneResult | CompareResult) -> None:
     # The model's matrices are small: on a busy machine, more threads only wait for each other.
     with threadpool_limits(1):
-        write_text(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
+        publish(result.folder / BEST, json.dumps(result.best(), indent=2) + "\n")
         write_csv(result.folder / RUNS, result.runs)
         write_csv(result.folder / TRIALS, result.trials)
         if isinstance(result, CompareResult):
             write_csv(result.folder / COMPARISON, result.comparison)
-            write_text(result.folder / PAGE, comparison_page(result))
+            publish(result.folder / PAGE, comparison_page(result))
         else:
-            write_text(result.folder / PAGE, page_of(result))
+            publish(result.folder / PAGE, page_of(result))

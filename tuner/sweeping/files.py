@@ -2,8 +2,8 @@
 
 from threadpoolctl import threadpool_limits
 
-from solvers.files import write_text
 from tuner.folder import PAGE, RUNS, SWEEP_TABLE
+from tuner.publishing import publish
 from tuner.reporting.files import write_csv
 from tuner.sweeping.page import page_of
 from tuner.sweeping.result import SweepResult
@@ -13,5 +13,5 @@ def write_sweep(result: SweepResult) -> SweepResult:
     with threadpool_limits(1):
         write_csv(result.folder / SWEEP_TABLE, result.table)
         write_csv(result.folder / RUNS, result.runs)
-        write_text(result.folder / PAGE, page_of(result))
+        publish(result.folder / PAGE, page_of(result))
     return result

@@ -1,0 +1,105 @@
+"""Leaving no process and no temporary folder behind, even after `kill -9`.
+
+A process that makes either first starts a guard, which waits on a pipe. If the pipe closes without
+a word, the guard runs this file, and clears away whatever bears the dead process's mark.
+"""
+
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+MARK = "ANNEAL_RUN"
+_FOLDER = "anneal-tuner-"
+# A shell waits in far less memory than Python, and by going to the background is nobody's child.
+_WAIT = 'exec 3<&0; (read -r word <&3 || exec "$@") &'
+_ROUNDS, _PAUSE = 20, 0.05
+
+
+def new_mark() -> dict[str, str]:
+    """Return a variable for a new process: with it, that process ends if this one is killed."""
+    return {MARK: f"{_guard(os.getpid(), tempfile.gettempdir())}-{uuid.uuid4().hex}"}
+
+
+def new_folder() -> Path:
+    """Make a temporary folder, which is removed if this process is killed."""
+    temp = tempfile.gettempdir()
+    return Path(tempfile.mkdtemp(prefix=f"{_FOLDER}{_guard(os.getpid(), temp)}-", dir=temp))
+
+
+def bearing(mark: str, processes: Iterable[psutil.Process]) -> list[psutil.Process]:
+    """Return the processes whose mark starts with `mark`."""
+    found = []
+    for process in processes:
+        with suppress(psutil.Error, OSError):
+            if process.environ().get(MARK, "").startswith(mark):
+                found.append(process)
+    return found
+
+
+def end_tree(pid: int) -> None:
+    """Kill a process and all its descendants."""
+    with suppress(psutil.Error):
+        family = [psutil.Process(pid)]
+        try:
+            family[0].suspend()  # Or it could start another while they are listed.
+            family += family[0].children(recursive=True)
+        finally:
+            for process in reversed(family):
+                with suppress(psutil.Error):
+                    process.kill()
+
+
+@cache
+def _guard(pid: int, temp: str) -> str:
+    """Start the guard of the process `pid`, and return the start of its marks."""
+    token = uuid.uuid4().hex[:12]
+    command = [sys.executable, "-P", __file__, token, temp]
+    listening, speaking = os.pipe()
+    options: dict[str, Any] = {
+        "stdin": listening,
+        "stdout": subprocess.DEVNULL,
+        "stderr": subprocess.DEVNULL,
+        "env": {name: value for name, value in os.environ.items() if name != MARK},
+    }
+    if sys.platform == "win32":
+        subprocess.Popen(command, creationflags=subprocess.CREATE_NO_WINDOW, cwd=temp, **options)
+    else:
+        subprocess.run(["/bin/sh", "-c", _WAIT, "sh", *command], start_new_session=True, **options)
+    os.close(listening)
+    atexit.register(_dismiss, pid, speaking)
+    return token
+
+
+def _dismiss(pid: int, pipe: int) -> None:
+    if os.getpid() == pid:  # A fork inherits this call.
+        with suppress(OSError):
+            os.write(pipe, b"done\n")
+
+
+def _clear_away(token: str, temp: Path) -> None:
+    for _ in range(_ROUNDS):
+        processes = bearing(token, psutil.process_iter())
+        folders = list(temp.glob(f"{_FOLDER}{token}-*"))
+        if not (processes or folders):
+            return
+        for process in processes:
+            end_tree(process.pid)
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        time.sleep(_PAUSE)
+
+
+if __name__ == "__main__" and not sys.stdin.buffer.read(1):
+    _clear_away(sys.argv[1], Path(sys.argv[2]))
