@@ -16,7 +16,7 @@ _HEADROOM = 3.5  # The usual schedule has cooled by this much a third of the way
 _ENOUGH_UPHILL = 200
 _MAX_TRIES = 1 << 20
 _QUENCH_TRIES = 1 << 16
-_PATIENCE = 0.1  # seconds of quenching that any time budget allows
+_PATIENCE = 0.1  # seconds of quenching, for a run neither far shorter nor far longer
 _BOILING = 1e30
 
 
@@ -32,7 +32,8 @@ def starting_temperature(
     walk = Walk(problem, state, seed=0)
     untouched = walk.snapshot()
     pattern = walk.pattern(np.array(mix))
-    quench = _quench(walk, pattern, math.inf if seconds is None else max(seconds / 20, _PATIENCE))
+    allowed = math.inf if seconds is None else min(max(seconds / 20, _PATIENCE), seconds / 8)
+    quench = _quench(walk, pattern, allowed)
     quenched = int(quench[:, TRIES].sum())
     most_tries = _MAX_TRIES if quenched == _QUENCH_TRIES else max(quenched // 8, 1)
     minimum = walk.snapshot()
