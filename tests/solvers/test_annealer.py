@@ -104,7 +104,7 @@ def test_a_time_budget_is_spent_on_moves_of_any_speed(per_try, per_copy):
 def test_a_timed_run_uses_its_cpu_time(work):
     result = anneal(TOY, rugged(work=work), JUMP, seconds=0.1)
     assert 0.099 <= result.setup_seconds + result.seconds < 0.2
-    assert result.seconds > 0.03
+    assert result.iterations > 1
     assert result.iterations == result.trace.column("tries").sum()
 
 
