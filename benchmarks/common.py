@@ -15,8 +15,8 @@ DATA = Path(os.environ.get("ANNEAL_TUNER_DATA", ROOT.parent / "shared" / "data")
 # The settings that leave each built-in with its simple moves and start: the tuner's test beds.
 SIMPLE: dict[str, dict[str, Any]] = {
     "tsp": {},
-    "partition": {},
-    "santa": {},
+    "partition": {"start_share": 0, "mix_priced": 0},
+    "santa": {"planning": 0, "shortlist": 0, "mix_priced_chain": 0},
 }
 
 

@@ -4,25 +4,37 @@ from solvers.santa.formats import format_solution, read, read_solution
 from solvers.santa.generator import DAYS, generate
 from solvers.santa.instance import features
 from solvers.santa.moves import ejection_chain, reassign, swap
+from solvers.santa.priced_chain import priced_chain
 from solvers.santa.rules import MAX_OCCUPANCY, MIN_OCCUPANCY
 from solvers.santa.scoring import draw, evaluate
-from solvers.santa.state import ACCOUNTING_WEIGHT, cost, solution, start
+from solvers.santa.starting import (
+    ACCOUNTING_WEIGHT,
+    PLANNING,
+    SHORTLIST,
+    defaults,
+    start,
+    start_from,
+)
+from solvers.santa.state import cost, solution
 
-MOVES = [reassign, swap, ejection_chain]
+MOVES = [reassign, swap, ejection_chain, priced_chain]
 SYMMETRIC_MOVES = ("reassign", "swap")
 DEFAULTS = {
-    "T0": 120.0,
-    "paramA": 1.0,
-    "paramB": 4.0,
-    "mix_reassign": 0.3,
-    "mix_swap": 0.2,
-    "mix_ejection_chain": 0.5,
+    "T0": 3.0,
+    "paramA": 0.0,
+    "paramB": 2.0,
+    "mix_reassign": 0.1,
+    "mix_swap": 0.05,
+    "mix_ejection_chain": 0.05,
+    "mix_priced_chain": 0.8,
 }
 OPTIONS = {
     "days": DAYS,
     "min_occupancy": MIN_OCCUPANCY,
     "max_occupancy": MAX_OCCUPANCY,
     "accounting_weight": ACCOUNTING_WEIGHT,
+    "planning": PLANNING,
+    "shortlist": SHORTLIST,
 }
 
 __all__ = [
@@ -31,6 +43,7 @@ __all__ = [
     "OPTIONS",
     "SYMMETRIC_MOVES",
     "cost",
+    "defaults",
     "draw",
     "evaluate",
     "features",
@@ -40,4 +53,5 @@ __all__ = [
     "read_solution",
     "solution",
     "start",
+    "start_from",
 ]

@@ -7,26 +7,31 @@ import numpy as np
 from solvers.errors import InputError
 from solvers.santa.rules import Integers, occupancies
 
-_WAITING = -1
+WAITING = -1
 _STEEPEST = 30  # people from one day to the next; the accounting cost explodes soon after
 _RAISE = 4  # people added to every day's target while families are still waiting
 _PATIENCE = 3000  # exchanges in a row that mend nothing, before giving up
 
 
 def construct(size: Integers, choices: Integers, days: int, low: int, high: int) -> Integers:
-    day = np.full(len(size), _WAITING)
+    day = np.full(len(size), WAITING)
     # Unpopular days come first, while there are still families that accept them.
     _fill(day, size, choices, np.full(days, low), high)
     target = _target(size, choices, days, low, high)
     for extra in range(0, _STEEPEST, _RAISE):
         _fill(day, size, choices, target + extra, high)
-    placed = day != _WAITING
-    people = occupancies(day[placed], size[placed], days)
+    place_waiting(day, size, target)
+    mend(day, size, days, low, high)
+    return day
+
+
+def place_waiting(day: Integers, size: Integers, target: Integers) -> None:
+    """Put waiting families on the days furthest under their target."""
+    placed = day != WAITING
+    people = occupancies(day[placed], size[placed], len(target))
     for family in np.flatnonzero(~placed):
         day[family] = np.argmin(people - target)
         people[day[family]] += size[family]
-    _mend(day, size, people, low, high)
-    return day
 
 
 def _target(size: Integers, choices: Integers, days: int, low: int, high: int) -> Integers:
@@ -41,10 +46,10 @@ def _target(size: Integers, choices: Integers, days: int, low: int, high: int) -
 
 def _fill(day: Integers, size: Integers, choices: Integers, target: Integers, high: int) -> None:
     """Give waiting families the best of their choices that is still under its target."""
-    placed = day != _WAITING
+    placed = day != WAITING
     people = occupancies(day[placed], size[placed], len(target))
     for wish in choices.T:
-        queue = np.flatnonzero((day == _WAITING) & (people < target)[wish])
+        queue = np.flatnonzero((day == WAITING) & (people < target)[wish])
         if not len(queue):
             continue
         queue = queue[np.argsort(wish[queue], kind="stable")]
@@ -56,7 +61,7 @@ def _fill(day: Integers, size: Integers, choices: Integers, target: Integers, hi
         people += occupancies(wish[admitted], size[admitted], len(target))
 
 
-def _mend(day: Integers, size: Integers, people: Integers, low: int, high: int) -> None:
+def mend(day: Integers, size: Integers, days: int, low: int, high: int) -> None:
     """Move or exchange families between a day outside the limits and another, until none is left.
 
     This is bin packing, so failure does not prove that there is no way.
@@ -65,7 +70,7 @@ def _mend(day: Integers, size: Integers, people: Integers, low: int, high: int) 
     def excess(count: Any) -> Any:
         return np.maximum(np.maximum(low - count, count - high), 0)
 
-    rng = np.random.default_rng(0)
+    people, rng = occupancies(day, size, days), np.random.default_rng(0)
     least, stalled = excess(people).sum(), 0
     while least:
         if stalled == _PATIENCE:

@@ -18,6 +18,7 @@ from solvers.santa.rules import (
 from solvers.state import freeze
 
 SWAP_RANKS = 5  # Families swap only among this many of their best choices.
+REPEATED = 1_000_000  # above any preference cost
 
 
 class Instance(NamedTuple):
@@ -67,6 +68,15 @@ def build_instance(
 
 def features(instance: Instance) -> dict[str, float]:
     return {"size": len(instance.size), "occupancy": int(instance.size.sum()) / instance.days}
+
+
+def choice_costs(instance: Instance) -> NDArray[np.int32]:
+    """Return [family, rank] -> cost, which is `REPEATED` for a day that it ranks higher too."""
+    by_rank = instance.choices.T.copy()
+    costs = instance.preference[instance.size, : len(by_rank)].astype(np.int32, order="C")
+    for rank in range(1, len(by_rank)):
+        costs[(by_rank[:rank] == by_rank[rank]).any(axis=0), rank] = REPEATED
+    return costs
 
 
 @lru_cache(maxsize=4)

@@ -14,9 +14,9 @@ from solvers.rng import Rng, below, bits
 from solvers.santa.instance import SWAP_RANKS
 from solvers.santa.rules import UNLISTED
 from solvers.santa.state import (
-    LONGEST_CHAIN,
     State,
     accounting_near,
+    accounting_weight,
     admit,
     place,
     rank_of,
@@ -28,16 +28,10 @@ from solvers.step import REJECTED, Step, accepts
 # small masks keep a family among its best choices, where nearly all good moves are.
 _MASKS = np.array([1] * 26 + [2] * 14 + [3] * 12 + [4, 5, 6, 7] + [*range(8, 16)], np.uint8)
 _ANY_DAY_ODDS = 32
-_FULL_WEIGHT_AT = 0.8  # progress
+_LONGEST = 6  # links of a chain
 _CANDIDATES = 4  # families looked at for each link of a chain
 _IMBALANCE_PRICE = 12  # the cost that a chain expects of each person by which it changes a day
 _CHAIN_SLACK = 60  # how far past the threshold a chain may be, and still hope to recover
-
-
-@jit
-def _weight(state: State, step: Step) -> float:
-    remaining = max(1.0 - step.progress * (1.0 / _FULL_WEIGHT_AT), 0.0)
-    return 1.0 - (1.0 - state.first_weight) * remaining
 
 
 @jit
@@ -54,7 +48,7 @@ def _preference_change(state: State, family: Any, rank: Any) -> int:
 @jit
 def _transfer(state: State, step: Step, source: Any, target: Any, count: Any, change: int) -> bool:
     """Shift `count` people between days, if that and a preference `change` are accepted."""
-    table, people, weight = state.accounting, state.people, _weight(state, step)
+    table, people, weight = state.accounting, state.people, accounting_weight(state, step)
     left, joined = people[source] - count, people[target] + count
     if min(left, joined) < state.low or max(left, joined) > state.high:
         return False
@@ -131,7 +125,7 @@ def ejection_chain(state: State, rng: Rng, step: Step) -> float:
         family = np.uint32(below(rng, len(state.day)))
     rank = _next_rank(state, rng, family)
     origin = state.day[family]
-    weight, change, accounting, length = _weight(state, step), 0, 0.0, 0
+    weight, change, accounting, length = accounting_weight(state, step), 0, 0.0, 0
     slack = _CHAIN_SLACK + weight * accounting_near(table, people, origin)
     while rank != UNLISTED:
         home, day = state.day[family], state.choices[family, rank]
@@ -146,7 +140,7 @@ def ejection_chain(state: State, rng: Rng, step: Step) -> float:
             for link in range(length):
                 place(state, chain[link, 0], chain[link, 1])
             return settle(state)
-        if length == LONGEST_CHAIN:
+        if length == _LONGEST:
             break
         family, rank = _eject(state, rng, day, size, origin, length)
     for link in range(length):

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from solvers.compiler import jit
 from solvers.santa.instance import Instance
 from solvers.santa.rules import UNLISTED, Integers, occupancies, ranks
-from solvers.settings import checked_number
+from solvers.santa.shortlist import Shortlist, build_shortlist
+from solvers.step import Step
 
-ACCOUNTING_WEIGHT = 0.05
-LONGEST_CHAIN = 6
+LONGEST_CHAIN = 12
+_FULL_WEIGHT_AT = 0.8  # progress
 _PREFERENCE, _REPORTED = range(2)
 
 
@@ -23,7 +24,10 @@ class State(NamedTuple):
     guest_count: Integers
     seat: Integers  # each family's place in `guests`
     ledger: NDArray[np.float64]  # the preference cost, and the total that the deltas add up to
-    scratch_chain: Integers  # [link] -> family, new day
+    scratch_chain: Integers  # [link] -> family, new day, old day
+    scratch_shift: Integers  # [day] -> the people that a chain adds; 0 between tries
+    scratch_strain: NDArray[np.float64]  # [day] -> what that is expected to cost; 0 between tries
+    shortlist: Shortlist
     size: Integers  # From here on, as in `Instance`.
     choices: Integers
     preference: Integers
@@ -35,9 +39,9 @@ class State(NamedTuple):
     first_weight: float  # of the accounting cost, as moves judge it at the start of a run
 
 
-def start(instance: Instance, seed: int, accounting_weight: float = ACCOUNTING_WEIGHT) -> State:
-    """Return the instance's first assignment, which is the same for every seed."""
-    day, size = instance.first_day.copy(), instance.size
+def build_state(instance: Instance, day: Integers, first_weight: float, shortlist: int) -> State:
+    day, size = day.astype(np.uint16), instance.size
+    people = occupancies(day, size, instance.days)
     rank = ranks(instance.choices, day).astype(np.uint8)
     guest_count = np.bincount(day, minlength=instance.days)
     by_day = np.argsort(day, kind="stable")
@@ -49,12 +53,15 @@ def start(instance: Instance, seed: int, accounting_weight: float = ACCOUNTING_W
     state = State(
         day,
         rank,
-        occupancies(day, size, instance.days),
+        people,
         guests,
         guest_count.astype(np.uint16),
         seat,
         np.array([instance.preference[size, rank].sum(), 0], float),
-        np.zeros((LONGEST_CHAIN, 2), np.uint32),
+        np.zeros((LONGEST_CHAIN, 3), np.uint32),
+        np.zeros(instance.days, np.int64),
+        np.zeros(instance.days),
+        build_shortlist(instance, people, shortlist),
         size,
         instance.choices,
         instance.preference,
@@ -63,7 +70,7 @@ def start(instance: Instance, seed: int, accounting_weight: float = ACCOUNTING_W
         instance.partners_from,
         instance.low,
         instance.high,
-        checked_number("accounting_weight", accounting_weight, high=1),
+        first_weight,
     )
     state.ledger[_REPORTED] = cost(state)
     return state
@@ -93,6 +100,12 @@ def _total_accounting(table: NDArray[np.float64], people: Integers) -> float:
         total += table[count, following]
         following = count
     return total
+
+
+@jit
+def accounting_weight(state: State, step: Step) -> float:
+    remaining = max(1.0 - step.progress * (1.0 / _FULL_WEIGHT_AT), 0.0)
+    return 1.0 - (1.0 - state.first_weight) * remaining
 
 
 @jit

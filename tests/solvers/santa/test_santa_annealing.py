@@ -12,6 +12,7 @@ from solvers.walk import Walk
 from tests.boltzmann import boltzmann_distance
 
 santa = load_problem("santa")
+PLAIN = {"planning": 0}
 
 
 def only(*moves):
@@ -51,7 +52,7 @@ PICKY = [1, 1, 2, 1], [[0, 1], [0, 2], [1, 0], [0, 1]], 3, 1, 3
 )
 def test_symmetric_moves_visit_states_as_boltzmann_says(tiny, moves, temperature):
     instance = instance_of(*tiny)
-    state, costs = santa.start(instance, 0), feasible_costs(instance)
+    state, costs = santa.start(instance, 0, PLAIN), feasible_costs(instance)
     if moves == ["swap"]:  # It keeps the number of families on each day.
         costs = {days: c for days, c in costs.items() if sorted(days) == sorted(days_of(state))}
     distance = boltzmann_distance(
@@ -63,13 +64,13 @@ def test_symmetric_moves_visit_states_as_boltzmann_says(tiny, moves, temperature
 @pytest.mark.parametrize("tiny", [LARGE, PICKY, ([3, 2, 2], [[0, 0], [0, 1], [1, 1]], 2, 2, 5)])
 def test_tiny_instances_are_solved_exactly(tiny):
     instance = instance_of(*tiny)
-    result = anneal(santa, instance, {"T0": 1000}, iterations=50_000)
+    result = anneal(santa, instance, PLAIN | {"T0": 1000}, iterations=50_000)
     assert result.cost == pytest.approx(min(feasible_costs(instance).values()))
 
 
 @pytest.mark.parametrize("move", santa.moves)
 def test_at_full_weight_and_no_heat_a_move_never_worsens(move):
-    walk = Walk(santa, santa.start(santa.generate(0), 0), seed=0)
+    walk = Walk(santa, santa.start(santa.generate(0), 0, PLAIN), seed=0)
     pattern = walk.pattern(np.array(santa.settings(only(move)).mix))
     tally = walk.wander(walk.steady(pattern, 0.0, 50_000, progress=1.0)).sum(axis=0)
     assert tally[ACCEPTED] > 20
@@ -80,7 +81,7 @@ def test_at_full_weight_and_no_heat_a_move_never_worsens(move):
 def test_the_sum_of_deltas_survives_any_heat(T0):
     instance = santa.generate(1)
     walk = Walk(santa, santa.start(instance, 0), seed=0)
-    pattern = walk.pattern(np.ones(3))
+    pattern = walk.pattern(np.ones(len(santa.moves)))
     for temperature in (T0, 10):
         walk.advance(walk.steady(pattern, temperature, 300_000), walk.new_tally())
     assert walk.cost == pytest.approx(santa.evaluate(instance, days_of(walk.state)), abs=1e-8)
@@ -104,7 +105,7 @@ def test_generated_instances_of_any_shape_are_solved(options):
 
 def test_days_that_must_be_filled_exactly_get_a_feasible_start():
     instance = instance_of([8, 7, 5, 3, 2] * 12, [[0]] * 60, 15, 20, 20)
-    assert set(np.bincount(days_of(santa.start(instance, 0)), instance.size)[1:]) == {20}
+    assert set(np.bincount(days_of(santa.start(instance, 0, PLAIN)), instance.size)[1:]) == {20}
 
 
 def test_the_generator_is_seeded_and_favours_christmas_eve_and_weekends():
@@ -125,6 +126,9 @@ def test_the_generator_is_seeded_and_favours_christmas_eve_and_weekends():
         {"min_occupancy": 301},
         {"max_occupancy": 400},
         {"accounting_weight": -1},
+        {"planning": 1.5},
+        {"shortlist": -1},
+        {"shortlist": 2.5},
     ],
 )
 def test_a_bad_option_is_named(options):

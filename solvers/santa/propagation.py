@@ -1,0 +1,91 @@
+"""One round of belief propagation: from no knowledge to a day for each family."""
+
+import numpy as np
+
+from solvers.santa.construction import WAITING, place_waiting
+from solvers.santa.instance import REPEATED, Instance, choice_costs
+from solvers.santa.messages import MOST_BIDS, UNIT, Network, reinforce, sweep
+from solvers.santa.min_plus import NEVER
+from solvers.santa.rules import UNLISTED, Integers
+
+FORCING_SWEEPS = 8  # about as many follow the planned ones, until families and days agree
+_HIGHEST_FEE, _LONGEST_STRIDE = 600.0, 100.0
+_FIRST_FEES = 150, 400  # within the 434 that a person costs on a day that was not chosen
+_LARGE_EXCESS = 40  # people
+
+
+class _Pool:
+    """The families that take any day, and the fee per person at which days draw on them."""
+
+    def __init__(self, fee: float) -> None:
+        self.fee, self._stride, self._excess = fee, _LONGEST_STRIDE, 0.0
+
+    def adjust(self, wanted: int, offered: int) -> None:
+        excess = max(min((wanted - offered) / _LARGE_EXCESS, 1), -1)
+        overshot = excess * self._excess < 0
+        self._stride = min(self._stride * (0.5 if overshot else 1.2), _LONGEST_STRIDE)
+        self.fee = max(min(self.fee + self._stride * excess, _HIGHEST_FEE), -_HIGHEST_FEE)
+        self._excess = excess
+
+
+class Propagation:
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        costs = choice_costs(instance)
+        self._costs = UNIT * np.column_stack([costs, instance.preference[instance.size, UNLISTED]])
+        self._net = _network(instance, costs != REPEATED)
+
+    def round(self, rng: np.random.Generator, sweeps: int) -> Integers:
+        """Return each family's day. If they never agreed with the days, it may break the limits."""
+        net, pool = self._net, _Pool(rng.uniform(*_FIRST_FEES))
+        size, people = net.size.astype(np.int32), np.arange(self._instance.high + 1)
+        # Noise of under one unit of cost breaks ties, and makes rounds differ.
+        noise = rng.integers(UNIT, size=self._costs.shape, dtype=np.int32)
+        net.preference[:] = net.handicapped[:] = self._costs + noise
+        net.toll[:] = net.calendar[:] = net.rank[:] = 0
+        net.calendar[1, -1] = net.accounting[0].diagonal()  # The last day is its own next day.
+        for number in range(sweeps + 2 * FORCING_SWEEPS):
+            fee = int(UNIT * pool.fee)
+            net.knapsack[0], net.toll[:, -1] = fee * people, -fee * size
+            wanted = sweep(net, number % 2)
+            changed = reinforce(net, (number / sweeps) ** 2)
+            pool.adjust(wanted, int(size[net.rank == self._instance.choices.shape[1]].sum()))
+            if not changed and self._agreed():
+                break
+        day = self._chosen_days()
+        place_waiting(day, net.size, net.people)
+        return day
+
+    def _chosen_days(self) -> Integers:
+        choices, rank = self._instance.choices, self._net.rank
+        day, listed = np.full(len(rank), WAITING), np.flatnonzero(rank < choices.shape[1])
+        day[listed] = choices[listed, rank[listed]]
+        return day
+
+    def _agreed(self) -> bool:
+        net = self._net
+        people = np.bincount(self._chosen_days() - WAITING, net.size, len(net.people) + 1)
+        return np.array_equal(people[1:], net.people) and not people[0]
+
+
+def _network(instance: Instance, counted: Integers) -> Network:
+    families, width = instance.choices.shape
+    low, high = instance.low, instance.high
+    wishes, wished = np.argwhere(counted).astype(np.uint32), instance.choices[counted]
+    counts = np.bincount(wished, minlength=instance.days)
+    accounting = np.minimum(instance.accounting[low:, low:] * UNIT, NEVER // 4).astype(np.int32)
+    preference, handicapped, toll = np.zeros((3, families, width + 1), np.int32)
+    return Network(
+        instance.size,
+        wishes[np.argsort(wished, kind="stable")],
+        np.append(0, np.cumsum(counts)),
+        low,
+        np.array([accounting, accounting.T]),
+        preference,
+        handicapped,
+        toll,
+        np.zeros((2, instance.days, high - low + 1), np.int32),
+        np.empty((min(counts.max(), MOST_BIDS) + 1, high + 1), np.int32),
+        np.full(instance.days, low),
+        np.zeros(families, np.uint8),
+    )

@@ -1,0 +1,49 @@
+"""Where a run begins, and how hot: at a plan, at the plain assignment, or at a given solution."""
+
+import numpy as np
+
+from solvers.santa.instance import Instance
+from solvers.santa.planning import plan, seconds_of, too_brief
+from solvers.santa.rules import Integers
+from solvers.santa.state import State, build_state
+from solvers.settings import Budget, checked_number
+
+ACCOUNTING_WEIGHT = 0.05
+PLANNING = 0.3
+SHORTLIST = 8
+_BRIEF = 0.1  # seconds; a shorter run may not afford a plan
+_HOT = {
+    "T0": 120.0,
+    "paramA": 1.0,
+    "paramB": 4.0,
+    "mix_reassign": 0.3,
+    "mix_swap": 0.2,
+    "mix_ejection_chain": 0.5,
+    "mix_priced_chain": 0.02,
+}
+
+
+def defaults(budget: Budget, planning: float = PLANNING) -> dict[str, float]:
+    """A plan needs only polishing, but the plain assignment must be melted."""
+    return {} if planning and seconds_of(budget) >= _BRIEF else _HOT
+
+
+def start(
+    instance: Instance,
+    seed: int,
+    budget: Budget,
+    planning: float = PLANNING,
+    shortlist: int = SHORTLIST,
+    accounting_weight: float = ACCOUNTING_WEIGHT,
+) -> State:
+    first_weight = checked_number("accounting_weight", accounting_weight, high=1)
+    if checked_number("planning", planning, high=1):
+        if too_brief(instance, budget):
+            shortlist = 0
+        elif (day := plan(instance, seed, planning * seconds_of(budget))) is not None:
+            return build_state(instance, day, 1.0, shortlist)
+    return build_state(instance, instance.first_day, first_weight, shortlist)
+
+
+def start_from(instance: Instance, solution: Integers, shortlist: int = SHORTLIST) -> State:
+    return build_state(instance, np.asarray(solution) - 1, 1.0, shortlist)
