@@ -4,30 +4,39 @@ from solvers.partition.generator import generate
 from solvers.partition.instance import evaluate, features, read, scale
 from solvers.partition.moves import cluster, single, swap
 from solvers.partition.picture import draw
+from solvers.partition.pricing import priced
 from solvers.partition.solutions import format_solution, read_solution
-from solvers.partition.state import cost, solution, start
+from solvers.partition.starts import start, start_from
+from solvers.partition.state import cost, feasible, solution
+from solvers.settings import Budget
 
-MOVES = [single, swap, cluster]
-# Boundary proposals are asymmetric. With proposals="uniform", single and swap are symmetric.
-SYMMETRIC_MOVES: tuple[str, ...] = ()
-OPTIONS = {"k": 2, "imbalance": 3, "size": 1500, "proposals": "boundary"}
+MOVES = [single, swap, cluster, priced]
+OPTIONS = {"k": 2, "imbalance": 3, "size": 1500, "start_share": 0.5, "proposals": "boundary"}
 DEFAULTS = {
-    "T0": 0.6,
+    "T0": 0.15,
     "paramA": 1.0,
-    "paramB": 4.0,
-    "mix_single": 0.5,
-    "mix_swap": 0.35,
-    "mix_cluster": 0.15,
+    "paramB": 1.0,
+    "mix_single": 0.01,
+    "mix_swap": 0.007,
+    "mix_cluster": 0.003,
+    "mix_priced": 0.98,
 }
+
+
+def defaults(budget: Budget, start_share: float) -> dict[str, float]:
+    """A grown start has no layout worth keeping, so the run begins hot."""
+    return {"T0": 0.6, "paramB": 4.0} if start_share == 0 else {}
+
 
 __all__ = [
     "DEFAULTS",
     "MOVES",
     "OPTIONS",
-    "SYMMETRIC_MOVES",
     "cost",
+    "defaults",
     "draw",
     "evaluate",
+    "feasible",
     "features",
     "format_solution",
     "generate",
@@ -36,4 +45,5 @@ __all__ = [
     "scale",
     "solution",
     "start",
+    "start_from",
 ]

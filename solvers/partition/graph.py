@@ -31,6 +31,10 @@ class Graph(NamedTuple):
     def tails(self) -> Integers:
         return np.repeat(np.arange(self.size), np.diff(self.offsets))
 
+    def typical_strength(self) -> float:
+        """Return the weight of an average vertex's edges, leaving out isolated vertices."""
+        return int(self.strength.sum()) / max(int(np.count_nonzero(self.strength)), 1) or 1.0
+
 
 def from_arcs(
     tails: Integers, heads: Integers, arc_weights: Integers, vertex_weights: Integers

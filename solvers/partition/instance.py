@@ -52,8 +52,7 @@ def read(path: Path, k: int = 2, imbalance: float = 3) -> Instance:
 
 def scale(instance: Instance) -> float:
     """Return the weight of a typical vertex's edges, which bounds the delta of moving it."""
-    strength = instance.graph.strength
-    return float(strength.sum() / np.count_nonzero(strength)) if strength.any() else 1.0
+    return instance.graph.typical_strength()
 
 
 def features(instance: Instance) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The moves. None takes a block over the weight limit, so every state is feasible."""
+"""The moves that never take a block over the weight limit."""
 
 from typing import Any
 

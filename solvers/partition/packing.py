@@ -11,6 +11,7 @@ from solvers.partition.instance import Instance, block_loads
 _MAX_EXCHANGE_WORK = 20_000_000  # vertices looked at, which is a second or two
 _MAX_EXACT_VARIABLES = 2000
 _EXACT_SECONDS = 3
+_HOMELESS = -1
 
 
 def within_limit(instance: Instance, blocks: Integers) -> Integers:
@@ -18,7 +19,7 @@ def within_limit(instance: Instance, blocks: Integers) -> Integers:
     weights, k, limit = instance.graph.vertex_weights, instance.k, instance.limit
     if _exchange(weights, blocks, k, limit):
         return blocks
-    blocks = _heaviest_first(weights, k)
+    blocks = _heaviest_first(weights, np.full(len(weights), _HOMELESS), k)
     if _exchange(weights, blocks, k, limit):
         return blocks
     exact = _exact(weights, k, limit) if len(weights) * k <= _MAX_EXACT_VARIABLES else None
@@ -26,6 +27,23 @@ def within_limit(instance: Instance, blocks: Integers) -> Integers:
         return exact
     cause = f"found no way to fit the vertex weights into {k} blocks of at most {limit:,}"
     raise file_error(instance.name, None, f"{cause}; raise imbalance or lower k")
+
+
+def shed_excess(
+    weights: Integers, blocks: Integers, k: int, limit: int, ties: Integers
+) -> Integers:
+    """Move the vertices with the weakest `ties` out of overfull blocks, into the lightest ones.
+
+    If all vertices weigh the same, the result meets the limit.
+    """
+    excess = block_loads(weights, blocks, k) - limit
+    crowded = np.flatnonzero((excess[blocks] > 0) & (weights > 0))
+    crowded = crowded[np.lexsort((ties[crowded], blocks[crowded]))]
+    homes, ahead = blocks[crowded], weights[crowded].cumsum() - weights[crowded]
+    ahead_in_block = ahead - ahead[np.searchsorted(homes, homes)]
+    blocks = blocks.astype(np.int64)
+    blocks[crowded[ahead_in_block < excess[homes]]] = _HOMELESS
+    return _heaviest_first(weights, blocks, k)
 
 
 def _exchange(weights: Integers, blocks: Integers, k: int, limit: int) -> bool:
@@ -52,10 +70,12 @@ def _exchange(weights: Integers, blocks: Integers, k: int, limit: int) -> bool:
     return bool(loads.max() <= limit)
 
 
-def _heaviest_first(weights: Integers, k: int) -> Integers:
-    blocks = np.empty(len(weights), np.int64)
-    lightest = [(0, block) for block in range(k)]
-    for vertex in np.argsort(-weights, kind="stable").tolist():
+def _heaviest_first(weights: Integers, blocks: Integers, k: int) -> Integers:
+    """Put each homeless vertex in the block that is then the lightest."""
+    housed, homeless = np.flatnonzero(blocks != _HOMELESS), np.flatnonzero(blocks == _HOMELESS)
+    loads = block_loads(weights[housed], blocks[housed], k)
+    lightest = sorted(zip(loads.tolist(), range(k), strict=True))
+    for vertex in homeless[np.argsort(-weights[homeless], kind="stable")].tolist():
         load, block = lightest[0]
         blocks[vertex] = block
         heapq.heapreplace(lightest, (load + int(weights[vertex]), block))

@@ -14,10 +14,16 @@ _LEAST_ANYWHERE = 8
 
 
 @jit
+def anywhere_slots(boundary_size: Any) -> Any:
+    """Return the odds of picking from the whole graph, against one for each boundary vertex."""
+    return boundary_size // _ANYWHERE_PERIOD + _LEAST_ANYWHERE
+
+
+@jit
 def pick_vertex(state: State, rng: Rng) -> Any:
     """Return a boundary vertex or, more often the shorter the boundary is, any vertex."""
     size = 0 if state.uniform else state.boundary_size[0]
-    place = below(rng, size + size // _ANYWHERE_PERIOD + _LEAST_ANYWHERE)
+    place = below(rng, size + anywhere_slots(size))
     if place < size:
         return state.boundary[np.uint32(place)]
     return np.uint32(below(rng, len(state.blocks)))

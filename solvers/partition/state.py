@@ -6,61 +6,75 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.compiler import jit
-from solvers.errors import InputError, unknown
 from solvers.partition.graph import Graph, Integers
-from solvers.partition.initial import initial_blocks
-from solvers.partition.instance import Instance, block_loads
-from solvers.state import freeze
 
-PROPOSALS = ("boundary", "uniform")
 MAX_CLUSTER = 256
 
 
 class State(NamedTuple):
     blocks: NDArray[np.uint32]
     loads: NDArray[np.int64]  # the weight of each block
+    overfull: NDArray[np.int64]  # (1,), the number of blocks over the limit
     outside: NDArray[np.int64]  # the weight of the cut edges at each vertex
     boundary: NDArray[np.uint32]  # the vertices with outside > 0 come first, in no order
     boundary_size: NDArray[np.int64]  # (1,)
     places: NDArray[np.uint32]  # where each boundary vertex is in `boundary`
+    scratch_prices: NDArray[np.float64]  # of a unit of weight in each full block; see `pricing`
     scratch_waiting: NDArray[np.uint32]  # see `proposals.waiting_slot`
     scratch_moved: NDArray[np.uint32]  # the vertices of a cluster move
     scratch_frontier: NDArray[np.uint32]
     graph: Graph
     limit: int
+    price_slope: float  # a typical vertex's edge weight over the square of its own weight
     uniform: bool
 
 
-def start(instance: Instance, seed: int, proposals: str = "boundary") -> State:
-    if proposals not in PROPOSALS:
-        raise InputError(unknown("value of proposals", str(proposals), PROPOSALS))
-    freeze(instance)  # A copy may be writable again, which numba would take for another type.
-    return state_of(instance, initial_blocks(instance, seed), proposals == "uniform")
-
-
-def state_of(instance: Instance, blocks: Integers, uniform: bool) -> State:
-    """Build the state of any feasible partition."""
-    graph, k = instance.graph, instance.k
-    tails = graph.tails()
-    cut = graph.arc_weights * (blocks[tails] != blocks[graph.heads])
-    outside = np.bincount(tails, cut, graph.size).astype(np.int64)
-    boundary = np.argsort(outside == 0, kind="stable").astype(np.uint32)
-    places = np.empty_like(boundary)
-    places[boundary] = np.arange(graph.size)
+def state_of(graph: Graph, k: int, limit: int, blocks: Integers, uniform: bool = False) -> State:
+    """Build the state of any partition, balanced or not."""
+    size, blocks = graph.size, blocks.astype(np.uint32)
+    loads, outside = np.zeros(k, np.int64), np.zeros(size, np.int64)
+    boundary, places = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
+    boundary_size = _open_books(graph, blocks, loads, outside, boundary, places)
     return State(
-        blocks=blocks.astype(np.uint32),
-        loads=block_loads(graph.vertex_weights, blocks, k),
+        blocks=blocks,
+        loads=loads,
+        overfull=np.array([np.count_nonzero(loads > limit)], np.int64),
         outside=outside,
         boundary=boundary,
-        boundary_size=np.array([np.count_nonzero(outside)], np.int64),
+        boundary_size=np.array([boundary_size], np.int64),
         places=places,
-        scratch_waiting=np.zeros(1 << (min(k * k, 2 * graph.size) - 1).bit_length(), np.uint32),
+        scratch_prices=np.zeros(k),
+        scratch_waiting=np.zeros(1 << (min(k * k, 2 * size) - 1).bit_length(), np.uint32),
         scratch_moved=np.zeros(2 * MAX_CLUSTER, np.uint32),
         scratch_frontier=np.zeros(4 * MAX_CLUSTER, np.uint32),
         graph=graph,
-        limit=instance.limit,
+        limit=limit,
+        price_slope=graph.typical_strength() / (int(loads.sum()) / size or 1.0) ** 2,
         uniform=uniform,
     )
+
+
+@jit(inline=False)
+def _open_books(
+    graph: Graph,
+    blocks: Integers,
+    loads: Integers,
+    outside: Integers,
+    boundary: Integers,
+    places: Integers,
+) -> int:
+    """Fill the last four arrays from zero, and return the size of the boundary."""
+    offsets, heads, arc_weights, vertex_weights, _ = graph
+    size = 0
+    for vertex in range(len(blocks)):
+        loads[blocks[vertex]] += vertex_weights[vertex]
+        cut = 0
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            cut += arc_weights[arc] * (blocks[heads[arc]] != blocks[vertex])
+        if cut:
+            outside[vertex], boundary[size], places[vertex] = cut, vertex, size
+            size += 1
+    return size
 
 
 def solution(state: State) -> NDArray[np.int64]:
@@ -75,6 +89,11 @@ def cost(state: State) -> int:
         for arc in range(graph.offsets[vertex], graph.offsets[vertex + 1]):
             twice += graph.arc_weights[arc] * (blocks[graph.heads[arc]] != blocks[vertex])
     return twice // 2
+
+
+@jit
+def feasible(state: State) -> bool:
+    return state.overfull[0] == 0
 
 
 @jit
@@ -101,8 +120,8 @@ def shift(state: State, vertex: Any, target: Any) -> None:
     graph, blocks = state.graph, state.blocks
     home = blocks[vertex]
     blocks[vertex] = target
-    state.loads[home] -= graph.vertex_weights[vertex]
-    state.loads[target] += graph.vertex_weights[vertex]
+    _add_load(state, home, -graph.vertex_weights[vertex])
+    _add_load(state, target, graph.vertex_weights[vertex])
     delta = 0
     for arc in range(graph.offsets[vertex], graph.offsets[vertex + 1]):
         head = graph.heads[arc]
@@ -111,6 +130,13 @@ def shift(state: State, vertex: Any, target: Any) -> None:
         _add_outside(state, head, change)
         delta += change
     _add_outside(state, vertex, delta)
+
+
+@jit
+def _add_load(state: State, block: Any, weight: Any) -> None:
+    before = state.loads[block]
+    state.loads[block] = before + weight
+    state.overfull[0] += np.int64(before + weight > state.limit) - np.int64(before > state.limit)
 
 
 @jit

@@ -4,12 +4,12 @@ import math
 
 from solvers import REJECTED, accepts, jit, partition
 from solvers.partition import cost, evaluate, scale, single, solution, start
-from solvers.partition.proposals import _ANYWHERE_PERIOD, _LEAST_ANYWHERE, pick_vertex
+from solvers.partition.proposals import anywhere_slots, pick_vertex
 from solvers.partition.state import least_delta, shift
 
 __all__ = ["cost", "evaluate", "scale", "solution", "start"]
 DEFAULTS = {"T0": 0.6}
-OPTIONS = {"size": 400, "imbalance": 3, "proposals": "boundary"}
+OPTIONS = {"size": 400, "imbalance": 3, "start_share": 0, "proposals": "boundary"}
 
 
 def generate(seed, size, imbalance):
@@ -19,7 +19,7 @@ def generate(seed, size, imbalance):
 @jit
 def chance(on_boundary, boundary, vertices):
     """The chance that `pick_vertex` gives a certain vertex."""
-    anywhere = boundary // _ANYWHERE_PERIOD + _LEAST_ANYWHERE
+    anywhere = anywhere_slots(boundary)
     return (on_boundary + anywhere / vertices) / (boundary + anywhere)
 
 

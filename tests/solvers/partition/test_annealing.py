@@ -14,6 +14,7 @@ from solvers.state import writable_arrays
 from tests.boltzmann import boltzmann_distance
 
 PROBLEM = load_problem("partition")
+GROWN = {"start_share": 0}
 LINKS = {(0, 1): 3, (1, 2): 1, (0, 2): 2, (2, 3): 1, (3, 4): 2, (4, 5): 1, (1, 4): 1}
 
 
@@ -55,7 +56,7 @@ def test_uniform_proposals_visit_the_boltzmann_distribution(move, weights, k, im
     assert distance < 0.01 + 0.6 * np.sqrt(len(costs) / 40_000)
 
 
-@pytest.mark.parametrize("move", PROBLEM.moves)
+@pytest.mark.parametrize("move", ["single", "swap", "cluster"])
 @pytest.mark.parametrize(("k", "imbalance"), [(2, 10), (7, 0), (7, 30)])
 @pytest.mark.parametrize("proposals", ["boundary", "uniform"])
 def test_moves_keep_their_books_on_a_weighted_graph(move, k, imbalance, proposals):
@@ -83,8 +84,8 @@ def test_moves_keep_their_books_on_a_weighted_graph(move, k, imbalance, proposal
 @pytest.mark.parametrize("move", ["swap", "cluster"])
 def test_exchanges_improve_a_perfectly_balanced_partition(move):
     instance = PROBLEM.generate(0, {"size": 400, "k": 4, "imbalance": 0})
-    first = PROBLEM.evaluate(instance, PROBLEM.start(instance, 0).blocks)
-    result = anneal(PROBLEM, instance, only(move), iterations=100_000)
+    first = PROBLEM.evaluate(instance, PROBLEM.start(instance, 0, GROWN).blocks)
+    result = anneal(PROBLEM, instance, GROWN | only(move), iterations=100_000)
     assert result.cost == PROBLEM.evaluate(instance, result.solution) < 0.9 * first
     assert np.bincount(result.solution).tolist() == [100] * 4
 

@@ -1,22 +1,17 @@
-"""The partition that a run starts from."""
+"""A first partition, with no regard for the cut."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.compiler import jit
 from solvers.partition.graph import Graph, Integers
-from solvers.partition.instance import Instance
-from solvers.partition.packing import within_limit
 
 
-def initial_blocks(instance: Instance, seed: int) -> Integers:
-    """Grow each block breadth first from a random vertex, then even out their weights."""
-    graph, k = instance.graph, instance.k
-    blocks = np.full(graph.size, -1, np.int64)
-    roots = np.random.default_rng(seed).permutation(graph.size)
-    total = int(graph.vertex_weights.sum())
-    _grow(graph, roots, k, total, blocks, np.empty_like(blocks))
-    return within_limit(instance, blocks)
+def grown_blocks(graph: Graph, k: int, random: np.random.Generator) -> Integers:
+    """Grow each block breadth first from a random vertex, until it has its share of the weight."""
+    blocks, total = np.full(graph.size, -1, np.int64), int(graph.vertex_weights.sum())
+    _grow(graph, random.permutation(graph.size), k, total, blocks, np.empty_like(blocks))
+    return blocks
 
 
 @jit(inline=False)

@@ -1,0 +1,60 @@
+"""Partitioning a few neighbouring blocks anew.
+
+With many blocks, a pass over the whole graph gains here and loses there. Regions are judged each on
+its own, so their gains add up.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from solvers.partition.breeding import breed
+from solvers.partition.coarsening import coarsen, contract
+from solvers.partition.effort import pass_seconds
+from solvers.partition.graph import Graph, Integers, from_arcs
+from solvers.partition.multilevel import Multilevel, candidate_of
+from solvers.partition.state import state_of
+from solvers.state import freeze
+
+REGION_BLOCKS = 8
+
+
+def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None:
+    """Split the blocks into regions, and breed each from its present partition, in place."""
+    graph, limit, random = whole.graph, whole.limit, whole.random
+    regions = _regions_of_blocks(whole, blocks)
+    whole.spent += pass_seconds(graph)
+    for members, part in _parts(graph, regions[blocks]):
+        names, local = np.unique(blocks[members], return_inverse=True)
+        if len(names) > 1:
+            present = candidate_of(state_of(part, len(names), limit, local))
+            passes = Multilevel(part, len(names), limit, random)
+            best = breed(passes, seconds * len(names) / whole.k, present)
+            blocks[members] = names[best.blocks]
+            whole.spent += passes.spent
+
+
+def _regions_of_blocks(whole: Multilevel, blocks: Integers) -> Integers:
+    k, rng = whole.k, whole.random.integers(1 << 63, size=1).astype(np.uint64)
+    quotient = contract(whole.graph, blocks, k)._replace(vertex_weights=np.ones(k, np.int64))
+    regions = np.arange(k)
+    for clusters in coarsen(
+        freeze(quotient), np.zeros(k, np.int64), 1, REGION_BLOCKS, rng
+    ).clusters:
+        regions = clusters[regions]
+    return regions
+
+
+def _parts(graph: Graph, regions: Integers) -> Iterator[tuple[Integers, Graph]]:
+    """Yield the vertices of each region, and the graph that they make on their own."""
+    order, local = np.argsort(regions, kind="stable"), np.empty(graph.size, np.int64)
+    for members in np.split(order, np.flatnonzero(np.diff(regions[order])) + 1):
+        local[members] = np.arange(len(members))
+        begins = graph.offsets[members].astype(np.int64)
+        degrees = graph.offsets[members + 1] - begins
+        tails = np.repeat(np.arange(len(members)), degrees)
+        arcs = np.arange(len(tails)) + (begins - degrees.cumsum() + degrees)[tails]
+        inner = regions[graph.heads[arcs]] == regions[members[0]]
+        tails, arcs = tails[inner], arcs[inner]
+        heads, weights = local[graph.heads[arcs]], graph.vertex_weights[members]
+        yield members, freeze(from_arcs(tails, heads, graph.arc_weights[arcs], weights))
