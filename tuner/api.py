@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from solvers.errors import InputError
+from tuner.cluster import connected
 from tuner.comparing.result import CompareResult
 from tuner.comparing.strategies import STRATEGIES
 from tuner.folder import (
@@ -132,13 +133,14 @@ def running(
         stack.enter_context(closing(objective))
         refuse_if_taken(study.folder)
         warnings = objective.prepare(defaults_of(study.parameters))
+        cluster = stack.enter_context(connected(study, say)) if options.scheduler else None
         started = time.monotonic()
         stack.enter_context(locked(study.folder))
         identity, notes = identity_and_notes(study)
         renamed = "" if options.out else follow_renaming(study.folder, identity)
         store, message = open_store(study.folder, study.name, objective.direction, identity, notes)
         stack.enter_context(closing(store))
-        jobs = options.jobs or physical_cores()
+        jobs = cluster.jobs if cluster else options.jobs or physical_cores()
         store.note("batch", options.batch or max(store.notes.get("batch", 0), default_batch(jobs)))
         store.note("warnings", warnings)
         for line in filter(None, [renamed, message, *(f"Warning: {text}" for text in warnings)]):
@@ -150,8 +152,8 @@ def running(
         # The model's matrices are small: more threads would only take cores from the workers.
         stack.enter_context(threadpool_limits(1))
         interrupted = False
-        with closing(new_pool(objective, jobs)) as pool:
-            runner = Runner(objective, pool, store, limit, on_progress)
+        with closing(cluster or new_pool(objective, jobs)) as pool:
+            runner = Runner(objective, pool, store, limit, on_progress, not options.batch)
             try:
                 carry_out(work, runner)
             except KeyboardInterrupt:

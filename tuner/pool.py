@@ -20,11 +20,13 @@ from tuner.runs import Outcome, Task
 
 # A run passes through four threads on its way to a worker and back. While the search computes, each
 # would wait Python's usual 5 ms for its turn.
-_SWITCH_INTERVAL = 0.0002
+SWITCH_INTERVAL = 0.0002
 
 
 class Pool(Protocol):
-    jobs: int
+    @property
+    def jobs(self) -> int:
+        """How many runs it makes at once. On a cluster that may change."""
 
     def submit(self, task: Task) -> Future[Outcome]: ...
     def close(self) -> None: ...
@@ -67,11 +69,10 @@ class LocalPool:
         self._mark = new_mark()
         _start_trackers()
         self._usual_interval = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
+        sys.setswitchinterval(SWITCH_INTERVAL)
         self._ready = threading.Barrier(jobs)
         try:
-            for _ in range(jobs):
-                self._threads.submit(self._start_early)
+            self._starts = [self._threads.submit(self._start_early) for _ in range(jobs)]
         except BaseException:  # Ctrl-C, or no more threads: those started would wait for ever.
             self.close()
             raise
@@ -79,6 +80,10 @@ class LocalPool:
     def _start_early(self) -> None:
         self._ready.wait()  # So that each thread takes one of these calls.
         self._process()
+
+    def wait_until_ready(self) -> None:
+        for start in self._starts:
+            start.result()
 
     def _process(self) -> ProcessPoolExecutor:
         if getattr(self._own, "process", None) is None:

@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from tuner.objectives import Objective
+from tuner.options import default_batch
 from tuner.pool import Pool
 from tuner.runs import Case, Outcome, Params, Run, Task, Trial
 from tuner.store import Store
@@ -56,6 +57,13 @@ class _Occupancy:
         self._holds = -jobs  # The first runs also wait for their workers to start.
         self.mean = 0.0
 
+    @property
+    def jobs(self) -> int:
+        return len(self._freed)
+
+    def resize(self, jobs: int) -> None:
+        self._freed = deque([*self._freed, *[time.monotonic()] * jobs][:jobs])
+
     def finished(self, now: float) -> None:
         held = now - max(self.submitted.popleft(), self._freed.popleft())
         self._freed.append(now)
@@ -72,10 +80,11 @@ class Runner:
         store: Store,
         limit: Limit,
         on_progress: Callable[[Progress], None] | None = None,
+        batch_may_grow: bool = False,
     ) -> None:
         self.objective, self.pool, self.store, self.limit = objective, pool, store, limit
         self.best_solutions: dict[str, tuple[float, Any]] = {}  # by instance, of this invocation
-        self._on_progress = on_progress
+        self._on_progress, self._batch_may_grow = on_progress, batch_may_grow
         self._started = time.monotonic()
         self._flying: dict[Future[Outcome], tuple[Job, Task]] = {}
         # Not `futures.wait`: Ctrl-C inside it can leave a future locked, and its thread stuck.
@@ -141,6 +150,7 @@ class Runner:
                     self._occupancy.finished(when)
                     self._store(*self._flying.pop(future), future.result())
                 future, when = self._landed.get_nowait()
+        self._follow_pool()
         if time.monotonic() > self.limit.deadline + _GRACE:
             self._flying.clear()  # Closing the pool ends them.
         if self._on_progress:
@@ -148,6 +158,13 @@ class Runner:
             elapsed = (time.monotonic() - self._started) / allowed
             fraction = min(max(self.store.run_count / self.limit.runs, elapsed), 1.0)
             self._on_progress(Progress(self._phase, self.store.run_count, self._failed, fraction))
+
+    def _follow_pool(self) -> None:
+        """A cluster's workers come and go."""
+        if (jobs := self.pool.jobs) != self._occupancy.jobs:
+            self._occupancy.resize(jobs)
+            if self._batch_may_grow:
+                self.store.note("batch", max(self.store.notes["batch"], default_batch(jobs)))
 
     def _store(self, job: Job, task: Task, outcome: Outcome) -> None:
         if not outcome.ok:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from solvers.errors import InputError, file_error
+from tuner.cluster import require_dask
 from tuner.command import pahcer
 from tuner.command.loading import command_study
 from tuner.objectives import Objective
@@ -34,6 +35,8 @@ class JobOptions(TypedDict, total=False):
     runs: int | None
     jobs: int | None
     batch: int | None
+    scheduler: str | None
+    ship: Sequence[str | Path] | str | Path | None
     seed: int | None
     sampler: str | None
     objective: str | None
@@ -104,6 +107,10 @@ def read_target(target: str | Path, instances: Instances, given: Mapping[str, An
     else:
         settings = StudyFile(problem=source)
     settings = _overridden(settings, given, source)
+    if settings.scheduler:
+        require_dask()
+        shipped = _to_ship(settings.ship, Path() if given.get("ship") else home)
+        settings = settings.model_copy(update={"ship": shipped})
     files = _find(instances, Path()) if instances else _find(settings.instances, home)
     return Target(settings.name or name, source, home, files, settings, config)
 
@@ -152,6 +159,19 @@ def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> S
         if getattr(settings, either) is not None and getattr(settings, other) is not None:
             raise InputError(f"{source}: give either {either} or {other}, not both")
     return settings
+
+
+def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
+    """Expand wildcards, and folders to all that they hold but for hidden files."""
+    paths = []
+    for pattern in patterns:
+        names = glob.glob(pattern, root_dir=home, recursive=True)
+        found = [home / pattern] if (home / pattern).exists() else [home / name for name in names]
+        if not (pattern and found):
+            raise file_error(home / pattern, None, "no such file or folder to ship")
+        for path in found:
+            paths += [path, *map(path.joinpath, glob.glob("**", root_dir=path, recursive=True))]
+    return [str(path) for path in paths if path.is_file() or path.is_dir()]
 
 
 def _find(patterns: Sequence[str | Path], home: Path) -> list[Path]:

@@ -32,6 +32,12 @@ Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once. [default: p
 Batch = Annotated[
     int | None, Option(metavar="N", help="Runs proposed before their results are known.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Make the runs on this Dask scheduler's workers.")
+]
+Ship = Annotated[
+    list[str] | None, Option(metavar="PATH", help="Another file or folder that the workers need.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="[default: 0]")]
 Sampler = Annotated[
     str | None, Option(metavar="NAME", help="block (default), tpe, cmaes, random or colun.")

@@ -19,6 +19,8 @@ def _job_options(
     runs: arg.Runs = None,
     jobs: arg.Jobs = None,
     batch: arg.Batch = None,
+    scheduler: arg.Scheduler = None,
+    ship: arg.Ship = None,
     seed: arg.Seed = None,
     sampler: arg.Sampler = None,
     objective: arg.ObjectiveName = None,

@@ -26,7 +26,7 @@ def build(recipe: Recipe) -> tuple[Step, ...]:
     """Build, and return the steps of a run, each with a program that exists."""
     for step in recipe.build:
         folder = recipe.home / step.folder
-        words = [name for word in step.words for name in _expanded(word, folder)]
+        words = [name for word in step.words for name in expanded(word, folder)]
         _run(words, folder, recipe.source)
     steps = tuple(_without_cargo(step, recipe) for step in recipe.steps)
     for step in steps:
@@ -34,7 +34,7 @@ def build(recipe: Recipe) -> tuple[Step, ...]:
     return steps
 
 
-def _expanded(word: str, folder: Path) -> list[str]:
+def expanded(word: str, folder: Path) -> list[str]:
     return (sorted(glob.glob(word, root_dir=folder)) if "*" in word else []) or [word]
 
 

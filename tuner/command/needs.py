@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -33,14 +34,16 @@ _SYSTEM_FOLDERS = ("bin", "sbin", "usr", "opt", "lib", "etc", "dev", "nix", "sna
 _MAX_SOURCES = 5000
 
 
-def needed_paths(recipe: Recipe) -> list[Path]:
+def needed_paths(recipe: Recipe, build_began: float) -> list[Path]:
     """Return the files to send, and the folders that must exist. Nothing else is picked up."""
     found = _Needs(recipe)
     for step in (*recipe.build, *recipe.steps):
         found.add_step(step)
     found.follow_references()
     instances = (path for instance in recipe.instances.values() for path in instance.files)
-    return [*found.folders, *found.files, *instances]
+    fresh = (path for path in found.files if build_began < path.stat().st_mtime <= time.time())
+    built = set(filter(is_program, fresh))
+    return [*found.folders, *(path for path in found.files if path not in built), *instances]
 
 
 def without_home(recipe: Recipe) -> Recipe:

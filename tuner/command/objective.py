@@ -1,6 +1,7 @@
 """A program that is started once for each run, as an objective."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
@@ -13,6 +14,7 @@ from tuner.command.building import build
 from tuner.command.capture import Capture, last_lines
 from tuner.command.environment import TIME_LIMIT, TRACE, variables
 from tuner.command.features import token_features, with_features
+from tuner.command.needs import needed_paths, without_home
 from tuner.command.process import Finished, execute
 from tuner.command.programs import find_programs
 from tuner.command.recipe import Recipe, Step
@@ -45,6 +47,7 @@ class CommandObjective:
 
     def prepare(self, defaults: Params) -> list[str]:
         recipe = self.recipe
+        self._build_began = time.time()
         steps = build(recipe)
         for name in self.instances:
             for path in recipe.instances[name].files:
@@ -95,6 +98,10 @@ class CommandObjective:
         twin = copy(self)
         twin.recipe = replace(self.recipe, run_length={name: length}, timeout=timeout)
         return twin
+
+    def portable(self) -> tuple["CommandObjective", list[Path]]:
+        recipe = without_home(self.recipe)
+        return CommandObjective(recipe), needed_paths(recipe, self._build_began)
 
     def warm_up(self) -> None:
         pass

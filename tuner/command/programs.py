@@ -65,11 +65,11 @@ def find_programs(step: Step, home: Path) -> Programs:
             if is_program(path) or _is_data(path, word if word[:1] == "-" else before):
                 found.add(index, _with_imports([path], path.parent), step.solves)
         else:
-            found.indirect += _mentioned(word, [folder])
+            found.indirect += mentioned(word, [folder])
     found.indirect += _classes(words, folder)
     scripts = found.files
     for script in scripts:  # It grows as we go.
-        for path in _mentioned(_commands_in(script), [folder, script.parent]):
+        for path in mentioned(_commands_in(script), [folder, script.parent]):
             if path not in scripts and len(scripts) < _MAX_FILES:
                 added = _with_imports([path], path.parent)
                 scripts += added
@@ -105,7 +105,7 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _mentioned(text: str, folders: list[Path]) -> Iterator[Path]:
+def mentioned(text: str, folders: list[Path]) -> Iterator[Path]:
     for token in list(dict.fromkeys(PATH_LIKE.findall(text)))[:_MAX_FILES]:
         name = re.sub(r"^(\$\{?\w+\}?)?/", "", token)  # as in "$(dirname $0)/a.out"
         for path in (_absolute(folder / name) for folder in folders if "\0" not in name):

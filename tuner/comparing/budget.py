@@ -40,7 +40,7 @@ def refuse_too_small(lineup: Lineup, options: StudyFile) -> None:
             f"({usual_runs(lineup, options)} is usual), or choose fewer with --strategy"
         )
     # Of a command, or of a number of moves, only the first runs can tell how long they take.
-    if options.budget and options.problem and not options.iterations:
+    if options.budget and options.problem and not (options.iterations or options.scheduler):
         from tuner.objectives.problem_study import DEFAULT_RUN_TIME  # numba is slow to import.
 
         each = options.run_time or DEFAULT_RUN_TIME

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 from solvers.errors import InputError
@@ -125,6 +126,10 @@ class Lineup:
 
     def resized(self, length: float) -> "Lineup":
         return Lineup(self.strategies, [solver.resized(length) for solver in self._solvers])
+
+    def portable(self) -> tuple["Lineup", list[Path]]:
+        solvers, needs = zip(*(solver.portable() for solver in self._solvers), strict=True)
+        return Lineup(self.strategies, solvers), [path for paths in needs for path in paths]
 
     def warm_up(self) -> None:
         for solver in self._solvers:

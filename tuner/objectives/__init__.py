@@ -42,6 +42,9 @@ class Objective(Protocol):
     def resized(self, length: float) -> "Objective":
         """After `prepare`: the same, with runs of another length in the study's own unit."""
 
+    def portable(self) -> tuple["Objective", list[Path]]:
+        """After `prepare`: one to prepare on another machine, and the paths that it needs."""
+
     def warm_up(self) -> None:
         """Get a worker ready, so that its first run is like any other."""
 

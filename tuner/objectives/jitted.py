@@ -176,6 +176,10 @@ class JittedObjective:
         twin._budget = Budget(round(length)) if self._budget.iterations else Budget(None, length)
         return twin
 
+    def portable(self) -> tuple["JittedObjective", list[Path]]:
+        sources = self.problem.project.sources.values() if self.problem.project else ()
+        return self, [*(Path(source.file) for source in sources), *self._paths.values()]
+
     def warm_up(self) -> None:
         instance = self.instance(self.instances[0], self._defaults)
         if anneal(self.problem, instance, self._defaults, iterations=64).interrupted:

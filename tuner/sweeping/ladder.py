@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from solvers.errors import InputError
@@ -79,6 +80,10 @@ class AnyLength:
 
     def identity(self) -> dict[str, Any]:
         return {**self._objective.identity(), SWEEP: vars(self._ladder)}
+
+    def portable(self) -> tuple["AnyLength", list[Path]]:
+        objective, paths = self._objective.portable()
+        return AnyLength(objective, self._ladder), paths
 
     def run(self, task: Task) -> Outcome:
         outcome = self._sized(task).run(replace(task, params=without_length(task.params)))

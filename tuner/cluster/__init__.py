@@ -1,0 +1,44 @@
+"""Running a study on a Dask cluster whose machines share no disk.
+
+`pool` and `crew` hand out runs from the user's machine, and `parcel` carries the study's files. In
+each Dask worker a `station` keeps one `agent` process, which builds the solver and runs it in a
+`LocalPool`. Importing this package does not import Dask.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from solvers.errors import InputError
+
+if TYPE_CHECKING:
+    from tuner.pool import Pool
+    from tuner.study import Study
+
+SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
+
+
+def require_dask() -> None:
+    if find_spec("distributed") is None:
+        raise InputError('--scheduler needs Dask: pip install "anneal-tuner[dask]"')
+
+
+@contextmanager
+def connected(study: "Study", say: Callable[[str], None]) -> Iterator["Pool"]:
+    """Send a prepared study to its scheduler's workers, and yield them once they have built it."""
+    from tuner.cluster.parcel import Parcel
+    from tuner.cluster.pool import ClusterPool
+    from tuner.parameters import defaults_of
+    from tuner.probe import DefaultsFailError
+
+    address, extra = str(study.options.scheduler), list(map(Path, study.options.ship))
+    with closing(Parcel(study.objective, defaults_of(study.parameters), extra)) as parcel:
+        say(f"Each worker gets {parcel}.")
+        with closing(ClusterPool(address, parcel, say)) as pool:
+            say(f"The cluster makes {pool.jobs:,} run{'s' * (pool.jobs > 1)} at once.")
+            try:
+                yield pool
+            except DefaultsFailError as error:
+                raise DefaultsFailError(f"{error}\n{SHIP_ADVICE}") from None
