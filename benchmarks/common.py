@@ -16,7 +16,7 @@ DATA = Path(os.environ.get("ANNEAL_TUNER_DATA", ROOT.parent / "shared" / "data")
 SIMPLE: dict[str, dict[str, Any]] = {
     "tsp": {},
     "partition": {"start_share": 0, "mix_priced": 0},
-    "santa": {"planning": 0, "shortlist": 0, "mix_priced_chain": 0},
+    "santa": {"start_share": 0, "shortlist": 0, "mix_priced_chain": 0},
 }
 
 

@@ -9,8 +9,8 @@ from solvers.santa.rules import MAX_OCCUPANCY, MIN_OCCUPANCY
 from solvers.santa.scoring import draw, evaluate
 from solvers.santa.starting import (
     ACCOUNTING_WEIGHT,
-    PLANNING,
     SHORTLIST,
+    START_SHARE,
     defaults,
     start,
     start_from,
@@ -33,7 +33,7 @@ OPTIONS = {
     "min_occupancy": MIN_OCCUPANCY,
     "max_occupancy": MAX_OCCUPANCY,
     "accounting_weight": ACCOUNTING_WEIGHT,
-    "planning": PLANNING,
+    "start_share": START_SHARE,
     "shortlist": SHORTLIST,
 }
 

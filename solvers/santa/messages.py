@@ -7,7 +7,7 @@ Unlike a price for each person, a toll knows that families come whole and that a
 to drop to its minimum. See Mezard and Montanari, "Information, Physics, and Computation", ch. 14.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def sweep(owned: Network, direction: int) -> int:
 
 
 @jit
-def _strangers(net: Network, bids: Integers, people: int) -> int:
+def _strangers(net: Network, bids: Integers, people: Any) -> int:
     """Return how many of a day's `people` are left when its winning bids are taken away."""
     for index in range(len(bids) - 1, -1, -1):
         if net.knapsack[index + 1, people] < net.knapsack[index, people]:
@@ -93,7 +93,7 @@ def _take_bids(net: Network, day: int, bids: Integers) -> int:
             costs[rank] + tolls[rank] > costs[favourite] + tolls[favourite] + _HOPELESS
         ):
             continue
-        elsewhere = NEVER
+        elsewhere: Any = NEVER
         for other in range(len(costs)):
             elsewhere = min(elsewhere, NEVER if other == rank else costs[other] + tolls[other])
         bid = costs[rank] - elsewhere

@@ -29,7 +29,7 @@ def copy(out: Costs, source: Costs) -> None:
 
 
 @jit(inline=False)
-def least_sum(one: Costs, other: Costs, shift: int) -> int:
+def least_sum(one: Costs, other: Costs, shift: Any) -> int:
     """Return the least ``one[i] + other[i + shift]``."""
     least = np.int32(2 * NEVER)
     for index in range(len(one) - shift):

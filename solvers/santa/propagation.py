@@ -39,9 +39,7 @@ class Propagation:
         """Return each family's day. If they never agreed with the days, it may break the limits."""
         net, pool = self._net, _Pool(rng.uniform(*_FIRST_FEES))
         size, people = net.size.astype(np.int32), np.arange(self._instance.high + 1)
-        # Noise of under one unit of cost breaks ties, and makes rounds differ.
-        noise = rng.integers(UNIT, size=self._costs.shape, dtype=np.int32)
-        net.preference[:] = net.handicapped[:] = self._costs + noise
+        net.preference[:] = net.handicapped[:] = self._noisy_costs(rng)
         net.toll[:] = net.calendar[:] = net.rank[:] = 0
         net.calendar[1, -1] = net.accounting[0].diagonal()  # The last day is its own next day.
         for number in range(sweeps + 2 * FORCING_SWEEPS):
@@ -50,11 +48,17 @@ class Propagation:
             wanted = sweep(net, number % 2)
             changed = reinforce(net, (number / sweeps) ** 2)
             pool.adjust(wanted, int(size[net.rank == self._instance.choices.shape[1]].sum()))
-            if not changed and self._agreed():
-                break
+            if not changed:
+                if self._agreed():
+                    break
+                net.preference[:] = self._noisy_costs(rng)  # No handicap breaks an exact tie.
         day = self._chosen_days()
         place_waiting(day, net.size, net.people)
         return day
+
+    def _noisy_costs(self, rng: np.random.Generator) -> Integers:
+        """Noise of under one unit of cost breaks ties, and makes rounds differ."""
+        return self._costs + rng.integers(UNIT, size=self._costs.shape, dtype=np.int32)
 
     def _chosen_days(self) -> Integers:
         choices, rank = self._instance.choices, self._net.rank

@@ -29,14 +29,15 @@ class Shortlist(NamedTuple):
 
 def build_shortlist(instance: Instance, people: Integers, per_day: int) -> Shortlist:
     """List about `per_day` alternatives for each day, for occupancies near `people`."""
-    price, links = np.zeros(instance.days), np.zeros((0, 4), np.int32)
+    price = np.zeros(instance.days)
+    links: Integers = np.zeros((0, 4), np.int32)
     if checked_count("shortlist", per_day, low=0, high=_LONGEST):
         costs = choice_costs(instance)
         _find_prices(price, costs, instance.size, instance.choices, people)
         price += _level(instance, people, price)
         links = _links(instance, costs, price, per_day * instance.days)
     begins = np.searchsorted(links[:, HERE], np.arange(instance.days + 1))
-    return freeze(Shortlist(price, links, begins))  # type: ignore[no-any-return]
+    return freeze(Shortlist(price, links, begins))
 
 
 @jit(inline=False)

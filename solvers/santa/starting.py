@@ -9,7 +9,7 @@ from solvers.santa.state import State, build_state
 from solvers.settings import Budget, checked_number
 
 ACCOUNTING_WEIGHT = 0.05
-PLANNING = 0.3
+START_SHARE = 0.3
 SHORTLIST = 8
 _BRIEF = 0.1  # seconds; a shorter run may not afford a plan
 _HOT = {
@@ -23,24 +23,24 @@ _HOT = {
 }
 
 
-def defaults(budget: Budget, planning: float = PLANNING) -> dict[str, float]:
+def defaults(budget: Budget, start_share: float = START_SHARE) -> dict[str, float]:
     """A plan needs only polishing, but the plain assignment must be melted."""
-    return {} if planning and seconds_of(budget) >= _BRIEF else _HOT
+    return {} if start_share and seconds_of(budget) >= _BRIEF else _HOT
 
 
 def start(
     instance: Instance,
     seed: int,
     budget: Budget,
-    planning: float = PLANNING,
+    start_share: float = START_SHARE,
     shortlist: int = SHORTLIST,
     accounting_weight: float = ACCOUNTING_WEIGHT,
 ) -> State:
     first_weight = checked_number("accounting_weight", accounting_weight, high=1)
-    if checked_number("planning", planning, high=1):
+    if checked_number("start_share", start_share, high=1):
         if too_brief(instance, budget):
             shortlist = 0
-        elif (day := plan(instance, seed, planning * seconds_of(budget))) is not None:
+        elif (day := plan(instance, seed, start_share * seconds_of(budget))) is not None:
             return build_state(instance, day, 1.0, shortlist)
     return build_state(instance, instance.first_day, first_weight, shortlist)
 

@@ -12,7 +12,7 @@ from solvers.walk import Walk
 from tests.boltzmann import boltzmann_distance
 
 santa = load_problem("santa")
-PLAIN = {"planning": 0}
+PLAIN = {"start_share": 0}
 
 
 def only(*moves):
@@ -126,7 +126,7 @@ def test_the_generator_is_seeded_and_favours_christmas_eve_and_weekends():
         {"min_occupancy": 301},
         {"max_occupancy": 400},
         {"accounting_weight": -1},
-        {"planning": 1.5},
+        {"start_share": 1.5},
         {"shortlist": -1},
         {"shortlist": 2.5},
     ],
