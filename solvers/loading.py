@@ -19,8 +19,8 @@ def load_problem(name: str | Path | Project) -> Problem:
     Given a problem's `origin`, it returns that problem as it was loaded, whatever was edited since.
     """
     if not isinstance(name, Project):
-        if name in BUILT_IN:
-            return _built_in(str(name))
+        if isinstance(name, str) and name.lower() in BUILT_IN:
+            return _built_in(name.lower())
         if Path(name).suffix.lower() != ".py":
             raise InputError(unknown("problem", str(name), BUILT_IN))
         name = Project(Path(name))

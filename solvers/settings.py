@@ -60,7 +60,7 @@ class Settings:
             if name not in known:
                 raise InputError(unknown("parameter", name, known))
         given: dict[str, Any] = {**STARTING_SHAPE, "rule": RULES[0], "fade": 0.0, **params}
-        if given["rule"] not in RULES:
+        if str(given["rule"]).lower() not in RULES:
             raise InputError(unknown("rule", str(given["rule"]), RULES))
         mix = _shares(MIX, given, dict.fromkeys(moves, 1.0))
         T0 = given.get("T0")
@@ -70,7 +70,7 @@ class Settings:
             paramB=checked_number("paramB", given["paramB"]),
             mix=mix,
             end_mix=_shares(END_MIX, given, {m: given.get(MIX + m, 1.0) for m in moves}),
-            rule=given["rule"],
+            rule=given["rule"].lower(),
             fade=checked_number("fade", given["fade"], high=1),
         )
 

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from solvers.errors import InputError, file_error, unknown
 from solvers.files import read_text
+from tuner.keys import Keys
 from tuner.options import Options, Seconds
 from tuner.runs import Value
 
@@ -20,9 +21,7 @@ _EXAMPLES = {"params": ", such as { default = 1 }", "features": ", such as { tok
 Table = TypeVar("Table", bound=BaseModel)
 
 
-class ParameterEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class ParameterEntry(Keys):
     default: Value | None = None
     low: Number | None = None
     high: Number | None = None
@@ -33,9 +32,7 @@ class ParameterEntry(BaseModel):
     phase: str = ""
 
 
-class CommandEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class CommandEntry(Keys):
     build: str | list[str] = []
     run: str | None = None
     score: str | None = None
@@ -59,17 +56,13 @@ class CommandEntry(BaseModel):
         return build
 
 
-class FeatureEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
+class FeatureEntry(Keys):
     token: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
     pattern: str | None = None
 
 
-class StrategyEntry(BaseModel):
+class StrategyEntry(Keys):
     """How one strategy of a comparison differs from the study."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     moves: list[str] | None = None
     end_mix: bool | None = None
@@ -112,11 +105,14 @@ def validated(kind: type[Table], content: dict[str, Any], place: Callable[[str],
         keys = [str(key) for key in first["loc"]]
         if first["type"] == "extra_forbidden":
             cause = unknown("key", keys[-1], _table_at(kind, keys[:-1]).model_fields)
-            if len(keys) > 1 and keys[-1] in kind.model_fields:
+            if len(keys) > 1 and keys[-1].lower() in kind.model_fields:
                 cause = f"{keys[-1]!r} belongs at the top of the file, above every [table]"
             if keys[0] == "strategies" and len(keys) == 3 and keys[2] in CommandEntry.model_fields:
                 cause = f"write it as command.{keys[2]}"
             raise InputError(f"{place('.'.join(keys))}: {cause}") from None
+        if isinstance(first["input"], dict) and first["type"] == "value_error":
+            cause = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{place('.'.join(keys)).removesuffix(': ')}: {cause}") from None
         if len(error.errors()) > 1 and keys[-1] in ("float", "int", "str", "bool"):
             keys, cause = keys[:-1], "should be a number, a string, true or false"
         elif first["type"] == "model_type":

@@ -1,4 +1,9 @@
+import math
+import re
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from solvers.errors import InputError
 from tuner.study import load_study
@@ -127,3 +132,35 @@ def test_parameters_from_python(load):
 def test_a_faulty_option(load, option):
     with pytest.raises(InputError, match="--param"):
         load(params=[option])
+
+
+def test_a_file_as_people_save_it_is_the_same_study(load):
+    clean = 'sampler = "tpe"\n' + STUDY.replace("default = 1", 'default = 1, type = "int"')
+    saved = clean.replace(" = ", "\t=\t").replace("\n", "  \r\n\r\n")
+    for word in ("sampler", "tpe", "instances", "command", "maximize", "params", "default", "int"):
+        saved = saved.replace(word, word.upper())
+    first, second = load(clean), load("\ufeff" + saved)
+    assert (first.options, first.parameters) == (second.options, second.parameters)
+
+
+def test_a_key_in_two_spellings_is_refused(load):
+    with pytest.raises(InputError, match=r"study\.toml: runs and Runs are the same key$"):
+        load("runs = 5\nRuns = 6\n" + STUDY)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
+@given(st.data())
+def test_any_damaged_file_is_a_study_or_a_clear_error(load, data):
+    text = STUDY + "T0 = { default = 5, low = 1, high = 9 }\n[mix]\na = 1\nb = 2\n"
+    words = re.split(r"(\W)", text)
+    odd = ["", "0", "-1", "1e999", "nan", "inf", "true", '""', "[]", "{}", "[1, 'a']", "9" * 400]
+    for _ in range(data.draw(st.integers(1, 2))):
+        filled = [place for place, word in enumerate(words) if word.strip()]
+        words[data.draw(st.sampled_from(filled))] = data.draw(st.sampled_from(odd + words))
+    try:
+        study = load("".join(words))
+    except InputError as error:
+        assert re.search(r"study\.toml|no such file|no instance files", str(error))
+    else:
+        numbers = [p.default for p in study.parameters if p.kind != "choice"]
+        assert all(map(math.isfinite, numbers))

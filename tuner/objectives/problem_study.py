@@ -26,7 +26,7 @@ def problem_study(
         raise InputError(f"{source}: {cause}")
     seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
     budget = Budget(study.iterations, seconds)
-    origin = name if name in BUILT_IN else str(home / name)
+    origin = name.lower() if name.lower() in BUILT_IN else str(home / name)
     objective = JittedObjective(origin, files, budget, study.seed)
     problem = objective.problem
     for move in study.mix:
