@@ -3,8 +3,9 @@
 Names load on first use, so that `solvers.errors` and `solvers.schedule` cost no numba import.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from solvers.lazy import lazy_names
 
 if TYPE_CHECKING:
     from solvers.annealer import Result as Result
@@ -41,9 +42,4 @@ _HOMES = {
     "uniform": "rng",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'solvers' has no attribute {name!r}")
-    return getattr(import_module(f"solvers.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """Tuning annealers. Names load on first use, so that `--help` and workers start quickly."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from solvers.lazy import lazy_names
 
 if TYPE_CHECKING:
     from tuner.api import report as report
@@ -30,9 +31,4 @@ _HOMES = {
     "tune": "api",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tuner' has no attribute {name!r}")
-    return getattr(import_module(f"tuner.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
