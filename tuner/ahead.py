@@ -46,6 +46,7 @@ class Ahead:
             return False
         expected = code == CREATE_TRIAL and self._trials.popleft() == _text(log["user_attrs"])
         if not expected or time.thread_time() > self._deadline:
+            self._trials.clear()  # So that the runs under way can be collected in peace.
             raise OffTrackError
         return True
 

@@ -96,7 +96,7 @@ class LocalPool:
             self._own.process = process
         return self._own.process
 
-    def _run(self, task: Task) -> Outcome:
+    def _run(self, task: Task, again: bool = False) -> Outcome:
         try:
             outcome: Outcome = self._process().submit(worker.run, task).result()
         except BrokenProcessPool as error:
@@ -104,6 +104,8 @@ class LocalPool:
             self._own.process = None
             killer = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
             cause = killer[0] if killer else "it hung, or exited"
+            if cause in ("SIGKILL", "SIGTERM") and not (again or self._closing):
+                return self._run(task, again=True)  # It came from outside, and says nothing yet.
             return Outcome("crash", reason=f"the worker process died: {cause}")
         return outcome
 

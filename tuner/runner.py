@@ -162,9 +162,9 @@ class Runner:
     def _follow_pool(self) -> None:
         """A cluster's workers come and go."""
         if (jobs := self.pool.jobs) != self._occupancy.jobs:
-            self._occupancy.resize(jobs)
             if self._batch_may_grow:
                 self.store.note("batch", max(self.store.notes["batch"], default_batch(jobs)))
+            self._occupancy.resize(jobs)
 
     def _store(self, job: Job, task: Task, outcome: Outcome) -> None:
         if not outcome.ok:

@@ -1,5 +1,6 @@
 """What runs inside a worker process. It loads no search, table or plotting code."""
 
+import faulthandler
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ _objective: Objective
 
 def start() -> int:
     """Leave Ctrl-C to the parent. Returns this worker's process id."""
+    faulthandler.disable()  # A crash is recorded with its run; a stack would only fill the screen.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Also drops one that was held back.
     if sys.platform != "win32":
         os.setsid()

@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+import time
 from types import ModuleType
 
 import pytest
 
+from solvers.cache import cache_warnings
 from solvers.fingerprint import fingerprint
 from tests.data import ROOT
 
@@ -83,6 +85,20 @@ def test_a_damaged_file_is_compiled_again_and_replaced(cache, damage):
 def test_a_cache_that_cannot_be_written_is_done_without(cache):
     cache.write_text("a file where the folder should be")
     assert outer()(1) == 24
+    assert "cannot be cached" in cache_warnings()[0]
+
+
+def test_old_and_least_used_entries_are_pruned_and_other_files_are_not(cache, monkeypatch):
+    monkeypatch.setattr("solvers.cache.MAX_BYTES", 25_000)
+    days = {"a" * 32 + ".nbc": 1, "b" * 32 + ".nbc": 2, "c" * 32 + ".nbc": 3, "notes.nbc": 400}
+    days[".anneal-tuner-0123.tmp"] = 1.5
+    cache.mkdir()
+    for name, age in days.items():
+        (cache / name).write_bytes(bytes(8000))
+        os.utime(cache / name, (time.time() - age * 86400,) * 2)
+    outer()(1)
+    assert [name[0] for name in days if (cache / name).exists()] == ["a", "b", "n"]
+    assert not cache_warnings()
 
 
 SCRIPT = """

@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
+from threading import Thread
 
 import optuna
 import pandas as pd
@@ -12,6 +15,8 @@ import tuner
 from solvers import InputError
 from tests.data import ROOT
 from tests.simulated import SCHEDULE, Simulated, simulate
+from tuner import api
+from tuner.folder import locked
 from tuner.parameters import Parameter
 
 FILES = ["best.json", "report.html", "runs.csv", "study.log", "trials.csv"]
@@ -143,3 +148,62 @@ def test_a_study_stored_in_format_1_still_opens(tmp_path):
     best = result.best()
     assert best["gain"] == pytest.approx(expected.pop("gain"))
     assert {name: best[name] for name in expected} == expected
+
+
+def test_an_empty_journal_is_no_licence_to_overwrite(tmp_path):
+    (tmp_path / "study.log").touch()
+    (tmp_path / "best.json").write_text("mine")
+    with pytest.raises(InputError, match=r"best.json: this file is not from a study"):
+        simulate(runs=10, out=tmp_path)
+
+
+def test_a_file_that_the_user_edited_is_kept_and_a_kills_scratch_is_not(folder):
+    before = contents(folder)
+    (folder / "runs.csv").write_text("my notes")
+    (folder / ".anneal-tuner-0123.tmp").touch()
+    for _ in range(2):
+        tuner.report(folder)
+    after = contents(folder)
+    assert (after.pop("runs.kept-1.csv"), after["runs.csv"]) == (b"my notes", before["runs.csv"])
+    assert after.keys() == before.keys()
+    assert not list(folder.glob("*.tmp"))
+
+
+def test_a_kill_while_a_study_is_set_aside_does_not_split_it(folder, monkeypatch):
+    before, rename = contents(folder), Path.rename
+
+    def dying(path, target):
+        return sys.exit() if path.name == "trials.csv" else rename(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Path, "rename", dying)
+        simulate(seed=1, runs=3, out=folder)
+    simulate(seed=1, runs=3, out=folder)
+    assert contents(folder / "earlier" / "1") == before
+
+
+def test_a_slow_report_cannot_undo_the_answer_of_a_job_that_ends(folder, monkeypatch):
+    write, job = api.write_files, Thread(target=lambda: simulate(runs=62, out=folder))
+
+    def late(result):
+        if result.store.run_count == 60:
+            job.start()
+            job.join(1.5)
+        write(result)
+
+    monkeypatch.setattr(api, "write_files", late)
+    tuner.report(folder)
+    job.join()
+    assert json.loads((folder / "best.json").read_text())["runs"] == 62
+
+
+def test_a_job_whose_folder_is_deleted_says_so(tmp_path):
+    with pytest.raises(InputError, match=r"study.log: it was moved, replaced or deleted"):
+        simulate(runs=10, out=tmp_path, on_progress=lambda _: shutil.rmtree(tmp_path, True))
+
+
+def test_a_second_job_is_refused_before_it_builds(folder):
+    solver = Simulated()
+    solver.prepare = lambda defaults: pytest.fail("it built")
+    with locked(folder), pytest.raises(InputError, match="another anneal-tuner is running"):
+        simulate(solver, runs=70, out=folder)

@@ -2,13 +2,13 @@
 
 import faulthandler
 import math
+import os
 import shlex
-import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -217,8 +217,8 @@ class JittedObjective:
 
     def _still_alive(self, *progress: float) -> None:
         """Put off the alarm that ends a worker whose move never returns. It needs no GIL."""
-        if time.monotonic() - self._watched_since > 1 and sys.__stderr__:
-            faulthandler.dump_traceback_later(_HUNG_AFTER, exit=True, file=sys.__stderr__)
+        if time.monotonic() - self._watched_since > 1:
+            faulthandler.dump_traceback_later(_HUNG_AFTER, exit=True, file=_nowhere())
             self._watched_since = time.monotonic()
 
     def replay(self, task: Task) -> str:
@@ -241,6 +241,11 @@ class JittedObjective:
 
     def close(self) -> None:
         pass
+
+
+@cache
+def _nowhere() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
 
 
 def _inspection(notes: Sequence[checks.Note]) -> Inspection:

@@ -20,7 +20,7 @@ def changed(project, path, before, **options):
 def test_a_compiled_solver(project):
     project.write("main.cpp", MAIN.replace("SCORE", "5"))
     tables = "[params]\nwidth = { default = 1 }"
-    path = project.study(build="g++ *.cpp", run="./a.out", tables=tables)
+    path = project.study(build="g++ -g *.cpp", run="./a.out", tables=tables)
     first = project.prepare(path)
     assert "'widht'" in project.warnings[0]
     moved = shutil.copytree(project.home, project.home.with_name("moved"))
@@ -84,3 +84,25 @@ def test_an_edit_behind_a_wrapper_stops_the_study(project):
     project.write("inner", "#!/bin/sh\necho Score = 66")
     with pytest.raises(InputError, match="inner changed during the study"):
         project.objective.run(project.task())
+
+
+def test_an_edit_to_a_data_file_stops_the_study_unless_the_solver_writes_it(project):
+    project.write("weights", "5")
+    project.write("tally", "")
+    solver = 'echo ran >> "$2"; echo Score = "$(cat "$1")"'
+    assert project.run(solver, run="sh solver.sh weights tally").score == 5
+    assert project.objective.run(project.task()).score == 5
+    project.write("weights", "66")
+    with pytest.raises(InputError, match="weights changed during the study"):
+        project.objective.run(project.task())
+
+
+def test_an_edit_during_a_run_discards_that_run(project):
+    with pytest.raises(InputError, match=r"0000.txt changed during the study"):
+        project.run("echo 99 > in/0000.txt; echo Score = 1")
+
+
+def test_a_run_that_an_identical_rebuild_broke_is_repeated(project):
+    project.write("inner", "#!/bin/sh\necho Score = 5")
+    rebuilding = "[ -e once ] || { touch once; cp -p inner new; mv new inner; exit 126; }; ./inner"
+    assert project.run(rebuilding).score == 5

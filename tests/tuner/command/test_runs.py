@@ -1,9 +1,11 @@
 import json
+import resource
 import shutil
 import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -209,3 +211,22 @@ def test_workers_load_no_heavy_library():
     code = "import sys, tuner.worker, tuner.command.objective; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "numpy", "optuna", "pandas"} & set(loaded)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_solver_that_finds_a_disk_full_has_not_failed(project):
+    with pytest.raises(InputError, match="No space left on device; make room"):
+        project.run("LC_ALL=C cat > /dev/full")
+
+
+def test_an_answer_that_a_full_disk_cut_short_is_not_scored(project):
+    solver = 'trap "" XFSZ; yes 1 | head -n 9000 > "$1" 2> /dev/null; true'
+    path = project.study(solver, 'wc -l < "$2"', run="sh solver.sh {output}")
+    objective, usual = project.prepare(path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, usual[1]))
+    try:
+        with pytest.raises(InputError, match="make room"):
+            objective.run(project.task())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert objective.run(project.task()).score == 9000
