@@ -61,7 +61,9 @@ def _fill(day: Integers, size: Integers, choices: Integers, target: Integers, hi
         people += occupancies(wish[admitted], size[admitted], len(target))
 
 
-def mend(day: Integers, size: Integers, days: int, low: int, high: int) -> None:
+def mend(
+    day: Integers, size: Integers, days: int, low: int, high: int, patience: int = _PATIENCE
+) -> None:
     """Move or exchange families between a day outside the limits and another, until none is left.
 
     This is bin packing, so failure does not prove that there is no way.
@@ -73,7 +75,7 @@ def mend(day: Integers, size: Integers, days: int, low: int, high: int) -> None:
     people, rng = occupancies(day, size, days), np.random.default_rng(0)
     least, stalled = excess(people).sum(), 0
     while least:
-        if stalled == _PATIENCE:
+        if stalled == patience:
             raise InputError(
                 f"found no way to put {low} to {high} people on every day with families of these "
                 "sizes; widen min_occupancy and max_occupancy"

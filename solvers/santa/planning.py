@@ -8,14 +8,15 @@ from solvers.errors import InputError
 from solvers.santa.construction import mend
 from solvers.santa.instance import Instance
 from solvers.santa.propagation import FORCING_SWEEPS, Propagation
-from solvers.santa.rules import Integers, preference_cost, ranks
+from solvers.santa.rules import Integers, occupancies, preference_cost, ranks
 from solvers.santa.scoring import evaluate
 from solvers.settings import Budget
 
 _SHORTEST_ROUND, _USUAL_ROUND = 18, 90  # sweeps
 _MOST_ROUNDS = 100
 _FEW_ASSIGNMENTS = 4096
-_LARGEST_SHARE = 0.85  # of a time limit that the shortest round may take
+_NEAR_MISS = 50  # families outside the limits
+_LARGEST_SHARE = 0.65  # of a time limit that the shortest round may take
 _LONGEST = 10.0  # seconds, as a start shows no progress
 # Rough costs in seconds. The clock is never read, so that a seed and a budget fix the start.
 _TRY, _SWEEP, _FAMILY, _DAY = 3e-7, 6e-5, 4e-7, 8e-6
@@ -33,7 +34,8 @@ def too_brief(instance: Instance, budget: Budget) -> bool:
 
 def _sweep_seconds(instance: Instance) -> float:
     width = max(instance.high / 300, 0.7)
-    return _SWEEP + width * (_FAMILY * len(instance.size) + _DAY * instance.days)
+    cache_misses = min(1 + len(instance.size) / 50_000, 2)
+    return _SWEEP + width * cache_misses * (_FAMILY * len(instance.size) + _DAY * instance.days)
 
 
 def plan(instance: Instance, seed: int, seconds: float) -> Integers | None:
@@ -47,13 +49,19 @@ def plan(instance: Instance, seed: int, seconds: float) -> Integers | None:
     for left in reversed(range(rounds)):
         day = propagation.round(rng, min(sweeps // rounds, 2 * _USUAL_ROUND) - FORCING_SWEEPS)
         with suppress(InputError):  # The round broke the limits.
-            if best is None and not left:  # Mending is blind to cost, and can be slow.
-                mend(
-                    day, instance.size.astype(np.int64), instance.days, instance.low, instance.high
-                )
+            if best is None and not left:
+                _mend_a_near_miss(instance, day)
             if (cost := evaluate(instance, day + 1)) < least:
                 best, least = day, cost
     return best
+
+
+def _mend_a_near_miss(instance: Instance, day: Integers) -> None:
+    """Mending is blind to cost, and moves one family at a time."""
+    size, low, high = instance.size.astype(np.int64), instance.low, instance.high
+    people = occupancies(day, size, instance.days)
+    if np.abs(people - people.clip(low, high)).sum() <= _NEAR_MISS * size.mean():
+        mend(day, size, instance.days, low, high, patience=_NEAR_MISS)
 
 
 def _best_of_all(instance: Instance) -> Integers:

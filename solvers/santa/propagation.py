@@ -39,12 +39,16 @@ class Propagation:
         """Return each family's day. If they never agreed with the days, it may break the limits."""
         net, pool = self._net, _Pool(rng.uniform(*_FIRST_FEES))
         size, people = net.size.astype(np.int32), np.arange(self._instance.high + 1)
+        whole_families = (people % np.gcd.reduce(size) == 0) & (
+            (people >= size.min()) | (people == 0)
+        )
         net.preference[:] = net.handicapped[:] = self._noisy_costs(rng)
         net.toll[:] = net.calendar[:] = net.rank[:] = 0
         net.calendar[1, -1] = net.accounting[0].diagonal()  # The last day is its own next day.
         for number in range(sweeps + 2 * FORCING_SWEEPS):
             fee = int(UNIT * pool.fee)
-            net.knapsack[0], net.toll[:, -1] = fee * people, -fee * size
+            net.knapsack[0] = np.where(whole_families, fee * people, NEVER // 4)
+            net.toll[:, -1] = -fee * size
             wanted = sweep(net, number % 2)
             changed = reinforce(net, (number / sweeps) ** 2)
             pool.adjust(wanted, int(size[net.rank == self._instance.choices.shape[1]].sum()))

@@ -81,8 +81,10 @@ def _links(instance: Instance, costs: Integers, price: NDArray[np.float64], coun
     choices = instance.choices
     reduced = costs + instance.size[:, None] * price[choices]
     reduced -= reduced.min(axis=1, keepdims=True)
-    last = min(len(choices) + count, reduced.size - 1)
-    cheap = (reduced <= np.partition(reduced.ravel(), last)[last]) & (costs != REPEATED)
+    kept = min(len(choices) + count, reduced.size)
+    cheap = np.zeros(reduced.shape, bool)
+    cheap.flat[np.argpartition(reduced.ravel(), kept - 1)[:kept]] = True
+    cheap &= costs != REPEATED
     undecided = np.flatnonzero(cheap.sum(axis=1) > 1)
     row, here, there = np.nonzero(cheap[undecided, :, None] & cheap[undecided, None, :])
     family = undecided[row]

@@ -65,8 +65,9 @@ def test_any_instance_ends_feasible_and_no_worse_than_its_plain_start(instance):
         instance_of(USUAL.size, USUAL.choices[:, [0, 0, 1, 2, 2, 2]], 14),
         instance_of(USUAL.size[:450], USUAL.choices[:450], 14),
         santa.generate(1, {"days": 14, "min_occupancy": 200, "max_occupancy": 204}),
+        instance_of([4] * len(USUAL.size), USUAL.choices, 14),
     ],
-    ids=["usual", "three choices", "repeated choices", "nearly empty", "tight limits"],
+    ids=["usual", "three choices", "repeated choices", "nearly empty", "tight limits", "fours"],
 )
 def test_a_plan_alone_beats_a_million_simple_moves(instance):
     simple = anneal(santa, instance, SIMPLE, iterations=1_000_000)
@@ -113,3 +114,9 @@ def test_a_run_from_a_solution_begins_at_it():
 def test_the_competition_is_solved_to_within_half_a_percent():
     result = solve("santa", DATA / "santa2019" / "family_data.csv", iterations=3_000_000)
     assert 68_888.04 < result.cost < 68_888.04 * 1.005
+
+
+def test_more_equal_bids_than_a_day_weighs_still_give_a_solution():
+    instance = instance_of([1] * 2500, [[0, 1]] * 2500, 10)
+    result = anneal(santa, instance, iterations=100)
+    assert result.cost == pytest.approx(santa.evaluate(instance, result.solution))
