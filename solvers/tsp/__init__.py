@@ -1,23 +1,22 @@
 """The symmetric travelling salesman problem; see docs/tsp.md."""
 
+from solvers.tsp.chain_moves import kick, lin_kernighan
 from solvers.tsp.instance import NEIGHBOURS, SIZE, evaluate, features, generate, read, scale
 from solvers.tsp.moves import or_opt, swap, three_opt, two_opt
 from solvers.tsp.picture import draw
-from solvers.tsp.tour import cost, solution, start
+from solvers.tsp.presets import CANDIDATES, DEFAULTS, DEPTH, REACH, defaults
+from solvers.tsp.tour import cost, solution, start, start_from
 from solvers.tsp.tour_file import format_solution, read_solution
 
-MOVES = [two_opt, or_opt, three_opt, swap]
+MOVES = [two_opt, or_opt, three_opt, swap, lin_kernighan, kick]
 # Symmetric as long as the neighbour lists hold every city; shorter lists favour short edges.
 SYMMETRIC_MOVES = ("two_opt", "or_opt", "three_opt", "swap")
-OPTIONS = {"size": SIZE, "neighbours": NEIGHBOURS}
-DEFAULTS = {
-    "T0": 1.5,
-    "paramA": 1.0,
-    "paramB": 4.0,
-    "mix_two_opt": 0.55,
-    "mix_or_opt": 0.3,
-    "mix_three_opt": 0.13,
-    "mix_swap": 0.02,
+OPTIONS = {
+    "size": SIZE,
+    "neighbours": NEIGHBOURS,
+    "candidates": CANDIDATES,
+    "depth": DEPTH,
+    "reach": REACH,
 }
 
 __all__ = [
@@ -26,6 +25,7 @@ __all__ = [
     "OPTIONS",
     "SYMMETRIC_MOVES",
     "cost",
+    "defaults",
     "draw",
     "evaluate",
     "features",
@@ -36,4 +36,5 @@ __all__ = [
     "scale",
     "solution",
     "start",
+    "start_from",
 ]

@@ -11,6 +11,7 @@ from solvers.errors import InfeasibleError
 from solvers.settings import checked_count
 from solvers.tsp.metric import EUCLIDEAN, Metric, distances, legs, new_metric
 from solvers.tsp.neighbours import greedy_tour, nearest
+from solvers.tsp.stops import Stops, stops_of
 from solvers.tsp.tsplib import MAX_CITIES, read_cities
 
 SIZE = 300
@@ -24,7 +25,8 @@ class Instance(NamedTuple):
     name: str
     metric: Metric
     display: NDArray[np.float64] | None  # (cities, 2), for drawing only
-    near: NDArray[np.uint32]  # (cities, neighbours)
+    stops: Stops  # The rest is about these.
+    near: NDArray[np.uint32]  # (stops, neighbours)
     near_length: NDArray[np.float64]  # likewise
     first_tour: NDArray[np.uint32]
     typical_delta: float
@@ -55,15 +57,16 @@ def _prepared(
     name: str, metric: Metric, display: NDArray[np.float64] | None, neighbours: int
 ) -> Instance:
     neighbours = checked_count("neighbours", neighbours, high=MAX_NEIGHBOURS)
-    cities = np.arange(len(metric.table))
-    near = nearest(metric, cities, max(neighbours, _SCALE_RANK))
-    lengths = distances(metric, cities[:, None], near)
-    tour = greedy_tour(metric, near[:, :_SCALE_RANK])
+    stops = stops_of(metric)
+    cities = np.arange(len(stops.metric.table))
+    near = nearest(stops.metric, cities, max(neighbours, _SCALE_RANK))
+    lengths = distances(stops.metric, cities[:, None], near)
+    tour = greedy_tour(stops.metric, near[:, :_SCALE_RANK])
     # A difference, as a delta is: adding a constant to every edge changes neither.
     spread = np.ptp(lengths[:, :_SCALE_RANK], axis=1).mean() if near.size else 0.0
-    typical_delta = float(spread or legs(metric, tour).mean() or 1.0)
+    typical_delta = float(spread or legs(stops.metric, tour).mean() or 1.0)
     near, lengths = near[:, :neighbours].copy(), lengths[:, :neighbours].copy()
-    return Instance(name, metric, display, near, lengths, tour, typical_delta)
+    return Instance(name, metric, display, stops, near, lengths, tour, typical_delta)
 
 
 def scale(instance: Instance) -> float:
@@ -72,12 +75,12 @@ def scale(instance: Instance) -> float:
 
 
 def features(instance: Instance) -> dict[str, float]:
-    return {"size": len(instance.near)}
+    return {"size": len(instance.metric.table)}
 
 
 def evaluate(instance: Instance, solution: Any) -> float:
     """Return the length of a tour of 0-based cities. Messages count from 1, as TSPLIB does."""
-    size, order = len(instance.near), np.ravel(solution)
+    size, order = len(instance.metric.table), np.ravel(solution)
     strangers = order[~np.isin(order, np.arange(size))]
     if len(strangers):
         raise InfeasibleError(f"there is no city {strangers[0] + 1}; the cities are 1 to {size}")

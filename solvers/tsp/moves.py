@@ -1,4 +1,4 @@
-"""Moves that join a random city `a` to a city `c` from its neighbour list.
+"""The simple moves. Each joins a random city `a` to a city `c` from its neighbour list.
 
 Diagrams read in the direction drawn for the move. Each move measures all its edges before one test
 of the threshold: an earlier exit is hard to predict, and costs more than the square root it saves.
@@ -11,10 +11,11 @@ import numpy as np
 from solvers.compiler import jit
 from solvers.rng import Rng, below, bits
 from solvers.step import REJECTED, Step, accepts
+from solvers.tsp.links import relink
 from solvers.tsp.metric import distance
-from solvers.tsp.tour import State, carry, city_at, put, reverse, wrap
+from solvers.tsp.ring import carry, city_at, put, reverse, wrap
+from solvers.tsp.tour import FEWEST_CITIES, State
 
-_FEWEST_CITIES = 4  # Fewer have only one tour.
 _LONGEST_SEGMENT = 3
 
 
@@ -31,8 +32,8 @@ def _propose(near: Any, rng: Rng) -> tuple[Any, Any, int, int]:
 @jit
 def two_opt(state: State, rng: Rng, step: Step) -> float:
     """``a [b .. c] d`` becomes ``a [c .. b] d``."""
-    order, place, _spare, metric, near, near_length = state
-    if len(order) < _FEWEST_CITIES:
+    order, place, _spare, metric, near, near_length = state[:6]
+    if len(order) < FEWEST_CITIES:
         return REJECTED
     a, rank, direction, _ = _propose(near, rng)
     c = near[a, rank]
@@ -43,15 +44,16 @@ def two_opt(state: State, rng: Rng, step: Step) -> float:
         return REJECTED
     first, last = (b, c) if direction > 0 else (c, b)
     reverse(order, place, np.int64(place[first]), np.int64(place[last]))
+    relink(state, (a, b, c, d))
     return delta
 
 
 @jit
 def or_opt(state: State, rng: Rng, step: Step) -> float:
     """``p [a .. e] q`` becomes ``p q``, and ``c d`` becomes ``c [a .. e] d``, either way round."""
-    order, place, spare, metric, near, near_length = state
+    order, place, spare, metric, near, near_length = state[:6]
     size = len(order)
-    if size < _FEWEST_CITIES:
+    if size < FEWEST_CITIES:
         return REJECTED
     a, rank, direction, choice = _propose(near, rng)
     length = 1 + ((choice * min(_LONGEST_SEGMENT, size - 3)) >> 15)
@@ -68,15 +70,16 @@ def or_opt(state: State, rng: Rng, step: Step) -> float:
     if not accepts(step, delta):
         return REJECTED
     carry(order, place, spare, (first, direction, length), gap, flip == 1)
+    relink(state, (p, a, e, q, c, d))
     return delta
 
 
 @jit
 def three_opt(state: State, rng: Rng, step: Step) -> float:
     """``a [b .. d] [c .. f] e`` becomes ``a [c .. f] [b .. d] e``; `e` is a neighbour of `d`."""
-    order, place, spare, metric, near, near_length = state
+    order, place, spare, metric, near, near_length = state[:6]
     size = len(order)
-    if size < _FEWEST_CITIES:
+    if size < FEWEST_CITIES:
         return REJECTED
     a, rank, direction, _ = _propose(near, rng)
     c = near[a, rank]
@@ -99,14 +102,15 @@ def three_opt(state: State, rng: Rng, step: Step) -> float:
     if size - to_e < length:
         first, length, gap = at_e, size - to_e, to_c
     carry(order, place, spare, (first, direction, length), gap, False)
+    relink(state, (a, b, c, d, e, f))
     return delta
 
 
 @jit
 def swap(state: State, rng: Rng, step: Step) -> float:
     """``a b q .. p c d`` becomes ``a c q .. p b d``."""
-    order, place, _spare, metric, near, near_length = state
-    if len(order) < _FEWEST_CITIES:
+    order, place, _spare, metric, near, near_length = state[:6]
+    if len(order) < FEWEST_CITIES:
         return REJECTED
     a, rank, direction, _ = _propose(near, rng)
     c = near[a, rank]
@@ -124,4 +128,5 @@ def swap(state: State, rng: Rng, step: Step) -> float:
         return REJECTED
     put(order, place, at_b, c)
     put(order, place, at_c, b)
+    relink(state, (a, b, q, p, c, d))
     return delta

@@ -29,7 +29,7 @@ def nearest(metric: Metric, cities: NDArray[Any], count: int) -> NDArray[np.uint
     else:
         from scipy.spatial import KDTree  # Slow to import, and not needed for a matrix.
 
-        points = _embedded(metric.kind, metric.table[cities])
+        points = embedded(metric.kind, metric.table[cities])
         points = points + _JITTER * np.random.default_rng(0).random(points.shape)
         found = KDTree(points).query(points, count + 1, p=_NORMS.get(metric.kind, 2))[1]
         others = found != np.arange(len(cities))[:, None]
@@ -38,7 +38,7 @@ def nearest(metric: Metric, cities: NDArray[Any], count: int) -> NDArray[np.uint
     return np.ascontiguousarray(cities[found], np.uint32)
 
 
-def _embedded(kind: int, table: NDArray[np.float64]) -> NDArray[np.float64]:
+def embedded(kind: int, table: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return points that are near each other in flat space when their cities are."""
     if kind == metrics.GEO:
         latitude, longitude = table.T

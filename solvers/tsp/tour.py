@@ -1,7 +1,4 @@
-"""The annealing state: a tour as an array, and the ways to rearrange it.
-
-A place is an index into the array, which is a ring. A direction is 1 or -1 along it.
-"""
+"""The annealing state: a tour of the stops, which the moves call cities, and room to work."""
 
 from typing import Any, NamedTuple
 
@@ -10,10 +7,18 @@ from numpy.typing import NDArray
 
 from solvers.compiler import jit
 from solvers.intrinsics import borrowed
-from solvers.tsp.instance import Instance
+from solvers.settings import Budget, checked_count
+from solvers.tsp.candidates import Candidates, find_candidates, no_candidates
+from solvers.tsp.draft import Draft, new_draft
+from solvers.tsp.exchange import Exchange, new_exchange
+from solvers.tsp.instance import MAX_NEIGHBOURS, Instance, evaluate
+from solvers.tsp.links import Links, links_of
 from solvers.tsp.metric import Metric, distance
+from solvers.tsp.presets import CANDIDATES, DEPTH, REACH, USUAL_RUN, seconds_of
+from solvers.tsp.stops import stops_along
 
-Place = Any  # Signed, so that it may step off the ring; numba's `int` keeps a uint32 unsigned.
+FEWEST_CITIES = 4  # Fewer have only one tour.
+_MAX_DEPTH, _MAX_REACH = 150, 100_000
 
 
 class State(NamedTuple):
@@ -23,100 +28,91 @@ class State(NamedTuple):
     metric: Metric
     near: NDArray[np.uint32]
     near_length: NDArray[np.float64]
+    stop_of: NDArray[np.int64]  # for each of the instance's cities
+    inner_length: float
+    # What only the chains need. The links are empty if there are no candidates.
+    links: Links
+    candidates: Candidates
+    draft: Draft
+    exchange: Exchange
+    depth: int
+    reach: int
 
 
-def start(instance: Instance, seed: int) -> State:
+def start(
+    instance: Instance,
+    seed: int,
+    budget: Budget = USUAL_RUN,
+    candidates: int = CANDIDATES,
+    depth: int = DEPTH,
+    reach: int = REACH,
+) -> State:
     """Return the greedy tour, which is the same for every seed."""
-    order = instance.first_tour.copy()
+    return _state(instance, instance.first_tour.copy(), budget, candidates, depth, reach)
+
+
+def start_from(
+    instance: Instance,
+    solution: Any,
+    budget: Budget = USUAL_RUN,
+    candidates: int = CANDIDATES,
+    depth: int = DEPTH,
+    reach: int = REACH,
+) -> State:
+    evaluate(instance, solution)  # Refuses what is not a tour.
+    order = stops_along(instance.stops, np.ravel(solution).astype(np.int64))
+    return _state(instance, order, budget, candidates, depth, reach)
+
+
+def _state(
+    instance: Instance,
+    order: NDArray[np.uint32],
+    budget: Budget,
+    width: int,
+    depth: int,
+    reach: int,
+) -> State:
+    width = checked_count("candidates", width, low=0, high=MAX_NEIGHBOURS)
+    depth = checked_count("depth", depth, high=_MAX_DEPTH)
+    reach = checked_count("reach", reach, high=_MAX_REACH)
+    metric, stop_of, inner_length = instance.stops
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
-    spare = np.zeros(len(order) // 3 + 3, np.uint32)
-    return State(order, place, spare, instance.metric, instance.near, instance.near_length)
+    if width and len(order) >= FEWEST_CITIES:
+        linked, candidates = order, find_candidates(instance, width, seconds_of(budget))
+    else:
+        linked, candidates = order[:0], no_candidates()
+    return State(
+        order,
+        place,
+        np.zeros(len(order) // 3 + 3, np.uint32),
+        metric,
+        instance.near,
+        instance.near_length,
+        stop_of,
+        inner_length,
+        links_of(metric, linked),
+        candidates,
+        new_draft(len(linked)),
+        new_exchange(),
+        depth,
+        reach,
+    )
 
 
 def solution(state: State) -> NDArray[np.int64]:
-    """Return the cities in order, from city 0."""
-    return np.roll(state.order, -int(state.place[0])).astype(np.int64)
+    """Return the instance's cities in order, from city 0."""
+    places = state.place[state.stop_of].astype(np.int64)
+    return np.argsort((places - places[0]) % len(state.order), kind="stable").astype(np.int64)
 
 
 @jit(inline=False)
 def cost(owned: State) -> float:
     state = borrowed(owned)
-    total = 0.0
+    total = state.inner_length
     previous = state.order[-1]
     for city in state.order:
         if city != previous:
             total += distance(state.metric, previous, city)
         previous = city
     return total
-
-
-@jit
-def wrap(size: int, place: Place) -> Any:
-    """Bring a place that is less than a lap off the ring back onto it."""
-    place += size if place < 0 else 0
-    return place - (size if place >= size else 0)
-
-
-@jit
-def city_at(order: NDArray[np.uint32], place: Place) -> Any:
-    return order[np.uint64(wrap(len(order), place))]  # Unsigned spares numba's test for a sign.
-
-
-@jit
-def put(order: NDArray[np.uint32], places: NDArray[np.uint32], place: Place, city: Any) -> None:
-    order[np.uint64(place)] = city
-    places[city] = place
-
-
-@jit
-def reverse(
-    order: NDArray[np.uint32], places: NDArray[np.uint32], first: Place, last: Place
-) -> None:
-    """Reverse the places from `first` up to `last`, or the rest of the ring if that is shorter."""
-    size = len(order)
-    length = wrap(size, last - first) + 1
-    if 2 * length > size:
-        first, last, length = last + 1, first - 1, size - length
-    swaps = length >> 1
-    while swaps:  # In runs that do not cross the end of the array.
-        first, last = wrap(size, first), wrap(size, last)
-        run = min(swaps, size - first, last + 1)
-        for offset in range(run):
-            left, right = order[np.uint64(first + offset)], order[np.uint64(last - offset)]
-            put(order, places, first + offset, right)
-            put(order, places, last - offset, left)
-        first, last, swaps = first + run, last - run, swaps - run
-
-
-@jit
-def carry(
-    order: NDArray[np.uint32],
-    places: NDArray[np.uint32],
-    spare: NDArray[np.uint32],
-    segment: tuple[Place, int, Any],
-    gap: Any,
-    flip: bool,
-) -> None:
-    """Move a segment past the `gap` cities after it, or past the rest of the ring if that is less.
-
-    `segment` is (first place, direction, length), and must fit in `spare`. `flip` turns it round.
-    """
-    first, direction, length = segment
-    size = len(order)
-    if 2 * gap > size - length:
-        first = wrap(size, first + direction * (length - 1))
-        direction, gap = -direction, size - length - gap
-    for offset in range(length):
-        spare[np.uint64(offset)] = city_at(order, first + direction * offset)
-    source = first + direction * length
-    while gap:  # In runs that do not cross the end of the array.
-        first, source = wrap(size, first), wrap(size, source)
-        run = min(gap, size - max(first, source) if direction > 0 else min(first, source) + 1)
-        for _ in range(run):
-            put(order, places, first, order[np.uint64(source)])
-            first, source = first + direction, source + direction
-        gap -= run
-    for offset in range(length):
-        city = spare[np.uint64(length - 1 - offset if flip else offset)]
-        put(order, places, wrap(size, first + direction * offset), city)

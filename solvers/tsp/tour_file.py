@@ -18,7 +18,7 @@ def read_solution(path: Path, instance: Instance) -> NDArray[np.int64]:
     file = Sections(path)
     if file.lines or not file.loose:
         file.require(_TOUR)
-    size = len(instance.near)
+    size = len(instance.metric.table)
     if "DIMENSION" in file.values and (claimed := file.dimension(MAX_CITIES)) != size:
         raise file.error("DIMENSION", f"DIMENSION is {claimed}, but the instance has {size} cities")
     rows = file.rows.get(_TOUR, file.loose)

@@ -5,11 +5,23 @@ import math
 import numpy as np
 
 from solvers import REJECTED, accepts, below, jit
-from solvers.tsp import OPTIONS, cost, evaluate, generate, read, scale, solution, start, two_opt
+from solvers.tsp import (
+    NEIGHBOURS,
+    SIZE,
+    cost,
+    evaluate,
+    generate,
+    read,
+    scale,
+    solution,
+    start,
+    two_opt,
+)
 from solvers.tsp.metric import distance
-from solvers.tsp.tour import city_at, reverse
+from solvers.tsp.ring import city_at, reverse
 
-__all__ = ["OPTIONS", "cost", "evaluate", "generate", "read", "scale", "solution", "start"]
+__all__ = ["cost", "evaluate", "generate", "read", "scale", "solution", "start"]
+OPTIONS = {"size": SIZE, "neighbours": NEIGHBOURS, "candidates": 0}
 DEFAULTS = {"T0": 1.5}
 
 
@@ -25,7 +37,7 @@ def listings(near, a, b):
 @jit
 def corrected(state, rng, step):
     """``a [b .. c] d`` becomes ``a [c .. b] d``. Either end of either new edge can propose it."""
-    order, place, _spare, metric, near, _lengths = state
+    order, place, _spare, metric, near, _lengths = state[:6]
     a, direction = np.uint32(below(rng, len(order))), 2 * below(rng, 2) - 1
     c = near[a, below(rng, near.shape[1])]
     b, d = city_at(order, place[a] + direction), city_at(order, place[c] + direction)

@@ -28,7 +28,8 @@ def test_integers_are_rounded_and_a_mix_sums_to_one():
 
 def solved(tmp_path, formulas, constants, **options):
     path = tmp_path / "best.json"
-    path.write_text(json.dumps({"params": {"size": 64, **constants}, **formulas.to_json()}))
+    params = {"size": 64, "candidates": 0, **constants}
+    path.write_text(json.dumps({"params": params, **formulas.to_json()}))
     return solvers.solve("tsp", "generated:0", iterations=3000, params=path, **options)
 
 

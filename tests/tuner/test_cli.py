@@ -22,7 +22,7 @@ from tuner.study import load_study
 SQUARE = "NAME: square\nTYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
 SQUARE += "1 0 0\n2 10 10\n3 0 10\n4 10 0\nEOF\n"
 PATH_GRAPH = "4 3\n2\n1 3\n2 4\n3\n"
-SMALL = {"iterations": 3000, "runs": 40, "set": {"size": 40}}
+SMALL = {"iterations": 3000, "runs": 40, "set": {"size": 40, "candidates": 0}}
 
 
 @pytest.fixture
@@ -54,7 +54,9 @@ def tuned(tmp_path_factory):
 
 
 def test_the_command_on_two_jobs_repeats_the_function_on_one(cli, tuned, tmp_path):
-    code, out, _ = cli("tune tsp --iterations 3000 --runs 40 --set size=40 --jobs 2")
+    code, out, _ = cli(
+        "tune tsp --iterations 3000 --runs 40 --set size=40 --set candidates=0 --jobs 2"
+    )
     assert code == 0
     assert f"tsp: {tuned.verdict}." in out
     folders = (tuned.folder, tmp_path / "reports" / "tsp")

@@ -55,8 +55,8 @@ def test_new_moves_and_parameters_start_at_their_defaults(earlier):
 
 def test_a_study_can_start_from_its_own_folder(tmp_path):
     options = {"iterations": 2000, "runs": 40, "jobs": 1, "out": tmp_path}
-    before = tuner.tune("tsp", set={"size": 40}, **options)
-    after = tuner.tune("tsp", set={"size": 41}, start_from=tmp_path, **options)
+    before = tuner.tune("tsp", set={"size": 40, "candidates": 0}, **options)
+    after = tuner.tune("tsp", set={"size": 41, "candidates": 0}, start_from=tmp_path, **options)
     first = after.runs.query("phase == 'pilot'").iloc[0]
     assert first["paramB"] == pytest.approx(before.head_start()["params"]["paramB"], abs=0.01)
     assert (tmp_path / "earlier" / "1" / "study.log").exists()

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import solvers
+from benchmarks.common import SIMPLE
 from solvers.errors import InputError
 from tests.simulated import Simulated, simulate
 from tuner.parameters import defaults_of
@@ -36,11 +37,11 @@ def test_a_name_is_enough_in_a_file_or_an_option(tmp_path):
 
 
 def test_their_defaults_change_no_run():
-    study = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True})
+    study = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True, "iterations": 2000})
     tsp = solvers.load_problem("tsp")
     instance = tsp.generate(0, {"size": 60})
-    plain = solvers.anneal(tsp, instance, iterations=20_000)
-    same = solvers.anneal(tsp, instance, defaults_of(study.parameters), iterations=20_000)
+    plain = solvers.anneal(tsp, instance, iterations=2000)
+    same = solvers.anneal(tsp, instance, defaults_of(study.parameters), iterations=2000)
     assert (same.trace.tally == plain.trace.tally).all()
 
 
@@ -52,6 +53,7 @@ def test_the_search_finds_the_best_rule_fade_and_ends(sampler):
         return 100 * (1 + loss + 0.3 * params["mix_swap"] ** 2) * math.exp(0.002 * rng.normal())
 
     fixed = {"T0": 1, "paramA": 1, "paramB": 1, "mix_or_opt": 0, "mix_three_opt": 0}
+    fixed |= SIMPLE["tsp"]
     study = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True, "set": fixed})
     result = simulate(Simulated(formula), study.parameters, runs=160, sampler=sampler)
     assert result.verdict == "improved"

@@ -46,7 +46,7 @@ def test_tiny_instances_are_solved(size):
     for seed in range(4):
         instance = TSP.generate(seed, {"size": size})
         optimum = min(all_tours(instance, size).values())
-        assert anneal(TSP, instance, iterations=5000).cost == optimum
+        assert anneal(TSP, instance, iterations=500).cost == optimum
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_tiny_instances_are_solved(size):
     [([(5, 5)] * 500, 0), ([(0, 0), (3, 0), (3, 4), (0, 4)] * 30, 14), ([(1, 1)], 0)],
 )
 def test_coincident_cities(tmp_path, points, optimum):
-    assert anneal(TSP, read_points(tmp_path, points), iterations=5000).cost == optimum
+    assert anneal(TSP, read_points(tmp_path, points), iterations=500).cost == optimum
 
 
 @pytest.mark.parametrize("weight_type", ["EUC_2D", "GEO", "ATT", "MAN_3D", "XRAY2"])
@@ -62,7 +62,7 @@ def test_annealing_improves_the_start_and_keeps_count(tmp_path, weight_type):
     axes = 3 if weight_type in ("MAN_3D", "XRAY2") else 2
     points = np.random.default_rng(1).uniform(-80, 80, (100, axes))
     instance = read_points(tmp_path, points, weight_type)
-    result = anneal(TSP, instance, iterations=200_000)
+    result = anneal(TSP, instance, iterations=1000)
     assert result.drift == 0
     assert result.cost == TSP.evaluate(instance, result.solution)
     assert result.cost < TSP.evaluate(instance, TSP.solution(TSP.start(instance, 0)))

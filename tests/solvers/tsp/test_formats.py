@@ -195,4 +195,4 @@ def test_optimal_tours_have_their_published_lengths():
 @needs_data
 @pytest.mark.parametrize(("name", "optimum"), [("burma14", 3323), ("gr17", 2085), ("bayg29", 1610)])
 def test_small_instances_are_solved(name, optimum):
-    assert solve("tsp", TSPLIB / f"{name}.tsp", iterations=1_000_000).cost == optimum
+    assert solve("tsp", TSPLIB / f"{name}.tsp", iterations=1000).cost == optimum

@@ -8,6 +8,7 @@ import pytest
 
 import solvers
 import tuner
+from benchmarks.common import SIMPLE
 from solvers.errors import InputError
 from tests.data import ROOT
 from tuner.cli import main
@@ -117,7 +118,7 @@ def test_fixed_settings_are_strategies(home):
 
 def test_too_short_a_budget_is_refused_before_the_folder_is_touched(home):
     with pytest.raises(InputError, match="too short for 9 strategies"):
-        tuner.compare("tsp", budget=1, jobs=1)
+        tuner.compare("tsp", set=SIMPLE["tsp"], budget=1, jobs=1)
     assert not (home / "reports").exists()
 
 
@@ -132,7 +133,7 @@ def test_a_move_that_gets_nowhere_is_reported():
 
 def test_the_command_line_leaves_parameters_that_solve_takes(home, monkeypatch, capsys):
     options = {"iterations": 3000, "runs": 30, "jobs": 1}
-    tuner.tune("tsp", set={"size": 40}, **options)
+    tuner.tune("tsp", set={"size": 40, "candidates": 0}, **options)
     line = "anneal-tuner compare tsp --strategy swap --strategy or_opt,two_opt --set size=40"
     words = [*line.split(), *(f"--{name}={value}" for name, value in options.items())]
     monkeypatch.setattr(sys, "argv", words)

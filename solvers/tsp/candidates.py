@@ -1,0 +1,116 @@
+"""The edges that a chain may add: each city's best by alpha-nearness (Helsgaun, 2000).
+
+An edge's alpha is how much longer the shortest spanning tree gets if it must hold that edge. First
+the cities get penalties, which change no tour's rank but make that tree resemble a tour (Held and
+Karp, 1971).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.compiler import jit
+from solvers.state import freeze
+from solvers.tsp.graph import Graph, graph_of, sparse_edges
+from solvers.tsp.instance import Instance
+from solvers.tsp.metric import distances
+
+_SHARE = 0.08  # of a run, spent on the penalties
+_ROUND_SECONDS, _ROUND_SECONDS_A_CITY = 3e-5, 3e-7
+_FEWEST_ROUNDS, _MOST_ROUNDS = 12, 300
+_FIRST_STEP, _LAST_STEP = 2.0, 0.02  # in typical deltas
+_MOMENTUM = 0.3
+_TRUST = 0.7  # the share of the penalties that steers a chain
+
+
+class Candidates(NamedTuple):
+    city: NDArray[np.uint32]  # (cities, width), in order of length plus the far city's penalty
+    length: NDArray[np.float64]
+    penalty: NDArray[np.float64]
+    graph: Graph  # from which they were picked
+
+
+class _Forest(NamedTuple):
+    """Kruskal's union-find, left uncompressed so that it tells when any two cities were joined."""
+
+    parent: NDArray[np.uint32]
+    joined_at: NDArray[np.float64]  # the weight of the edge that gave a city its parent
+    members: NDArray[np.int64]
+    degree: NDArray[np.int64]  # in the spanning tree
+
+
+def no_candidates() -> Candidates:
+    graph = Graph(np.zeros(0, np.int64), np.zeros(0, np.uint32))
+    return freeze(Candidates(np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0), graph))
+
+
+def find_candidates(instance: Instance, width: int, seconds: float) -> Candidates:
+    """Choose `width` for each city, with an effort that suits a run of about `seconds`."""
+    metric, size, unit = instance.stops.metric, len(instance.near), instance.typical_delta
+    rounds = int(
+        min(_SHARE * seconds / (_ROUND_SECONDS + _ROUND_SECONDS_A_CITY * size), _MOST_ROUNDS)
+    )
+    thorough = rounds >= _FEWEST_ROUNDS
+    edges = sparse_edges(instance, triangulate=thorough)
+    starts, ends = edges.T.astype(np.intp)
+    # Without ties, the order of the edges does not depend on how a machine sorts.
+    ties = 1e-6 * unit * np.random.default_rng(0).random(len(edges))
+    lengths = distances(metric, starts, ends) + ties
+    forest = _Forest(np.zeros(size, np.uint32), np.zeros(size), *np.zeros((2, size), np.int64))
+    penalty, pull = np.zeros(size), np.zeros(size)
+    steps = np.geomspace(_FIRST_STEP, _LAST_STEP, rounds if thorough else 0) * unit
+    for step in (*steps, 0.0):
+        weights = lengths + penalty[starts] + penalty[ends]
+        _span(forest, edges, weights, np.argsort(weights))
+        pull = _MOMENTUM * pull + (1 - _MOMENTUM) * (forest.degree - 2)
+        penalty += step * pull
+    alpha = weights - _heaviest_on_paths(forest, edges)
+    graph = graph_of(edges, size, alpha + 1e-3 * weights)
+    best = graph.first[:-1, None] + np.arange(min(width, size - 1))
+    city = graph.neighbour[np.minimum(best, graph.first[1:, None] - 1)]
+    length = distances(metric, np.arange(size)[:, None], city)
+    penalty *= _TRUST
+    ranks = np.arange(size)[:, None], np.argsort(length + penalty[city], axis=1, kind="stable")
+    return freeze(Candidates(city[ranks], length[ranks], penalty, graph))
+
+
+@jit(inline=False)
+def _span(
+    forest: _Forest,
+    edges: NDArray[np.uint32],
+    weights: NDArray[np.float64],
+    by_weight: NDArray[np.intp],
+) -> None:
+    parent, joined_at, members, degree = forest
+    for city in range(len(parent)):
+        parent[city], joined_at[city], members[city], degree[city] = city, np.inf, 1, 0
+    for edge in by_weight:
+        a, b = edges[edge, 0], edges[edge, 1]
+        while parent[a] != a:
+            a = parent[a]
+        while parent[b] != b:
+            b = parent[b]
+        if a != b:
+            if members[a] > members[b]:
+                a, b = b, a
+            parent[a], joined_at[a] = b, weights[edge]
+            members[b] += members[a]
+            degree[edges[edge, 0]] += 1
+            degree[edges[edge, 1]] += 1
+            if members[b] == len(parent):
+                break
+
+
+@jit(inline=False)
+def _heaviest_on_paths(forest: _Forest, edges: NDArray[np.uint32]) -> NDArray[np.float64]:
+    """Return for each edge the largest weight on the tree's path between its ends."""
+    parent, joined_at = forest.parent, forest.joined_at
+    heaviest = np.empty(len(edges))
+    for edge in range(len(edges)):
+        a, b = edges[edge, 0], edges[edge, 1]
+        while a != b:
+            if joined_at[a] > joined_at[b] or parent[a] == a:
+                a, b = b, a
+            heaviest[edge], a = joined_at[a], parent[a]
+    return heaviest

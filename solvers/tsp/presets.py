@@ -1,0 +1,40 @@
+"""The default settings, and how they follow a run's length."""
+
+from solvers.settings import Budget
+
+CANDIDATES, DEPTH, REACH = 6, 30, 300
+USUAL_RUN = Budget(seconds=10.0)
+DEFAULTS = {
+    "T0": 4.0,
+    "paramA": 1.0,
+    "paramB": 1.0,
+    "mix_two_opt": 0.005,
+    "mix_or_opt": 0.003,
+    "mix_three_opt": 0.001,
+    "mix_swap": 0.001,
+    "mix_lin_kernighan": 0.3,
+    "mix_kick": 0.69,
+}
+_SIMPLE_DEFAULTS = {
+    "T0": 1.5,
+    "paramA": 1.0,
+    "paramB": 4.0,
+    "mix_two_opt": 0.55,
+    "mix_or_opt": 0.3,
+    "mix_three_opt": 0.13,
+    "mix_swap": 0.02,
+    "mix_lin_kernighan": 0.0,
+    "mix_kick": 0.0,
+}
+_SECONDS_A_TRY = 4e-5
+
+
+def seconds_of(budget: Budget) -> float:
+    """Return about how long a run of chains takes."""
+    return budget.seconds or _SECONDS_A_TRY * (budget.iterations or 0)
+
+
+def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
+    if not candidates:
+        return _SIMPLE_DEFAULTS
+    return {}
