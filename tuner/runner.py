@@ -3,10 +3,11 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -91,6 +92,8 @@ class Runner:
         self._landed: SimpleQueue[tuple[Future[Outcome], float]] = SimpleQueue()
         self._occupancy = _Occupancy(pool.jobs)
         self._phase = ""
+        self._spare: Iterator[Job] = iter(())
+        self.filled = 0  # spare runs, which `spent` leaves out until `filling` ends
         self._expected: float | None = None
         outcomes = [run.outcome for trial in store.trials for run in trial.runs.values()]
         self._failed = sum(not outcome.ok for outcome in outcomes)
@@ -102,7 +105,7 @@ class Runner:
 
     @property
     def spent(self) -> int:
-        return self.store.run_count + self.in_flight
+        return self.store.run_count + self.in_flight - self.filled
 
     @property
     def run_seconds(self) -> float:
@@ -196,6 +199,7 @@ class Runner:
 
     def run_groups(self, groups: Iterable[list[Job]], limit: Limit) -> None:
         """Run groups of jobs, each whole or not at all, until they or the limit run out."""
+        made = 0
         for group in groups:
             due = [job for job in group if self.is_due(job)]
             while due and not self.has_room:
@@ -204,4 +208,23 @@ class Runner:
                 break
             for job in due:
                 self.submit(job)
+            made += len(due)
+        if 0 < made < self.pool.jobs:
+            self._fill(self.pool.jobs - made)
         self.drain()
+
+    @contextmanager
+    def filling(self, spare: Iterator[Job]) -> Iterator[None]:
+        """Let `spare` jobs, for which room is reserved, take the workers that groups leave idle."""
+        self._spare = spare
+        try:
+            yield
+        finally:
+            self._spare, self.filled = iter(()), 0
+
+    def _fill(self, count: int) -> None:
+        phase = self._phase
+        for job in islice(filter(self.is_due, self._spare), count):
+            self.submit(job)
+            self.filled += 1
+        self._phase = phase

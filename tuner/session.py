@@ -54,9 +54,10 @@ def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:
     early = list(chain(*_jobs(cases, check, {DEFAULTS: tuning.defaults}, pairs))) if pairs else []
     # With formulas, only two thirds of the pairs are sure to fit. A run made early for any other
     # would be lost, and the result would depend on how often the workers stood idle.
-    notes = runner.store.notes
-    spare = (job for job in early if DEPENDENCE not in notes or job.slot < 2 * pairs // 3)
-    adaptation.search(runner, tuning, cases, _leaving(runner, pairs + len(early)), spare)
+    notes, sure = runner.store.notes, 2 * pairs // 3
+    spare = (job for job in early if DEPENDENCE not in notes or job.slot < sure)
+    with runner.filling(job for job in early if job.slot < sure):  # beside the pilot's few runs
+        adaptation.search(runner, tuning, cases, _leaving(runner, pairs + len(early)), spare)
     if pairs or not cases.max_pairs:
         constants, formulas = adaptation.candidates(tuning)
         check.propose(formulas)
