@@ -27,6 +27,12 @@ class Order:
     losses: int = 0
 
 
+def cancel(task: asyncio.Task[None]) -> None:
+    """Keep at it: a cancellation that meets the end of a `wait_for`, as in Dask, is lost."""
+    if task.cancel():
+        task.get_loop().call_later(0.1, cancel, task)
+
+
 class Crew:
     """But for `slots`, it is used only from the pool's own thread."""
 
@@ -55,7 +61,8 @@ class Crew:
         """`workers` holds the number of threads of each that the scheduler now knows."""
         for address in self._members.keys() - workers.keys():
             member = self._members.pop(address)
-            if member.work.cancel():
+            cancel(member.work)
+            if not member.refusal:
                 self.say(f"The worker {address} is gone. Its unfinished runs will be repeated.")
         for address in workers.keys() - self._members.keys():
             self._members[address] = _Member(self, client, address, workers[address])
@@ -80,7 +87,7 @@ class Crew:
     async def _stop(self) -> None:
         tasks = [member.work for member in self._members.values()]
         for task in tasks:
-            task.cancel()
+            cancel(task)
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
@@ -139,7 +146,7 @@ class _Member:
             self.ready = False
             lease.release()
             for slot in slots:
-                slot.cancel()
+                cancel(slot)
 
     async def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         key = f"anneal_tuner_{function.__name__}-{uuid.uuid4().hex}"

@@ -15,7 +15,7 @@ from distributed import Client
 
 from solvers.errors import InputError
 from tuner.cluster import station
-from tuner.cluster.crew import Crew, Order
+from tuner.cluster.crew import Crew, Order, cancel
 from tuner.cluster.parcel import Parcel
 from tuner.pool import SWITCH_INTERVAL
 from tuner.runs import Outcome, Task
@@ -34,6 +34,7 @@ class ClusterPool:
         self._address, self._say = address, say
         self._patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         self._crew = Crew(parcel, say)
+        self._client: Client | None = None
         self._opened: Future[None] = Future()
         self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run_loop, daemon=True)
@@ -73,38 +74,32 @@ class ClusterPool:
     async def _main(self) -> None:
         serving = asyncio.create_task(self._serve())
         await self._stop.wait()
-        serving.cancel()
+        cancel(serving)
         await asyncio.wait([serving])
+        if self._client:
+            with suppress(OSError):
+                await asyncio.wait_for(self._crew.leave(self._client), _TO_LEAVE)
+            with suppress(OSError):
+                await asyncio.wait_for(self._client.close(), _QUIET_SECONDS)
 
     async def _serve(self) -> None:
-        client = None
         try:
-            client = self._new_client()
-            await self._connect(client)
-            await self._follow(client)
+            await self._follow(await self._connect())
         except Exception as error:
             if not self._opened.done():
                 self._opened.set_exception(error)
             await self._crew.refuse_all(error)
-        finally:
-            if client:
-                with suppress(OSError):
-                    await asyncio.wait_for(self._crew.leave(client), _TO_LEAVE)
-                with suppress(OSError):
-                    await asyncio.wait_for(client.close(), _QUIET_SECONDS)
 
     def _error(self, cause: str) -> InputError:
         kept = f"\n{_KEPT}" * self._opened.done()
         return InputError(f"--scheduler {self._address}: {cause}{kept}")
 
-    def _new_client(self) -> Client:
-        return Client(self._address, asynchronous=True, set_as_default=False, name="anneal-tuner")
-
-    async def _connect(self, client: Client) -> None:
+    async def _connect(self) -> Client:
         notice = self._loop.call_later(
             _QUIET_SECONDS, self._say, f"Waiting for the scheduler at {self._address}."
         )
         try:
+            self._client = client = Client(self._address, asynchronous=True, set_as_default=False)
             await asyncio.wait_for(client, self._patience)
         except OSError:
             cause = f"no scheduler answered in {self._patience:g} s; is `dask scheduler` running?"
@@ -117,6 +112,7 @@ class ClusterPool:
             await client.run_on_scheduler(station.lease_key, "")
         except ImportError:
             raise self._error("install this anneal-tuner on the scheduler too") from None
+        return client
 
     async def _follow(self, client: Client) -> None:
         """Keep the crew in step with the scheduler's workers."""

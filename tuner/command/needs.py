@@ -90,12 +90,14 @@ class _Needs:
             self._add_sources(projects)
 
     def follow_references(self) -> None:
+        included: set[Path] = set()
         for path in self.files:  # It grows as we go.
-            if not _is_source(path):
+            if not (_is_source(path) or path in included):
                 continue
             text = _text(path)
             for name in _INCLUDED.findall(text):
-                places = [folder / name for folder in (path.parent, *self._searched)]
+                places = [_absolute(folder / name) for folder in (path.parent, *self._searched)]
+                included.update(places)
                 self._add(places)
                 if path.name == "Cargo.toml" and os.path.isfile(places[0] / path.name):
                     self._add_sources(places[:1])

@@ -1,0 +1,133 @@
+"""Which files go to the workers. None of this needs a cluster."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+import tuner
+from solvers import InputError
+from tuner.command.needs import needed_paths
+from tuner.runs import Case, Task
+from tuner.study import load_study
+
+PRIVATE = (
+    ".env",
+    ".git/hooks/x.c",
+    "id_rsa",
+    "notes.md",
+    "deploy.py",
+    "reports/a/b.rs",
+    "out/0.txt",
+)
+PAHCER = r"""
+[problem]
+objective = "Max"
+score_regex = 'Score = (?P<score>\d+)'
+[test]
+start_seed = 0
+end_seed = 2
+[[test.compile_steps]]
+program = "{build}"
+args = {arguments}
+[[test.test_steps]]
+program = "./a.out"
+stdin = "./in/{{SEED}}.txt"
+stdout = "./tools/out/{{SEED}}.txt"
+[[test.test_steps]]
+program = "{scorer}"
+args = [{before}, "../in/{{SEED}}.txt", "./out/{{SEED}}.txt"]
+current_dir = "./tools"
+measure_time = false
+"""
+
+
+def sent(project, study):
+    for name in PRIVATE:
+        project.write(name)
+    paths = needed_paths(load_study(study, (), {}).objective.recipe, time.time())
+    names = {os.path.relpath(path, project.home) for path in paths if path.is_file()}
+    return {name for name in names if not name.startswith("in/")}
+
+
+def test_a_script_brings_its_imports_its_data_and_the_programs_that_it_names(project):
+    project.write("run.sh", "python3 main.py --table table.bin | ../judge")
+    project.write("main.py", "import pkg.moves, json")
+    project.write("../judge", "#!/bin/sh")
+    for name in ("pkg/moves.py", "pkg/unused.py", "weights.csv", "old.cpp"):
+        project.write(name)
+    study = project.study('run = "sh run.sh weights.csv"')
+    assert sent(project, study) == {"run.sh", "main.py", "pkg/moves.py", "../judge", "weights.csv"}
+
+
+def test_a_compiler_gets_only_what_is_included(project):
+    project.write("src/log.cpp", '#include <vector>\n#include <acl/dsu>\n#include "table.txt"')
+    project.write("../library/acl/dsu", '#include "dsu.hpp"')
+    for name in ("src/table.txt", "../library/acl/dsu.hpp", "../library/acl/fft.hpp", "old.cpp"):
+        project.write(name)
+    study = project.study('build = "g++ -I../library src/*.cpp"\nrun = "./a.out"')
+    library = {"../library/acl/dsu", "../library/acl/dsu.hpp"}
+    assert sent(project, study) == {"src/log.cpp", "src/table.txt", *library}
+
+
+def test_make_gets_every_source_and_its_scripts(project):
+    project.write("Makefile", "%: %.cpp\n\tpython3 gen.py\nsubmit:\n\tscp -i id_rsa main.cpp")
+    for name in ("main.cpp", "deep/util.h", "gen.py"):
+        project.write(name)
+    study = project.study('build = "make main"\nrun = "./main"')
+    assert sent(project, study) == {"Makefile", "main.cpp", "deep/util.h", "gen.py"}
+
+
+def test_pahcers_tools_travel_as_source(project):
+    crate = {"tools/Cargo.lock", "tools/src/bin/vis.rs", "../common/Cargo.toml", "../common/lib.rs"}
+    for name in (*crate, "main.cpp", "tools/target/release/build/out.rs", "tools/out/0.txt"):
+        project.write(name)
+    project.write("tools/Cargo.toml", '[dependencies]\ncommon = { path = "../../common" }')
+    config = PAHCER.format(build="g++", arguments=["main.cpp"], scorer="cargo", before='"run"')
+    study = project.write("pahcer_config.toml", config)
+    assert sent(project, study) == {"main.cpp", "tools/Cargo.toml", *crate}
+
+
+def test_a_pahcer_project_runs_from_its_parcel_alone(project, tmp_path):
+    pytest.importorskip("cloudpickle")
+    from tuner.cluster.parcel import Parcel, unpack
+
+    source = project.write("main.sh", "#!/bin/sh\necho $(($(cat) * 10))")
+    project.write("tools/vis.sh", 'echo Score = $(($(cat "$1") + $(cat "$2")))')
+    arguments = [str(source), "a.out"]  # A path that is spelt out must follow the files too.
+    config = PAHCER.format(build="cp", arguments=arguments, scorer="sh", before='"vis.sh"')
+    with closing(load_study(project.write("pahcer_config.toml", config), (), {}).objective) as here:
+        here.prepare({})
+        with closing(Parcel(here, {}, [])) as parcel:
+            (tmp_path / "parcel").write_bytes(b"".join(chunk for _, chunk in parcel.chunks()))
+    project.home.rename(tmp_path / "gone")
+    there, defaults = unpack(tmp_path / "parcel", tmp_path / "worker")
+    with closing(there):
+        there.prepare(defaults)
+        assert there.run(Task({}, Case("1.txt", 0))).score == 44
+
+
+def test_shipping_takes_folders_and_wildcards_but_no_hidden_file(project):
+    pytest.importorskip("distributed")
+    for name in ("data/a", "data/deep/b", "data/.key", "c.bin"):
+        project.write(name)
+    study = project.shell_study()
+    study.write_text('scheduler = "127.0.0.1:1"\nship = ["data", "*.bin"]\n' + study.read_text())
+    shipped = load_study(study, (), {}).options.ship
+    assert {os.path.basename(path) for path in shipped} == {"data", "a", "deep", "b", "c.bin"}
+    with pytest.raises(InputError, match="nowhere: no such file or folder to ship"):
+        load_study(study, (), {"ship": "nowhere"})
+
+
+def test_a_missing_extra_is_named(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"anneal-tuner\[dask\]"):
+        tuner.tune(project.shell_study(), scheduler="127.0.0.1:1")
+
+
+def test_nothing_imports_dask_unless_asked():
+    code = "import sys, tuner.cli, tuner.api; sys.exit('dask' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
