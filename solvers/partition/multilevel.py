@@ -24,11 +24,14 @@ _COARSEST = 12  # vertices for each block
 _HEAVIEST = 3  # cluster, in average vertices of the coarsest graph
 # Temperatures, in units of a level's typical strength: to find a layout, to refine it, and to
 # refine the parents' without losing it.
-_MELTING, _REFINING, _MIXING = 0.3, 0.2, 0.1
-_HEAT_SPREAD = 1.5  # Each pass draws a factor up to this, or down: graphs differ in what suits.
+_MELTING, _REFINING, _MIXING = 0.3, 0.18, 0.06
+_HEAT_SPREAD = 2.0  # Each pass draws a factor up to this, or down: graphs differ in what suits.
 _COARSE_END = 0.7  # Coarse levels stop at this progress, as their balance need not be exact.
 _ENOUGH_SWEEPS = 50  # of the boundary; fewer could not heal what the full heat breaks
-_TEMPERATURE_STEPS = 256
+_LEAST_ANNEALING = 0.3  # against the time that coarsening took
+_TEMPERATURE_STEPS = 256  # in a stretch
+# Hot tries are slower. So a level that is not short is cut into stretches, each sized by the last.
+_STRETCHES, _SHORT = 12, 0.02
 
 
 class Candidate(NamedTuple):
@@ -47,7 +50,7 @@ class Multilevel:
     spent: float = 0.0
 
     def run(self, seconds: float, parents: Sequence[Candidate] = ()) -> Candidate:
-        """Anneal for `seconds` in all, from scratch or from the first parent.
+        """Make a pass of about `seconds`, from scratch or from the first parent.
 
         No cluster spans an edge that a parent cuts, so the pieces in which parents differ become
         vertices, and move as one.
@@ -61,29 +64,42 @@ class Multilevel:
         graphs, clusters, colours = coarsen(graph, colours, k * _COARSEST, heaviest, rng)
         blocks = colours % k if parents else grown_blocks(graphs[-1], k, self.random)
 
+        overhead = sum(map(level_seconds, graphs))
+        self.spent += overhead
+        deadline = self.spent + max(seconds - overhead, _LEAST_ANNEALING * overhead)
         factor = _HEAT_SPREAD ** self.random.uniform(-1, 1)
         shares, prices = np.sqrt([level.size for level in graphs]), np.zeros(k)
         for depth, level in reversed(list(enumerate(graphs))):
             heat = _MIXING if parents else _MELTING if level is graphs[-1] else _REFINING
             state = state_of(level, k, self.limit, blocks)._replace(scratch_prices=prices)
-            tries = int(seconds * shares[depth] / shares.sum() / try_seconds(level)) + 1
-            accepted = _anneal(state, rng, heat * factor, tries, _COARSE_END if depth else 1.0)
-            self.spent += level_seconds(level) + tries * try_seconds(level, accepted)
+            allowed = (deadline - self.spent) * shares[depth] / shares[: depth + 1].sum()
+            self.spent += _anneal(state, rng, heat * factor, allowed, finest=depth == 0)
             blocks = state.blocks[clusters[depth - 1]] if depth else state.blocks
         return candidate_of(state)
 
 
 def candidate_of(state: State) -> Candidate:
     excess = int(np.maximum(state.loads - state.limit, 0).sum())
-    shedding = excess and excess * state.price_slope * state.graph.vertex_weights.mean()
+    shedding = excess * state.typical_strength / state.typical_weight
     return Candidate(state.blocks, int(state.outside.sum()) // 2 + shedding)
 
 
-def _anneal(state: State, rng: Rng, heat: float, tries: int, end: float) -> float:
-    """Run the loop from progress 0 to `end`, and return the share of tries that it accepted."""
-    sweeps = tries / max(int(state.boundary_size[0]), 1)
-    heat *= state.graph.typical_strength() * math.sqrt(min(sweeps / _ENOUGH_SWEEPS, 1.0))
-    tally, thresholds = np.zeros((1, len(TALLY_COLUMNS))), threshold_table("metropolis")
-    cooling, pace = (heat, 1.0, 1.0), (0.0, end / tries, tries // _TEMPERATURE_STEPS + 1)
-    _advance(state, rng, tally, _ONLY_MOVE, thresholds, cooling, pace, 0, tries, 0.0, -math.inf)
-    return float(tally[0, ACCEPTED]) / tries
+def _anneal(state: State, rng: Rng, heat: float, seconds: float, finest: bool) -> float:
+    """Run the loop for about `seconds`, and return the estimate of what it took."""
+    graph, thresholds = state.graph, threshold_table("metropolis")
+    if not finest:
+        state = state._replace(aim=float(state.limit))
+    k, boundary = len(state.loads), max(int(state.boundary_size[0]), 1)
+    pace = try_seconds(graph, k, boundary)
+    sweeps = max(seconds, 0.0) / pace / boundary
+    heat *= state.typical_strength * math.sqrt(min(sweeps / _ENOUGH_SWEEPS, 1.0))
+    stretches = _STRETCHES if seconds > _SHORT else 1
+    span, spent = (1.0 if finest else _COARSE_END) / stretches, 0.0
+    for number in range(stretches):
+        tries = max(int((seconds - spent) / (stretches - number) / pace), 1)
+        tally = np.zeros((1, len(TALLY_COLUMNS)))
+        plan = (heat, 1.0, 1.0), (number * span, span / tries, tries // _TEMPERATURE_STEPS + 1)
+        _advance(state, rng, tally, _ONLY_MOVE, thresholds, *plan, 0, tries, 0.0, -math.inf)
+        pace = try_seconds(graph, k, boundary, float(tally[0, ACCEPTED]) / tries)
+        spent += tries * pace
+    return spent

@@ -1,10 +1,10 @@
 """The move that may overfill a block, and the prices that bring the weights back.
 
 Under a hard limit, full blocks jam: weight cannot pass through them to where there is room. Here a
-unit of weight in a block costs ``max(0, price + slope * (load - limit))``, an augmented Lagrangian.
-Each block's price follows its excess, until the block hovers at the limit however hard the cut
-pushes. The slope grows without bound towards the end of a run, which squeezes the excess out.
-Prices sway what is accepted, but are no part of the cost.
+unit of weight in a block costs ``max(0, price + slope * (load - aim))``, an augmented Lagrangian.
+Each block's price follows its load, until the block hovers at the aim however hard the cut pushes.
+Weight over the limit also pays a fine, which grows without bound towards the end of a run.
+Both sway what is accepted, but are no part of the cost.
 """
 
 from typing import Any
@@ -17,19 +17,26 @@ from solvers.partition.state import State, least_delta, shift, shift_delta
 from solvers.rng import Rng, below
 from solvers.step import REJECTED, Step, accepts
 
-_FIRST_SLOPE = 0.02  # in units of the state's `price_slope`
-_REPRICING = 0.05  # the share of its excess that goes into a block's price in a boundary sweep
+# The slope and the fine, in units of a typical vertex's weight and of that of its edges
+_SLOPE, _FINE = 0.1, 0.03
+_REPRICING = 0.2  # the share of what its load adds that goes into a block's price in each sweep
 _MOST_REPRICING = 0.5  # at once; more would overshoot
 
 
 @jit
 def priced(state: State, rng: Rng, step: Step) -> float:
-    """Move one vertex to another block, and pay for room there."""
-    k, size = len(state.loads), state.boundary_size[0]
-    slope = _FIRST_SLOPE * state.price_slope / (1.0 - step.progress) ** 2
-    place = below(rng, size + anywhere_slots(size))
-    on_boundary = place < size
-    if on_boundary:
+    """Move one vertex to another block, and pay for room there.
+
+    The boundary is swept in turn, which mixes faster than drawing from it. Each sweep ends with
+    some vertices and blocks drawn from the whole graph, and those blocks' prices are brought up to
+    date.
+    """
+    loads, k, size = state.loads, len(state.loads), state.boundary_size[0]
+    slope = _SLOPE * state.typical_strength / state.typical_weight**2
+    fine = _FINE * state.typical_strength / state.typical_weight * ((1 - step.progress) ** -2 - 1)
+    place = state.scratch_cursor[0]
+    state.scratch_cursor[0] = place + 1 if place < size + anywhere_slots(size) else 0
+    if place < size:
         vertex, target = state.boundary[np.uint32(place)], np.uint32(0)
     else:
         vertex, target = np.uint32(below(rng, len(state.blocks))), np.uint32(below(rng, k))
@@ -38,11 +45,13 @@ def priced(state: State, rng: Rng, step: Step) -> float:
     home, weight = state.blocks[vertex], state.graph.vertex_weights[vertex]
     least = least_delta(state, vertex)
     toll = -weight * _price(state, home, slope, -0.5 * weight)
+    toll -= fine * min(weight, max(loads[home] - state.limit, 0))
     if not accepts(step, least + toll):
         return REJECTED
-    if on_boundary:
+    if place < size:
         target = pick_target(state, rng, vertex)
     toll += weight * _price(state, target, slope, 0.5 * weight)
+    toll += fine * min(weight, max(loads[target] + weight - state.limit, 0))
     if target == home or not accepts(step, least + toll):
         return REJECTED
     delta = shift_delta(state, vertex, target) if k > 2 else least
@@ -55,5 +64,4 @@ def priced(state: State, rng: Rng, step: Step) -> float:
 @jit
 def _price(state: State, block: Any, slope: float, added: float) -> Any:
     """Return what a unit of weight costs in `block` once its load has grown by `added`."""
-    excess = state.loads[block] - state.limit + added
-    return max(0.0, state.scratch_prices[block] + slope * excess)
+    return max(0.0, state.scratch_prices[block] + slope * (state.loads[block] + added - state.aim))

@@ -10,20 +10,31 @@ import numpy as np
 
 from solvers.partition.breeding import breed
 from solvers.partition.coarsening import coarsen, contract
-from solvers.partition.effort import pass_seconds
+from solvers.partition.effort import bare_pass_seconds, short_pass_seconds
 from solvers.partition.graph import Graph, Integers, from_arcs
 from solvers.partition.multilevel import Multilevel, candidate_of
 from solvers.partition.state import state_of
 from solvers.state import freeze
 
-REGION_BLOCKS = 8
+_REGION_BLOCKS = 10  # at most
+_MOST_ROUNDS = 8
+_LEAST_PASSES = 4  # for a region, in a round
+_SMALL_PASS = 1e-3  # seconds, which go to Python however small the region
+
+
+def affordable_rounds(graph: Graph, k: int, seconds: float) -> int:
+    """Return how often to split the blocks into regions: 0 if there are few, or time is short."""
+    if k <= _REGION_BLOCKS:
+        return 0
+    one_pass = short_pass_seconds(graph, k) + _SMALL_PASS * k / (_REGION_BLOCKS / 2)
+    return min(int(seconds / (_LEAST_PASSES * one_pass)), _MOST_ROUNDS)
 
 
 def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None:
     """Split the blocks into regions, and breed each from its present partition, in place."""
     graph, limit, random = whole.graph, whole.limit, whole.random
     regions = _regions_of_blocks(whole, blocks)
-    whole.spent += pass_seconds(graph)
+    whole.spent += bare_pass_seconds(graph)
     for members, part in _parts(graph, regions[blocks]):
         names, local = np.unique(blocks[members], return_inverse=True)
         if len(names) > 1:
@@ -39,7 +50,7 @@ def _regions_of_blocks(whole: Multilevel, blocks: Integers) -> Integers:
     quotient = contract(whole.graph, blocks, k)._replace(vertex_weights=np.ones(k, np.int64))
     regions = np.arange(k)
     for clusters in coarsen(
-        freeze(quotient), np.zeros(k, np.int64), 1, REGION_BLOCKS, rng
+        freeze(quotient), np.zeros(k, np.int64), 1, _REGION_BLOCKS, rng
     ).clusters:
         regions = clusters[regions]
     return regions

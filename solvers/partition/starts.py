@@ -4,13 +4,13 @@ import numpy as np
 
 from solvers.errors import InputError, unknown
 from solvers.partition.breeding import breed
-from solvers.partition.effort import pass_seconds, try_seconds
+from solvers.partition.effort import bare_pass_seconds, try_seconds
 from solvers.partition.graph import Integers
 from solvers.partition.growth import grown_blocks
 from solvers.partition.instance import Instance
 from solvers.partition.multilevel import Multilevel
 from solvers.partition.packing import shed_excess, within_limit
-from solvers.partition.regions import REGION_BLOCKS, improve_regions
+from solvers.partition.regions import affordable_rounds, improve_regions
 from solvers.partition.state import State, state_of
 from solvers.settings import Budget, checked_number
 from solvers.state import freeze
@@ -18,7 +18,6 @@ from solvers.state import freeze
 PROPOSALS = ("boundary", "uniform")
 _MOST_SECONDS = 60.0
 _REGIONAL_SHARE = 0.5
-_ROUNDS = 8
 
 
 def start(
@@ -27,11 +26,11 @@ def start(
     share = checked_number("start_share", start_share, high=0.9)
     graph, k = freeze(instance).graph, instance.k
     random = np.random.default_rng(seed)
-    hurried = budget.seconds is not None and budget.seconds < pass_seconds(graph)
+    hurried = budget.seconds is not None and budget.seconds < bare_pass_seconds(graph)
     if share == 0 or k == 1 or hurried:
         blocks = grown_blocks(graph, k, random)
     else:
-        seconds = budget.seconds or (budget.iterations or 0) * try_seconds(graph)
+        seconds = budget.seconds or (budget.iterations or 0) * try_seconds(graph, k, 0)
         blocks = _bred_blocks(instance, random, min(share * seconds, _MOST_SECONDS))
     return start_from(instance, within_limit(instance, blocks), proposals)
 
@@ -46,9 +45,10 @@ def start_from(instance: Instance, solution: Integers, proposals: str) -> State:
 def _bred_blocks(instance: Instance, random: np.random.Generator, seconds: float) -> Integers:
     graph, k, limit = instance.graph, instance.k, instance.limit
     whole = Multilevel(graph, k, limit, random)
-    regional = seconds * _REGIONAL_SHARE if k > REGION_BLOCKS else 0.0
-    blocks = breed(whole, seconds - regional).blocks
-    while regional and whole.spent + regional / _ROUNDS / 2 < seconds:
-        improve_regions(whole, blocks, regional / _ROUNDS)
+    rounds = affordable_rounds(graph, k, seconds * _REGIONAL_SHARE)
+    blocks = breed(whole, seconds * (1 - _REGIONAL_SHARE) if rounds else seconds).blocks
+    for left in range(rounds, 0, -1):
+        if whole.spent < seconds:
+            improve_regions(whole, blocks, (seconds - whole.spent) / left)
     ties = graph.strength - 2 * state_of(graph, k, limit, blocks).outside
     return shed_excess(graph.vertex_weights, blocks, k, limit, ties)

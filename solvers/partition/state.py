@@ -20,12 +20,15 @@ class State(NamedTuple):
     boundary_size: NDArray[np.int64]  # (1,)
     places: NDArray[np.uint32]  # where each boundary vertex is in `boundary`
     scratch_prices: NDArray[np.float64]  # of a unit of weight in each full block; see `pricing`
+    scratch_cursor: NDArray[np.int64]  # (1,), how far `pricing` has swept the boundary
     scratch_waiting: NDArray[np.uint32]  # see `proposals.waiting_slot`
     scratch_moved: NDArray[np.uint32]  # the vertices of a cluster move
     scratch_frontier: NDArray[np.uint32]
     graph: Graph
     limit: int
-    price_slope: float  # a typical vertex's edge weight over the square of its own weight
+    aim: float  # the load at which prices hold a block; uneven weights need room under the limit
+    typical_weight: float
+    typical_strength: float
     uniform: bool
 
 
@@ -35,6 +38,7 @@ def state_of(graph: Graph, k: int, limit: int, blocks: Integers, uniform: bool =
     loads, outside = np.zeros(k, np.int64), np.zeros(size, np.int64)
     boundary, places = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
     boundary_size = _open_books(graph, blocks, loads, outside, boundary, places)
+    total = int(loads.sum())
     return State(
         blocks=blocks,
         loads=loads,
@@ -44,12 +48,15 @@ def state_of(graph: Graph, k: int, limit: int, blocks: Integers, uniform: bool =
         boundary_size=np.array([boundary_size], np.int64),
         places=places,
         scratch_prices=np.zeros(k),
+        scratch_cursor=np.zeros(1, np.int64),
         scratch_waiting=np.zeros(1 << (min(k * k, 2 * size) - 1).bit_length(), np.uint32),
         scratch_moved=np.zeros(2 * MAX_CLUSTER, np.uint32),
         scratch_frontier=np.zeros(4 * MAX_CLUSTER, np.uint32),
         graph=graph,
         limit=limit,
-        price_slope=graph.typical_strength() / (int(loads.sum()) / size or 1.0) ** 2,
+        aim=limit - min(limit - total / k, float(graph.vertex_weights.std())),
+        typical_weight=total / size or 1.0,
+        typical_strength=graph.typical_strength(),
         uniform=uniform,
     )
 
