@@ -11,7 +11,7 @@ from solvers.loop import ACCEPTED, GAIN
 from solvers.state import writable_arrays
 from solvers.walk import Walk
 
-TSP_SIMPLE_MOVES = ("mix_two_opt", "mix_or_opt", "mix_three_opt", "mix_swap")  # made common, for speed
+TSP_SIMPLE_MOVES = ("mix_two_opt", "mix_or_opt", "mix_three_opt", "mix_swap")
 CASES = {
     "tsp": ("tsp", {"size": 40, "T0": 1.5} | dict.fromkeys(TSP_SIMPLE_MOVES, 20)),
     "partition": ("partition", {"size": 120}),
