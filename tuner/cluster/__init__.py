@@ -1,8 +1,8 @@
 """Running a study on a Dask cluster whose machines share no disk.
 
-`pool` and `crew` hand out runs from the user's machine, and `parcel` carries the study's files. In
-each Dask worker a `station` keeps one `agent` process, which builds the solver and runs it in a
-`LocalPool`. Importing this package does not import Dask.
+On the user's machine, the `pool` follows the scheduler and its `crew` hands runs to each `member`.
+A `parcel` carries the study's files. In each Dask worker a `station` keeps one `agent` process,
+which builds the solver and runs it in a `LocalPool`. Importing this package does not import Dask.
 """
 
 from collections.abc import Callable, Iterator

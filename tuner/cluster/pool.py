@@ -15,7 +15,8 @@ from distributed import Client
 
 from solvers.errors import InputError
 from tuner.cluster import station
-from tuner.cluster.crew import Crew, Order, cancel
+from tuner.cluster.crew import Crew
+from tuner.cluster.member import Order, cancel
 from tuner.cluster.parcel import Parcel
 from tuner.pool import SWITCH_INTERVAL
 from tuner.runs import Outcome, Task
@@ -53,7 +54,7 @@ class ClusterPool:
 
     def submit(self, task: Task) -> Future[Outcome]:
         order = Order(task)
-        self._loop.call_soon_threadsafe(self._crew.orders.put_nowait, order)
+        self._loop.call_soon_threadsafe(self._crew.add, order)
         return order.outcome
 
     def close(self) -> None:
