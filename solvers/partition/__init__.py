@@ -16,10 +16,10 @@ DEFAULTS = {
     "T0": 0.15,
     "paramA": 1.0,
     "paramB": 1.0,
-    "mix_single": 0.01,
-    "mix_swap": 0.007,
-    "mix_cluster": 0.003,
-    "mix_priced": 0.98,
+    "mix_single": 0.002,
+    "mix_swap": 0.0014,
+    "mix_cluster": 0.0006,
+    "mix_priced": 0.996,
 }
 
 

@@ -49,14 +49,17 @@ class Multilevel:
     random: np.random.Generator
     spent: float = 0.0
 
+    def new_rng(self) -> Rng:
+        """Return a generator for jitted code."""
+        return self.random.integers(1 << 63, size=1).astype(np.uint64)
+
     def run(self, seconds: float, parents: Sequence[Candidate] = ()) -> Candidate:
         """Make a pass of about `seconds`, from scratch or from the first parent.
 
         No cluster spans an edge that a parent cuts, so the pieces in which parents differ become
         vertices, and move as one.
         """
-        graph, k = self.graph, self.k
-        rng = self.random.integers(1 << 63, size=1).astype(np.uint64)
+        graph, k, rng = self.graph, self.k, self.new_rng()
         colours = np.zeros(graph.size, np.int64)
         for parent in reversed(parents):
             colours = colours * k + parent.blocks

@@ -46,7 +46,7 @@ def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None
 
 
 def _regions_of_blocks(whole: Multilevel, blocks: Integers) -> Integers:
-    k, rng = whole.k, whole.random.integers(1 << 63, size=1).astype(np.uint64)
+    k, rng = whole.k, whole.new_rng()
     quotient = contract(whole.graph, blocks, k)._replace(vertex_weights=np.ones(k, np.int64))
     regions = np.arange(k)
     for clusters in coarsen(

@@ -12,10 +12,14 @@ from solvers.state import writable_arrays
 from solvers.walk import Walk
 
 TSP_SIMPLE_MOVES = ("mix_two_opt", "mix_or_opt", "mix_three_opt", "mix_swap")
+PARTITION_SIMPLE_MOVES = dict.fromkeys(("mix_single", "mix_swap", "mix_cluster"), 1)
 CASES = {
     "tsp": ("tsp", {"size": 40, "T0": 1.5} | dict.fromkeys(TSP_SIMPLE_MOVES, 20)),
-    "partition": ("partition", {"size": 120}),
-    "partition-k5": ("partition", {"size": 120, "k": 5, "imbalance": 10}),
+    "partition": ("partition", {"size": 120, "start_share": 0} | PARTITION_SIMPLE_MOVES),
+    "partition-k5": (
+        "partition",
+        {"size": 120, "k": 5, "imbalance": 10, "T0": 0.3} | PARTITION_SIMPLE_MOVES,
+    ),
     "santa": ("santa", {"days": 14}),
 }
 
