@@ -29,6 +29,7 @@ from tuner.runs import Case, Outcome, Params, Task
 from tuner.study import load_study
 
 RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 10, 20, 3
+FIRST_SEED = 1000  # Lower seeds are for development.
 BEDS = {
     "partition": lambda: jitted("partition", "partition", 10_000, T0=0.1, size=200, k=4),
     "tsp": lambda: jitted("tsp", "tsp", 40_000, T0=20.0, size=60),
@@ -80,7 +81,7 @@ def planted(targets: Targets) -> None:
 def _planted_in(problem: str, targets: Targets) -> None:
     bed = InUnits(problem, exponent=1)
     errors, won, possible = [], [], []
-    for seed in range(PLANTED_STUDIES):
+    for seed in range(FIRST_SEED, FIRST_SEED + PLANTED_STUDIES):
         result = simulate(bed, bed.parameters, runs=RUNS, seed=seed)
         formula = result.formulas.by_parameter.get("T0")
         errors.append(abs((formula.slopes.get("unit", 0) if formula else 0) - 1))

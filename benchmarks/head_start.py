@@ -14,6 +14,7 @@ from benchmarks.race.beds import jitted
 from tests.simulated import simulate
 
 REPEATS = 12
+SEEDS = range(1000, 1000 + REPEATS)  # Lower seeds are for development.
 COLD_BUDGETS = (100, 200)
 
 
@@ -31,12 +32,10 @@ def main() -> None:
     }
     ratios: dict[int, list[float]] = {runs: [] for runs in COLD_BUDGETS}
     for name, (old, new) in edits.items():
-        earlier = [
-            simulate(old.objective, old.parameters, runs=200, seed=s) for s in range(REPEATS)
-        ]
+        earlier = [simulate(old.objective, old.parameters, runs=200, seed=s) for s in SEEDS]
         for runs in COLD_BUDGETS:
             gains: dict[str, list[float]] = {"cold": [], "warm": []}
-            for seed, start in enumerate(earlier, REPEATS):
+            for seed, start in enumerate(earlier, SEEDS.stop):
                 for kind, size, source in (("cold", runs, None), ("warm", runs // 2, start)):
                     result = simulate(
                         new.objective, new.parameters, runs=size, seed=seed, earlier=source

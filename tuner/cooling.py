@@ -93,6 +93,7 @@ class Cooling:
                     family=family,
                     weight=0.7,
                     firmness=5.5,
+                    proven=True,
                 )
             )
         if len(self._shape) == 2:
@@ -103,6 +104,7 @@ class Cooling:
                     family=family,
                     weight=0.5,
                     firmness=2.5,
+                    proven=True,
                 )
             )
         return axes

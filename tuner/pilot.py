@@ -32,16 +32,19 @@ def place_temperatures(
 ) -> list[Axis]:
     """Return the axes with each schedule's heat centred on its dip, in at most `runs` runs.
 
-    `earlier` is the box around an earlier study's answer. Its heats are kept if a short scan
-    confirms them.
+    `earlier` is the box around an earlier study's answer. Its heats are kept unless the scans
+    find them far off.
     """
     placed = list(earlier or axes)
     heats = [index for index, axis in enumerate(axes) if is_heat(axis)]
     for index in heats:
         centre = {axis.name: axis.centre for axis in placed}
         scans = _Scans(placed[index], centre, evaluate, int(runs / len(heats)))
-        if not (earlier and scans.confirm()):
-            placed[index] = centred(axes[index], scans.find_dip())
+        if earlier and scans.confirm():
+            continue
+        dip = scans.find_dip()
+        if not earlier or abs(dip - placed[index].centre) > _STILL_HOLDS:
+            placed[index] = centred(axes[index], dip)
     return placed
 
 

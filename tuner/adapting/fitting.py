@@ -27,6 +27,7 @@ _NUDGE = 0.2  # in the logarithm of a parameter; a linear one moves by a third o
 _MAX_TERMS = 6
 _FIRM_SWING = 0.5  # in ln T, over one standard deviation of a feature
 _HUNCH_ERROR = 0.1  # as a share of the slope: the dip need not move just as the cliff does
+_OVERCONFIDENCE = 1.6  # of this regression, whose gradients come from the very runs that it fits
 _Z_FOR_TEMPERATURE, _Z_FOR_THE_REST = 2.8, 3.6
 _INSTANCES_FOR_CONSTANTS = 30
 
@@ -91,7 +92,7 @@ def refined(model: Model, space: Space, observations: Sequence[Observation]) -> 
     firm = np.flatnonzero(warm & (np.abs(anchor) * swings > _FIRM_SWING)).tolist()
     error = np.hypot(doubt, np.where(hunch == 0, 3, 1) * _HUNCH_ERROR * anchor) + 1e-12
     # The pull is that of a Student's t: it slackens as the runs drag the slope away.
-    pull = model.noise / np.hypot(error, (present - anchor) / 2)
+    pull = _OVERCONFIDENCE * model.noise / np.hypot(error, (present - anchor) / 2)
     both = np.vstack([both, np.column_stack([np.diag(pull), pull * anchor])[firm]])
     slopes: Slopes = defaultdict(dict)
     for index, slope in _select(both[:, :-1], both[:, -1], bars, firm).items():
