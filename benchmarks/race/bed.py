@@ -50,7 +50,7 @@ class Bed:
         objective.prepare(self.start)
 
     def score(self, params: Params, case: Case) -> float:
-        outcome = self.objective.run(Task(params, case))
+        outcome = self.objective.run(Task(self.start | params, case))
         if not outcome.ok:  # No setting makes a bed fail, so no tuner is scored on a penalty.
             raise RuntimeError(f"{self.name}: {outcome.status} {outcome.reason}: {params}, {case}")
         return float(outcome.score)
