@@ -11,23 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.compiler import jit
+from solvers.intrinsics import borrowed
 from solvers.state import freeze
 from solvers.tsp.graph import Graph, graph_of, sparse_edges
 from solvers.tsp.instance import Instance
-from solvers.tsp.metric import distances
+from solvers.tsp.metric import Metric, distance, distances
 
 _SHARE = 0.08  # of a run, spent on the penalties
 _ROUND_SECONDS, _ROUND_SECONDS_A_CITY = 3e-5, 3e-7
 _FEWEST_ROUNDS, _MOST_ROUNDS = 12, 300
 _FIRST_STEP, _LAST_STEP = 2.0, 0.02  # in typical deltas
 _MOMENTUM = 0.3
-_TRUST = 0.7  # the share of the penalties that steers a chain
+_OUTLETS = 4
+_DETOUR = 0.9  # A city is no outlet if a candidate is within this share of the distance to it.
 
 
 class Candidates(NamedTuple):
-    city: NDArray[np.uint32]  # (cities, width), in order of length plus the far city's penalty
-    length: NDArray[np.float64]
-    penalty: NDArray[np.float64]
+    city: NDArray[np.uint32]  # (cities, width), nearest first
+    length: NDArray[np.float64]  # infinite where a list has run out
     graph: Graph  # from which they were picked
 
 
@@ -42,7 +43,7 @@ class _Forest(NamedTuple):
 
 def no_candidates() -> Candidates:
     graph = Graph(np.zeros(0, np.int64), np.zeros(0, np.uint32))
-    return freeze(Candidates(np.zeros((0, 0), np.uint32), np.zeros((0, 0)), np.zeros(0), graph))
+    return freeze(Candidates(np.zeros((0, 0), np.uint32), np.zeros((0, 0)), graph))
 
 
 def find_candidates(instance: Instance, width: int, seconds: float) -> Candidates:
@@ -67,12 +68,37 @@ def find_candidates(instance: Instance, width: int, seconds: float) -> Candidate
         penalty += step * pull
     alpha = weights - _heaviest_on_paths(forest, edges)
     graph = graph_of(edges, size, alpha + 1e-3 * weights)
-    best = graph.first[:-1, None] + np.arange(min(width, size - 1))
-    city = graph.neighbour[np.minimum(best, graph.first[1:, None] - 1)]
-    length = distances(metric, np.arange(size)[:, None], city)
-    penalty *= _TRUST
-    ranks = np.arange(size)[:, None], np.argsort(length + penalty[city], axis=1, kind="stable")
-    return freeze(Candidates(city[ranks], length[ranks], penalty, graph))
+    length = np.full((size, width + _OUTLETS), np.inf)
+    city = np.zeros(length.shape, np.uint32)
+    _pick(metric, graph, width, city, length)
+    ranks = np.arange(size)[:, None], np.argsort(length, axis=1, kind="stable")
+    return freeze(Candidates(city[ranks], length[ranks], graph))
+
+
+@jit(inline=False)
+def _pick(
+    owned: Metric,
+    graph: Graph,
+    width: int,
+    picked: NDArray[np.uint32],
+    lengths: NDArray[np.float64],
+) -> None:
+    """Take each city's first `width` neighbours, and then outlets: those that lead elsewhere.
+
+    Without outlets, a tight cluster would be entered and left only where it is nearest to others.
+    """
+    metric = borrowed(owned)
+    for city in range(len(picked)):
+        count = 0
+        for index in range(graph.first[city], graph.first[city + 1]):
+            other = graph.neighbour[index]
+            length = distance(metric, np.uint32(city), other)
+            hidden = False
+            for rank in range(count if count >= width else 0):
+                hidden |= distance(metric, picked[city, rank], other) < _DETOUR * length
+            if not hidden and count < picked.shape[1]:
+                picked[city, count], lengths[city, count] = other, length
+                count += 1
 
 
 @jit(inline=False)

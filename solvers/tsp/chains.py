@@ -35,19 +35,16 @@ def _next_step(state: State, segments: int, gain: float) -> tuple[int, float, fl
 
     Return its number of ends, which is 0 at a dead end; the gain; and the saving, if there is one.
     """
-    exchange, links, (options, lengths, penalty, _) = state.exchange, state.links, state.candidates
+    exchange, links, (options, lengths, _) = state.exchange, state.links, state.candidates
     cities, positions = exchange.scratch_ends, exchange.scratch_positions
-    first, credit = cities[0], penalty[cities[0]]
-    best_merit, best_gain, best = -np.inf, 0.0, (first, first, first, first)
+    first = cities[0]
+    best_gain, best = 0.0, (first, first, first, first)
     # A depth-first search. A choice is a candidate of the path's loose end, and one of its links.
     ends, choice, located = 2, 0, 0
     outer_choice, outer_gain = 0, gain
     while True:
         loose, rank = cities[np.uint64(ends - 1)], np.uint64(choice >> 1)
-        if (
-            choice == 2 * options.shape[1]
-            or gain - lengths[loose, rank] + credit <= penalty[options[loose, rank]]
-        ):
+        if choice == 2 * options.shape[1] or gain <= lengths[loose, rank]:
             if ends == 2:
                 break
             ends, choice, gain = 2, outer_choice, outer_gain
@@ -61,10 +58,10 @@ def _next_step(state: State, segments: int, gain: float) -> tuple[int, float, fl
             continue
         freed = links.city[joined, side]
         opened = gain - lengths[loose, rank] + links.length[joined, side]
-        saving, merit = opened - distance(state.metric, freed, first), opened + penalty[freed]
-        saves, is_last = saving > _ROUNDING * abs(opened), ends + 2 == _STEP_ENDS
-        can_go_on = opened - lengths[freed, 0] + credit > penalty[options[freed, 0]]
-        is_best = is_last & can_go_on & (merit > best_merit)
+        saving = opened - distance(state.metric, freed, first)
+        saves, is_last = saving > _ROUNDING * opened, ends + 2 == _STEP_ENDS
+        can_go_on = opened > lengths[freed, 0]
+        is_best = is_last & can_go_on & (opened > best_gain)
         goes_on = can_go_on & (not is_last)
         if not (saves | is_best | goes_on) or removes(cities, ends, joined, freed):
             continue
@@ -78,11 +75,11 @@ def _next_step(state: State, segments: int, gain: float) -> tuple[int, float, fl
             if forms_tour(exchange, located, located):
                 if saves:
                     return located, opened, saving
-                best_merit, best_gain, best = merit, opened, (cities[2], cities[3], joined, freed)
+                best_gain, best = opened, (cities[2], cities[3], joined, freed)
         if goes_on:
             outer_choice, ends, choice, gain = choice, 4, 0, opened
     cities[2], cities[3], cities[4], cities[5] = best
-    return (_STEP_ENDS if best_merit > -np.inf else 0), best_gain, 0.0
+    return (_STEP_ENDS if best_gain else 0), best_gain, 0.0
 
 
 @jit

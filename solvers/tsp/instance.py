@@ -11,10 +11,11 @@ from solvers.errors import InfeasibleError
 from solvers.settings import checked_count
 from solvers.tsp.metric import EUCLIDEAN, Metric, distances, legs, new_metric
 from solvers.tsp.neighbours import greedy_tour, nearest
+from solvers.tsp.presets import CANDIDATES, HEAT_POWER, USUAL_SIZE
 from solvers.tsp.stops import Stops, stops_of
 from solvers.tsp.tsplib import MAX_CITIES, read_cities
 
-SIZE = 300
+SIZE = 1000
 NEIGHBOURS = 8
 MAX_NEIGHBOURS = 100
 _SCALE_RANK = 5
@@ -69,9 +70,13 @@ def _prepared(
     return Instance(name, metric, display, stops, near, lengths, tour, typical_delta)
 
 
-def scale(instance: Instance) -> float:
-    """Return how much farther a city's fifth nearest city is than its nearest, on average."""
-    return instance.typical_delta
+def scale(instance: Instance, candidates: int = CANDIDATES) -> float:
+    """Return how much farther a city's fifth nearest city is than its nearest, on average.
+
+    For chains it falls with size, as each city gets fewer kicks.
+    """
+    crowding = (len(instance.near) / USUAL_SIZE) ** HEAT_POWER if candidates else 1.0
+    return instance.typical_delta / crowding
 
 
 def features(instance: Instance) -> dict[str, float]:

@@ -5,7 +5,7 @@ from solvers.settings import Budget
 CANDIDATES, DEPTH, REACH = 6, 30, 300
 USUAL_RUN = Budget(seconds=10.0)
 DEFAULTS = {
-    "T0": 4.0,
+    "T0": 2.3,  # for a run of one second
     "paramA": 1.0,
     "paramB": 1.0,
     "mix_two_opt": 0.005,
@@ -26,7 +26,11 @@ _SIMPLE_DEFAULTS = {
     "mix_lin_kernighan": 0.0,
     "mix_kick": 0.0,
 }
-_SECONDS_A_TRY = 4e-5
+# The heat that pays grows with the seconds for each city: `defaults` has the seconds' part of
+# this power law, and `scale` the cities'.
+HEAT_POWER, USUAL_SIZE = 0.5, 1000
+_HOTTEST_RUN = 60.0
+_SECONDS_A_TRY = 3e-5
 
 
 def seconds_of(budget: Budget) -> float:
@@ -37,4 +41,4 @@ def seconds_of(budget: Budget) -> float:
 def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
     if not candidates:
         return _SIMPLE_DEFAULTS
-    return {}
+    return {"T0": DEFAULTS["T0"] * min(seconds_of(budget), _HOTTEST_RUN) ** HEAT_POWER}
