@@ -1,14 +1,14 @@
 """The symmetric travelling salesman problem; see docs/tsp.md."""
 
-from solvers.tsp.chain_moves import kick, lin_kernighan
 from solvers.tsp.instance import NEIGHBOURS, SIZE, evaluate, features, generate, read, scale
+from solvers.tsp.kicks import kick
 from solvers.tsp.moves import or_opt, swap, three_opt, two_opt
 from solvers.tsp.picture import draw
 from solvers.tsp.presets import CANDIDATES, DEFAULTS, DEPTH, REACH, defaults
 from solvers.tsp.tour import cost, solution, start, start_from
 from solvers.tsp.tour_file import format_solution, read_solution
 
-MOVES = [two_opt, or_opt, three_opt, swap, lin_kernighan, kick]
+MOVES = [two_opt, or_opt, three_opt, swap, kick]
 # Symmetric as long as the neighbour lists hold every city; shorter lists favour short edges.
 SYMMETRIC_MOVES = ("two_opt", "or_opt", "three_opt", "swap")
 OPTIONS = {

@@ -113,26 +113,23 @@ def _chain(state: State, before: Size, city: Any, side: int) -> tuple[Size, floa
 
 
 @jit(inline=False)
-def improve(owned: State, size: Size, city: Any) -> tuple[Size, float]:
-    """Start chains at `city`, and then at the cities in the journal, and return what they save.
+def repair(owned: State, size: Size) -> tuple[Size, float]:
+    """Start chains at the draft's new edges until none saves anything. Return the total saving.
 
-    Once the draft has changed, only its new edges start chains: the others have had their turn.
+    The journal is the queue of cities to look at, and a city waits for its last entry.
     """
     state = borrowed(owned)
     journal = state.draft.scratch_journal
     done, total = 0, 0.0
-    while True:
-        for side in range(2):
-            if size.entries == 0 or is_new(state.place, city, state.links.city[city, side]):
+    while done < size.entries and size.new_edges:
+        city, comes_again = journal[done, CITY], False
+        done += 1
+        for later in range(done, size.entries):
+            comes_again |= journal[np.uint64(later), CITY] == city
+        for side in range(0 if comes_again else 2):
+            if is_new(state.place, city, state.links.city[city, side]):
                 size, saving = _chain(state, size, city, side)
                 total += saving
                 if saving:
                     break
-        comes_again = True
-        while comes_again:  # The journal is the queue, and a city waits for its last entry.
-            if done == size.entries or size.new_edges == 0:
-                return size, total
-            city, comes_again = journal[done, CITY], False
-            done += 1
-            for later in range(done, size.entries):
-                comes_again |= journal[np.uint64(later), CITY] == city
+    return size, total

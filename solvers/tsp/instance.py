@@ -73,7 +73,7 @@ def _prepared(
 def scale(instance: Instance, candidates: int = CANDIDATES) -> float:
     """Return how much farther a city's fifth nearest city is than its nearest, on average.
 
-    For chains it falls with size, as each city gets fewer kicks.
+    For kicks it falls with size, as each city gets fewer.
     """
     crowding = (len(instance.near) / USUAL_SIZE) ** HEAT_POWER if candidates else 1.0
     return instance.typical_delta / crowding

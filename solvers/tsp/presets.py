@@ -12,8 +12,7 @@ DEFAULTS = {
     "mix_or_opt": 0.003,
     "mix_three_opt": 0.001,
     "mix_swap": 0.001,
-    "mix_lin_kernighan": 0.3,
-    "mix_kick": 0.69,
+    "mix_kick": 0.99,
 }
 _SIMPLE_DEFAULTS = {
     "T0": 1.5,
@@ -23,18 +22,17 @@ _SIMPLE_DEFAULTS = {
     "mix_or_opt": 0.3,
     "mix_three_opt": 0.13,
     "mix_swap": 0.02,
-    "mix_lin_kernighan": 0.0,
     "mix_kick": 0.0,
 }
 # The heat that pays grows with the seconds for each city: `defaults` has the seconds' part of
 # this power law, and `scale` the cities'.
 HEAT_POWER, USUAL_SIZE = 0.5, 1000
 _HOTTEST_RUN = 60.0
-_SECONDS_A_TRY = 3e-5
+_SECONDS_A_TRY = 4e-5
 
 
 def seconds_of(budget: Budget) -> float:
-    """Return about how long a run of chains takes."""
+    """Return about how long a run of kicks takes."""
     return budget.seconds or _SECONDS_A_TRY * (budget.iterations or 0)
 
 

@@ -30,7 +30,7 @@ class State(NamedTuple):
     near_length: NDArray[np.float64]
     stop_of: NDArray[np.int64]  # for each of the instance's cities
     inner_length: float
-    # What only the chains need. The links are empty if there are no candidates.
+    # What only the kick needs. The links are empty if there are no candidates.
     links: Links
     candidates: Candidates
     draft: Draft

@@ -1,14 +1,12 @@
-"""The strong moves. Each builds a whole draft, which is then accepted or rejected as one."""
-
-from typing import Any
+"""The strong move: a kick and its repair make one draft, which is accepted or rejected whole."""
 
 import numpy as np
 
 from solvers.compiler import jit
 from solvers.rng import Rng, below, uniform
 from solvers.step import REJECTED, Step, accepts
-from solvers.tsp.chains import improve
-from solvers.tsp.draft import Size, apply, begin, undo_links, write_out
+from solvers.tsp.chains import repair
+from solvers.tsp.draft import apply, begin, undo_links, write_out
 from solvers.tsp.exchange import MOST_ENDS, partner
 from solvers.tsp.metric import distance
 from solvers.tsp.ring import city_at
@@ -16,15 +14,6 @@ from solvers.tsp.tour import State
 
 _LONG_EDGE_SHARE, _LONG_EDGE_DRAWS = 0.2, 16
 _BRIDGE_ENDS = (0, 4, 2, 6)  # Each of the two bridges joins every other cut along the tour.
-
-
-@jit
-def lin_kernighan(state: State, rng: Rng, step: Step) -> float:
-    """Follow chains from a random city, and from all that they touch. It never goes uphill."""
-    size = len(state.links.city)
-    if size == 0:
-        return REJECTED
-    return _finish(state, step, begin(state.draft, size), np.uint32(below(rng, size)), 0.0)
 
 
 @jit
@@ -43,7 +32,12 @@ def kick(state: State, rng: Rng, step: Step) -> float:
         delta -= distance(metric, cities[end], cities[end - 1])
     size = begin(state.draft, len(state.order))
     size = apply((state.draft, exchange, state.links, metric, state.place), size, ends, span)
-    return _finish(state, step, size, cities[0], delta)
+    size, saving = repair(state, size)
+    if size.new_edges and accepts(step, delta - saving):
+        write_out((state.draft, state.order, state.place), size.segments)
+        return delta - saving
+    undo_links(state.draft, state.links, size.entries, np.int64(0))
+    return REJECTED
 
 
 @jit
@@ -75,13 +69,3 @@ def _choose_cuts(state: State, rng: Rng) -> bool:
             cuts[rank], rank = cuts[rank - 1], rank - 1
         cuts[rank] = at
     return True
-
-
-@jit
-def _finish(state: State, step: Step, size: Size, city: Any, delta: float) -> float:
-    size, saving = improve(state, size, city)
-    if size.new_edges and accepts(step, delta - saving):
-        write_out((state.draft, state.order, state.place), size.segments)
-        return delta - saving
-    undo_links(state.draft, state.links, size.entries, np.int64(0))
-    return REJECTED
