@@ -20,7 +20,8 @@ from solvers.rng import Rng
 _advance = build_loop([priced], feasible)
 _ONLY_MOVE = np.zeros(1, np.uint8)
 
-_COARSEST = 12  # vertices for each block
+# Vertices for each block in the coarsest graph. Later passes draw one: few suit tight communities.
+_COARSEST = (3, 6, 12)
 _HEAVIEST = 3  # cluster, in average vertices of the coarsest graph
 # Temperatures, in units of a level's typical strength: to find a layout, to refine it, and to
 # refine the parents' without losing it.
@@ -63,8 +64,9 @@ class Multilevel:
         colours = np.zeros(graph.size, np.int64)
         for parent in reversed(parents):
             colours = colours * k + parent.blocks
-        heaviest = _HEAVIEST * int(graph.vertex_weights.sum()) // (k * _COARSEST)
-        graphs, clusters, colours = coarsen(graph, colours, k * _COARSEST, heaviest, rng)
+        size = k * int(self.random.choice(_COARSEST) if self.spent else max(_COARSEST))
+        heaviest = _HEAVIEST * int(graph.vertex_weights.sum()) // size
+        graphs, clusters, colours = coarsen(graph, colours, size, heaviest, rng)
         blocks = colours % k if parents else grown_blocks(graphs[-1], k, self.random)
 
         overhead = sum(map(level_seconds, graphs))
