@@ -137,7 +137,7 @@ def test_the_example_studies_run(name, tmp_path):
     path = ROOT / "studies" / f"{name}.toml"
     result = tuner.tune(path, iterations=1000, runs=3, jobs=1, out=tmp_path)
     assert list(result.runs["status"]) == ["ok"] * 3
-    assert result.params == defaults_of(load_study(path, (), {}).parameters)
+    assert result.params == defaults_of(load_study(path, (), {"iterations": 1000}).parameters)
 
 
 def test_help_loads_nothing_heavy():
