@@ -1,30 +1,10 @@
-from itertools import permutations
-
 import numpy as np
 import pytest
 
-from solvers import InputError, anneal, load_problem
+from solvers import InputError, anneal
 from solvers.tsp import SYMMETRIC_MOVES
 from tests.boltzmann import boltzmann_distance
-
-TSP = load_problem("tsp")
-
-
-def only(move):
-    return {f"mix_{name}": float(name == move) for name in TSP.moves}
-
-
-def read_points(folder, points, weight_type="EUC_2D"):
-    rows = [" ".join(map(str, [city, *point])) for city, point in enumerate(points, start=1)]
-    header = f"DIMENSION: {len(rows)}\nEDGE_WEIGHT_TYPE: {weight_type}\nNODE_COORD_SECTION\n"
-    (folder / "points.tsp").write_text(header + "\n".join(rows))
-    return TSP.read(folder / "points.tsp")
-
-
-def all_tours(instance, size):
-    """Each tour from city 0, in one of its two directions, with its length."""
-    tours = [(0, *rest) for rest in permutations(range(1, size)) if rest <= rest[::-1]]
-    return {tour: TSP.evaluate(instance, tour) for tour in tours}
+from tests.solvers.tsp.cities import TSP, all_tours, only, read_points
 
 
 @pytest.mark.parametrize("move", SYMMETRIC_MOVES)
@@ -58,18 +38,19 @@ def test_coincident_cities(tmp_path, points, optimum):
 
 
 @pytest.mark.parametrize("weight_type", ["EUC_2D", "GEO", "ATT", "MAN_3D", "XRAY2"])
-def test_annealing_improves_the_start_and_keeps_count(tmp_path, weight_type):
+@pytest.mark.parametrize(("params", "iterations"), [({}, 500), ({"candidates": 0}, 200_000)])
+def test_annealing_improves_the_start_and_keeps_count(tmp_path, weight_type, params, iterations):
     axes = 3 if weight_type in ("MAN_3D", "XRAY2") else 2
     points = np.random.default_rng(1).uniform(-80, 80, (100, axes))
     instance = read_points(tmp_path, points, weight_type)
-    result = anneal(TSP, instance, iterations=1000)
+    result = anneal(TSP, instance, params, iterations=iterations)
     assert result.drift == 0
     assert result.cost == TSP.evaluate(instance, result.solution)
     assert result.cost < TSP.evaluate(instance, TSP.solution(TSP.start(instance, 0)))
 
 
 def test_the_generator_follows_its_seed():
-    lengths = [TSP.evaluate(TSP.generate(seed), np.arange(300)) for seed in (0, 0, 1, 2)]
+    lengths = [TSP.evaluate(TSP.generate(seed), np.arange(1000)) for seed in (0, 0, 1, 2)]
     assert lengths[0] == lengths[1]
     assert len(set(lengths)) == 3
 
