@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 import solvers
 from benchmarks.common import ROOT, Targets, data_folder
-from solvers.tsp.metric import distances
+from solvers.tsp.metric import MATRIX, distances
 
 TSP = solvers.load_problem("tsp")
 # In order of size. The first, third and so on were used for tuning, and the others held out.
@@ -62,7 +62,7 @@ def with_fast_tsp(path, seconds, seed):
     from fast_tsp import find_tour
 
     matrix = matrix_of(path, np.iinfo(np.uint16).max, np.uint16)
-    wall, used = 1.0, timed(lambda: find_tour(matrix[:400, :400].copy(), 1.0))[1]
+    wall, used = 2.0, timed(lambda: find_tour(matrix[:400, :400].copy(), 2.0))[1]
     while used < 0.9 * seconds:
         wall *= 1.05 * seconds / used
         tour, used = timed(lambda wall=wall: find_tour(matrix, wall))
@@ -78,7 +78,14 @@ def with_lkh(path, seconds, seed):
         settings |= {"CANDIDATE_SET_TYPE": "DELAUNAY", "INITIAL_PERIOD": 100}
         settings |= {"INITIAL_TOUR_ALGORITHM": "GREEDY"}
     text = "".join(f"{key} = {value}\n" for key, value in settings.items())
-    return timed(lambda: np.array(_elkai.solve_problem(text, path.read_text())) - 1)
+    problem = path.read_text()
+    if TSP.read(path).metric.kind == MATRIX:  # elkai reads no triangles.
+        matrix = matrix_of(path)
+        problem = (
+            f"TYPE: TSP\nDIMENSION: {len(matrix)}\nEDGE_WEIGHT_TYPE: EXPLICIT\n"
+            "EDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION\n"
+        ) + "".join(" ".join(map(str, row)) + "\n" for row in matrix.tolist())
+    return timed(lambda: np.array(_elkai.solve_problem(text, problem)) - 1)
 
 
 def with_or_tools(path, seconds, seed):

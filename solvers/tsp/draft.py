@@ -56,7 +56,7 @@ def begin(draft: Draft, cities: int) -> Size:
 
 
 @jit
-def _segment_at(segments: NDArray[np.int64], count: int, place: int) -> Any:
+def _segment_at(segments: NDArray[np.int64], count: int, place: Any) -> Any:
     low = 0
     while count > 1:
         half = count >> 1
@@ -87,7 +87,7 @@ def copy_segments(source: NDArray[np.int64], target: NDArray[np.int64], count: i
 
 
 @jit
-def _split(segments: NDArray[np.int64], count: int, place: int) -> int:
+def _split(segments: NDArray[np.int64], count: int, place: Any) -> int:
     split = np.int64(_segment_at(segments, count, place))
     if segments[split, FIRST] == place:
         return count
@@ -102,8 +102,8 @@ def _split(segments: NDArray[np.int64], count: int, place: int) -> int:
 def apply(
     owned: tuple[Draft, Exchange, Links, Metric, NDArray[np.uint32]],
     size: Size,
-    ends: int,
-    span: int,
+    ends: Any,
+    span: Any,
 ) -> Size:
     """Make an exchange that forms a tour. The journal must have room for its ends."""
     draft, exchange, links, metric, place = borrowed(owned)
@@ -120,7 +120,7 @@ def apply(
         links.city[city, side], links.length[city, side] = new, distance(metric, city, new)
         entries += 1
         if end & 1:
-            new_edges += np.int64(is_new(place, city, new)) - np.int64(is_new(place, city, old))
+            new_edges += int(is_new(place, city, new)) - int(is_new(place, city, old))
             count = _split(segments, count, np.int64(max(place[city], place[old])))
     cuts, pieces = exchange.scratch_cuts, exchange.scratch_pieces
     for segment in range(count):
@@ -134,7 +134,7 @@ def apply(
 
 
 @jit
-def undo_links(draft: Draft, links: Links, entries: int, kept: int) -> None:
+def undo_links(draft: Draft, links: Links, entries: int, kept: Any) -> None:
     """Take back all the journal's entries but the first `kept`."""
     journal = draft.scratch_journal
     for entry in range(entries - 1, kept - 1, -1):

@@ -31,7 +31,7 @@ def new_exchange() -> Exchange:
 
 
 @jit
-def partner(end: Any, span: int) -> Any:
+def partner(end: Any, span: Any) -> Any:
     """Return the end that an added edge joins to this one. There are at most two spans."""
     first = span if end >= span else 0
     other = end + 1 if end & 1 else end - 1

@@ -1,6 +1,6 @@
 """A sparse, connected graph that holds nearly every edge of a good tour."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ def sparse_edges(instance: Instance, triangulate: bool) -> NDArray[np.uint32]:
     The triangulation joins clusters, whose cities have all their near cities at home.
     """
     size, width = instance.near.shape
-    starts = [np.repeat(np.arange(size), width), instance.first_tour]
+    starts: list[NDArray[Any]] = [np.repeat(np.arange(size), width), instance.first_tour]
     ends = [instance.near.ravel(), np.roll(instance.first_tour, 1)]
     if triangulate and size > width + 1:
         from scipy.spatial import Delaunay  # Slow to import.
