@@ -22,7 +22,7 @@ class _Pending(NamedTuple):
 
 
 class Exploration:
-    """At most `batch` runs are proposed before their results are known.
+    """At most a batch of runs are proposed before their results are known.
 
     When `reproducible`, the proposer hears of results in order and as late as the batch allows, so
     what it proposes does not depend on which worker finished first.
@@ -35,12 +35,11 @@ class Exploration:
         space: Space,
         cases: Cases,
         prefix: str,
-        batch: int,
         reproducible: bool,
     ) -> None:
         self._runner, self._proposer, self._space, self._cases = runner, proposer, space, cases
         self._store, self._prefix = runner.store, prefix
-        self._batch, self._reproducible = batch, reproducible
+        self._reproducible = reproducible
         self._pending: list[_Pending] = []
         self._count = 0
         self._noted = proposer.axes
@@ -53,7 +52,8 @@ class Exploration:
         while runner.affordable(limit) >= size:
             if not self._reproducible:
                 self._tell([pending for pending in self._pending if pending.complete])
-            window_full = bool(self._pending) and (len(self._pending) + 1) * size > self._batch
+            batch = self._store.notes["batch"]  # It grows as a cluster does.
+            window_full = bool(self._pending) and (len(self._pending) + 1) * size > batch
             if window_full and self._pending[0].complete:
                 self._tell(self._pending[:1])
             elif not window_full and runner.has_room:

@@ -28,12 +28,16 @@ _STILL_HOLDS = 1.4
 
 
 def place_temperatures(
-    axes: Sequence[Axis], evaluate: Evaluate, runs: float, earlier: Sequence[Axis] = ()
+    axes: Sequence[Axis],
+    evaluate: Evaluate,
+    runs: float,
+    earlier: Sequence[Axis] = (),
+    breadth: int = 1,
 ) -> list[Axis]:
     """Return the axes with each schedule's heat centred on its dip, in at most `runs` runs.
 
     `earlier` is the box around an earlier study's answer. Its heats are kept unless the scans
-    find them far off.
+    find them far off. Scans for the dip are `breadth` times as dense as usual.
     """
     placed = list(earlier or axes)
     heats = [index for index, axis in enumerate(axes) if is_heat(axis)]
@@ -42,7 +46,7 @@ def place_temperatures(
         scans = _Scans(placed[index], centre, evaluate, int(runs / len(heats)))
         if earlier and scans.confirm():
             continue
-        dip = scans.find_dip()
+        dip = scans.find_dip(breadth)
         if not earlier or abs(dip - placed[index].centre) > _STILL_HOLDS:
             placed[index] = centred(axes[index], dip)
     return placed
@@ -81,9 +85,10 @@ class _Scans:
                 return bool(near)
         return False
 
-    def find_dip(self) -> float:
+    def find_dip(self, breadth: int) -> float:
         dip = self._guess
-        heats = dip + np.linspace(-_REACH, _REACH, min(max(self._left, _FEWEST_RUNS), _FIRST_RUNS))
+        count = min(max(self._left, _FEWEST_RUNS), _FIRST_RUNS * breadth)
+        heats = dip + np.linspace(-_REACH, _REACH, count)
         for number in range(_MAX_SCANS):
             # The first two scans share a block, which saves estimating an offset.
             estimate = self._scan(number, heats, block=max(number - 1, 0))
@@ -91,9 +96,10 @@ class _Scans:
                 break
             low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
             dip = middle if estimate.support > _BELIEVED else self._guess
-            if number and (estimate.flat or high - low < _PINNED):
+            if number and (estimate.flat or high - low < _PINNED or number * breadth > _MAX_SCANS):
                 break
             heats = estimate.quantiles(np.linspace(0.06, 0.94, len(_AROUND_DIP))) + _AROUND_DIP
+            heats = np.add.outer(heats, (np.arange(breadth) - (breadth - 1) / 2) / (2 * breadth))
             if estimate.flat:
                 heats = self._guess + _REACH * np.array([-2.2, -1.5, 1.5, 2.2])
         return dip

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from solvers.formulas import Formulas
+from tuner.adapting.dependence import DEPENDENCE
 from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED
 from tuner.runs import Params, Run, Trial
 from tuner.store import Store
@@ -17,6 +18,8 @@ DEFAULTS, CANDIDATE, FORMULAS = "defaults", "candidate", "formulas"
 # The search has already found a formula's slopes to be clear, on other instances. Unseen ones need
 # only confirm its lead over the constants, at this one-sided level.
 _CONFIRMED = 0.9
+# Where scans saw the too-hot temperature itself move, a second proof would only lose real gains.
+_AHEAD = 0.5
 
 
 class Round:
@@ -94,11 +97,20 @@ class Round:
         if not (self.finished and self.formulas):
             return CANDIDATE
         duel = self.compare(CANDIDATE, FORMULAS)
-        ahead = duel.reason != "candidate_fails" and duel.gain and duel.gain.is_likely(_CONFIRMED)
+        level = _AHEAD if self._follows_the_cliff else _CONFIRMED
+        ahead = duel.reason != "candidate_fails" and duel.gain and duel.gain.is_likely(level)
         wins = (ahead or duel.name == IMPROVED) and self.compare(
             DEFAULTS, FORMULAS
         ).name == IMPROVED
         return FORMULAS if wins else CANDIDATE
+
+    @property
+    def _follows_the_cliff(self) -> bool:
+        scanned = self._store.notes.get(DEPENDENCE, {}).get("hunches", {})
+        return any(
+            formula.slopes.keys() & scanned.get(name, {}).keys()
+            for name, formula in self.formulas.by_parameter.items()
+        )
 
     def verdict(self) -> Verdict:
         notes = self._store.notes

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 
 from tuner.adapting import adaptation
-from tuner.adapting.dependence import tidied
+from tuner.adapting.dependence import DEPENDENCE, tidied
 from tuner.adapting.features import features_of
 from tuner.cases import Cases
 from tuner.options import Options
@@ -14,7 +14,7 @@ from tuner.parameters import Parameter
 from tuner.rounds import CANDIDATE, DEFAULTS, FORMULAS, Round
 from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
-from tuner.tuning import DEPENDENCE, Tuning
+from tuner.tuning import Tuning
 
 CHECK_SHARE = 0.16
 TRACED_PAIRS = 8

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from tuner.adapting.dependence import Dependence, Slopes
+from tuner.adapting.dependence import DEPENDENCE, Dependence, Slopes
 from tuner.adapting.features import stored_features
 from tuner.cases import Cases
 from tuner.evidence import cost_of, fit, recommended
@@ -22,8 +22,8 @@ from tuner.search.model import Model
 from tuner.space import Space, from_json, to_json
 from tuner.store import Store
 
-DEPENDENCE = "dependence"
 _PILOT_SHARE = 0.4
+_BATCH_PER_BREADTH, _RUNS_PER_BREADTH = 24, 60
 _RECIPE = {"paramA": 1.0, "paramB": 1.0}
 
 
@@ -106,7 +106,6 @@ class Tuning:
             self.space,
             cases,
             self._prefix,
-            self._store.notes["batch"],
             reproducible=self._options.runs is not None,
         ).run(limit, spare_jobs)
 
@@ -141,7 +140,14 @@ class Tuning:
         runs = self.kept("pilot_runs", int(min(self._runner.affordable(limit) * _PILOT_SHARE, 999)))
         start = self._store.notes.get(START)
         earlier = placed_axes(self.space, start) if start else []
-        return place_temperatures(self.space.axes(), evaluate, runs, earlier)
+        return place_temperatures(self.space.axes(), evaluate, runs, earlier, self.breadth)
+
+    @property
+    def breadth(self) -> int:
+        """How many times denser the pilot's scans are: many workers want few, wide rounds."""
+        runs = self._store.notes.get(f"{self._prefix}pilot_runs", 0)
+        wanted = min(self._store.notes["batch"] // _BATCH_PER_BREADTH, runs // _RUNS_PER_BREADTH)
+        return self.kept("breadth", int(max(wanted, 1)))
 
     def inherited_slopes(self, dependence: Dependence) -> Slopes:
         """Return the slopes of the study that this one started from, as far as they apply here."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from solvers.formulas import NO_FORMULAS, Formulas
-from tuner.adapting.dependence import Dependence
+from tuner.adapting.dependence import DEPENDENCE, Dependence
 from tuner.adapting.features import features_of
 from tuner.adapting.fitting import best_constants, refined
 from tuner.adapting.scanning import scan_instances
@@ -17,7 +17,7 @@ from tuner.runner import Job, Limit, Runner
 from tuner.runs import Params
 from tuner.search.axes import Box
 from tuner.search.model import Model
-from tuner.tuning import DEPENDENCE, Tuning, recall_dependence
+from tuner.tuning import Tuning, recall_dependence
 
 FEWEST_RUNS = 100  # of search; with fewer, constants are all that can be learnt
 _GLANCE = 12  # instances that show whether any feature varies
@@ -44,9 +44,10 @@ def search(
     spent, now = runner.spent, time.monotonic()
     planned = runner.affordable(limit)
     checked = _runs_in_checks(runner)
+    searched = spent + runner.filled - checked
     # The shares are of the round's whole search, part of which may have come before a stop.
-    begun = tuning.kept(f"stages_from/{len(list(Round.all(store)))}", spent - checked)
-    done = spent - checked - begun
+    begun = tuning.kept(f"stages_from/{len(list(Round.all(store)))}", searched)
+    done = searched - begun
     for share in _STAGES:
         if share == _STAGES[-1] and tuning.space.dependence.slopes:
             share -= min(_FOR_TESTING_FORMULAS, cases.max_pairs / max(planned + done, 1))

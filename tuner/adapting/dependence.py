@@ -11,6 +11,7 @@ from solvers.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
 from tuner.parameters import MIX_ROLE, Parameter, shares
 from tuner.runs import Params
 
+DEPENDENCE = "dependence"  # the note that holds it
 Features = Mapping[str, float]
 Slopes = dict[str, dict[str, float]]  # by parameter, then by feature
 _LEAST_SPREAD = 1.3  # A feature whose largest value is nearer its smallest than this is constant.

@@ -66,7 +66,10 @@ def _scan(
     # Staggered, so that the scans do not all step over the same heats.
     wanted = [grid + reach / 5 * (number % 3 - 1) for number in range(len(cases))]
     seen: list[dict[float, float]] = [{} for _ in cases]
-    for step in range(1 + _BISECTIONS):
+    # Many workers make all the further runs at once, across the gap that the grid leaves.
+    at_once = tuning.breadth > 1
+    across = np.linspace(-1, 1, _BISECTIONS) * (grid[1] - grid[0]) / 4 if at_once else np.zeros(1)
+    for step in range(2 if at_once else 1 + _BISECTIONS):
         tries = [
             (number, heat)
             for number, heats in enumerate(wanted)
@@ -80,7 +83,7 @@ def _scan(
         for (number, heat), cost in zip(tries, costs, strict=True):
             seen[number][heat] = cost
         scans = [Scan(*np.array(sorted(own.items())).T) for own in seen]
-        wanted = [np.array([cliff.next_try]) for cliff in find_cliffs(scans)]
+        wanted = [cliff.next_try + across for cliff in find_cliffs(scans)]
     return scans
 
 

@@ -132,3 +132,10 @@ def test_the_dip_decides_where_the_cliff_moves_otherwise():
 
     result = simulate(Sized(formula), runs=600)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(0.6, abs=0.15)
+
+
+def test_a_large_batch_finds_the_same_in_fewer_rounds():
+    result = simulate(Sized(following(1)), runs=800, batch=128)
+    assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
+    rounds = {key.rpartition("/")[0] for key in result.store.by_key if key.startswith("pilot/")}
+    assert len(rounds) <= 5
