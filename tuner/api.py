@@ -90,10 +90,12 @@ def tune_study(
     """Tune a study that is already loaded, on the workers of `new_pool(objective, jobs)`."""
 
     def work(runner: Runner) -> None:
-        if start and not runner.store.under("pilot/") and not runner.store.under("search/"):
-            runner.store.note(START, start)
-        elif start and on_message and START not in runner.store.notes:
-            on_message("--from has no effect on a study already begun; give a new --out for that.")
+        store = runner.store
+        if start and START not in store.notes:
+            if not (store.under("pilot/") or store.under("search/")):
+                store.note(START, start)
+            elif on_message:
+                on_message("--from has no effect on a study already begun; give a new --out.")
         run_session(runner, study.parameters, study.options)
 
     with running(study, work, on_progress, on_message, new_pool) as (runner, interrupted):
@@ -140,6 +142,8 @@ def running(
         renamed = "" if options.out else follow_renaming(study.folder, identity)
         store, message = open_store(study.folder, study.name, objective.direction, identity, notes)
         stack.enter_context(closing(store))
+        if cluster:
+            cluster.recall(store.trials)
         jobs = cluster.jobs if cluster else options.jobs or physical_cores()
         store.note("batch", options.batch or max(store.notes.get("batch", 0), default_batch(jobs)))
         store.note("warnings", warnings)

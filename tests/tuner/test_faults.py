@@ -1,6 +1,7 @@
 """Signals, full disks and edits, on real jobs. benchmarks/kills.py tries far more moments."""
 
 import json
+import pickle
 import resource
 import signal
 import subprocess
@@ -117,6 +118,25 @@ if multiprocessing.parent_process() and not os.path.exists("hung"):
     assert capfd.readouterr().err == ""
 
 
+def test_a_start_may_take_its_share_of_a_long_run_which_counts_in_its_time(new_project):
+    slow = """
+import multiprocessing, time, tuner.objectives.jitted
+usual = start
+def start(weights, seed, budget):
+    time.sleep(2.5 * bool(budget.seconds))
+    until = time.thread_time() + (budget.seconds or 0) / 2
+    while time.thread_time() < until:
+        pass
+    return usual(weights, seed)
+if multiprocessing.parent_process():
+    tuner.objectives.jitted._HUNG_AFTER = 2.5
+"""
+    append(new_project("problem").home / "ring.py", slow)
+    [run] = tuner.tune("study.toml", runs=1, run_time=1, jobs=1).runs.itertuples()
+    assert run.status == "ok"
+    assert run.seconds > 0.9
+
+
 def test_a_full_disk_stops_a_job_with_one_message_and_it_resumes_whole(new_project):
     project = new_project("command")
     project.environment["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would leave them cut short.
@@ -145,11 +165,35 @@ def test_a_run_never_sees_an_instance_that_was_edited_or_removed(new_project, ki
         file.write_text(f"7 {content}")
         with pytest.raises(InputError, match=r"1.txt changed during the study"):
             objective.run(task)
+        with pytest.raises(InputError, match=r"1.txt changed during the study"):
+            objective.portable()  # Nor may a cluster be sent it.
         file.unlink()
         with pytest.raises(InputError, match=r"1.txt was moved or deleted"):
             objective.run(task)
         file.write_text(content)
         assert objective.run(task).score == score is not None
+
+
+def test_an_instance_that_was_read_while_being_rewritten_is_read_again(new_project):
+    home = new_project("problem").home
+    racing = """
+usual = read
+def read(path):
+    flag = path.with_name(".rewriting")
+    if not flag.exists():
+        return usual(path)
+    flag.unlink()
+    path.write_text(path.read_text() + " ")
+    path.write_text(path.read_text()[:-1])
+    return usual(path)[:2]
+"""
+    append(home / "ring.py", racing)
+    study = load_study("study.toml", (), {"iterations": 100})
+    objective, params = study.objective, defaults_of(study.parameters)
+    objective.prepare(params)
+    whole, in_worker = objective.instance("1.txt", params), pickle.loads(pickle.dumps(objective))
+    (home / "in" / ".rewriting").touch()
+    assert list(in_worker.instance("1.txt", params)) == list(whole)
 
 
 def test_a_renamed_project_resumes_its_study(new_project, monkeypatch):

@@ -69,6 +69,18 @@ def test_kill_after_kill_changes_nothing(job, tmp_path, no_files):
         journal = journal_of(resumed)
 
 
+def test_nor_does_a_head_start_that_is_read_anew_from_the_stopped_study(tmp_path, no_files):
+    def from_itself():
+        start = tuner.TuneResult(Store(tmp_path / "study.log"), tmp_path).head_start()
+        study = simulated_study(Simulated(version="2"), out=tmp_path, runs=70, jobs=1)
+        return api.tune_study(study, new_pool=InlinePool, start=start)
+
+    tuned(tmp_path)
+    journal, whole = journal_of(from_itself()), record(tmp_path)
+    cut(journal, 0.6, tmp_path)
+    assert record(from_itself().folder) == whole
+
+
 class Unruly(InlinePool):
     """Finishes runs in any order, and is stopped by Ctrl-C with some under way."""
 

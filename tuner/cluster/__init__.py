@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from solvers.errors import InputError
 
 if TYPE_CHECKING:
-    from tuner.pool import Pool
+    from tuner.cluster.pool import ClusterPool
     from tuner.study import Study
 
 SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
@@ -26,7 +26,7 @@ def require_dask() -> None:
 
 
 @contextmanager
-def connected(study: "Study", say: Callable[[str], None]) -> Iterator["Pool"]:
+def connected(study: "Study", say: Callable[[str], None]) -> Iterator["ClusterPool"]:
     """Send a prepared study to its scheduler's workers, and yield them once they have built it."""
     from tuner.cluster.parcel import Parcel
     from tuner.cluster.pool import ClusterPool

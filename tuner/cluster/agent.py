@@ -92,6 +92,7 @@ class Agent:
             if _ENDED_FROM_OUTSIDE.search(outcome.reason):
                 # A machine that shuts down may end the solver first. That is no failed run.
                 time.sleep(_SHUTDOWN_SECONDS)
+            outcome.reason, outcome.stderr = map(self._as_sent, (outcome.reason, outcome.stderr))
             self._reply(number, cloudpickle.dumps(outcome))
         except (Exception, KeyboardInterrupt) as error:
             self._reply(number, self._explained(error))
@@ -102,8 +103,11 @@ class Agent:
             self._output.flush()
 
     def _explained(self, error: BaseException) -> str:
-        """Name files as the user knows them."""
         text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return self._as_sent(text)
+
+    def _as_sent(self, text: str) -> str:
+        """Name files as the user knows them, which also lets a report hide their home folder."""
         return text.replace(str(self._files), "")
 
     def _remove_folder(self) -> None:

@@ -18,21 +18,18 @@ _HELD = 1.25
 
 
 class Crew:
-    """But for `slots`, it is used only from the pool's own thread."""
+    """But for `slots` and `sound_task`, it is used only from the pool's own thread."""
 
     def __init__(self, parcel: Parcel, say: Callable[[str], None]) -> None:
         self.parcel, self.say = parcel, say
         self.name, self.version = uuid.uuid4().hex, station.version()
-        self.sound_task: Task | None = None  # one that has succeeded
+        self.sound_task: Task | None = None  # one that has succeeded, here or before a resume
+        self.has_run = False  # whether a run has succeeded on these workers
         self.slots = 0  # of the workers that are ready or getting ready
         self._members: dict[str, Member] = {}
         self._orders: deque[Order] = deque()
         self._error: Exception | None = None
         self._told: set[str] = set()
-
-    @property
-    def has_run(self) -> bool:
-        return self.sound_task is not None
 
     @property
     def ready_slots(self) -> int:

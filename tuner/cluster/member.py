@@ -129,12 +129,14 @@ class Member:
         """A worker that lacks a library fails every run. That must not count against the solver."""
         outcome, sound = await self._run(task), self._crew.sound_task
         if not (outcome.ok or self._proven) and sound and not (await self._run(sound)).ok:
-            raise InputError(f"a run that succeeds elsewhere fails here: {outcome.reason}")
+            cause = f"a run that succeeds elsewhere fails here: {outcome.reason}"
+            raise InputError(f"{cause}\n{SHIP_ADVICE}")
         return outcome
 
     async def _run(self, task: Task) -> Outcome:
         outcome: Outcome = pickle.loads(await self._call(station.run, pickle.dumps(task)))
         self._losses = 0
         if outcome.ok:
-            self._proven, self._crew.sound_task = True, self._crew.sound_task or task
+            self._proven = self._crew.has_run = True
+            self._crew.sound_task = self._crew.sound_task or task
         return outcome

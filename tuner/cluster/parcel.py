@@ -17,9 +17,11 @@ from typing import Any
 import cloudpickle
 
 from solvers.errors import file_error
+from solvers.files import needing_room
 from tuner.command.programs import is_binary, is_program
-from tuner.objectives import Objective, digest_files
+from tuner.objectives import Objective
 from tuner.runs import Params
+from tuner.watching import Watched
 
 MAX_BYTES = 8 << 30
 _CHUNK = 4 << 20  # Dask's scheduler holds each message whole.
@@ -42,13 +44,18 @@ class Parcel:
         self._instances = {Path(name).name for name in objective.instances}
         # With no name, it vanishes even if this process is killed.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        with zipfile.ZipFile(self._file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        watched = Watched(self.files)
+        with (
+            needing_room(tempfile.gettempdir()),
+            zipfile.ZipFile(self._file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
             folders = [Path.cwd(), *(path for path in paths if path.is_dir())]
-            files = {_place(path): _add(archive, path) for path in self.files}
+            files = {_place(p): _add(archive, p, digest) for p, digest in watched.digests.items()}
             archive.writestr("index", json.dumps([list(map(_place, folders)), files]))
             buffer = io.BytesIO()
             _Pickler(buffer, paths).dump((portable, defaults))
             archive.writestr("objective", buffer.getvalue())
+        watched.check()
 
     def __str__(self) -> str:
         names = [path.name for path in self.files if path.name not in self._instances]
@@ -68,9 +75,8 @@ class Parcel:
         self._file.close()
 
 
-def _add(archive: zipfile.ZipFile, path: Path) -> tuple[str, bool]:
+def _add(archive: zipfile.ZipFile, path: Path, digest: str) -> tuple[str, bool]:
     """Store a file under its digest. Returns that, and whether the file may be executed."""
-    digest = digest_files([path])
     if digest not in archive.NameToInfo:
         with path.open("rb") as source, archive.open(digest, "w", force_zip64=True) as member:
             shutil.copyfileobj(source, member)

@@ -5,7 +5,7 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 
@@ -19,7 +19,7 @@ from tuner.cluster.crew import Crew
 from tuner.cluster.member import Order, cancel
 from tuner.cluster.parcel import Parcel
 from tuner.pool import SWITCH_INTERVAL
-from tuner.runs import Outcome, Task
+from tuner.runs import Outcome, Task, Trial
 
 _POLL = 0.25  # seconds between looks at the scheduler's list of workers
 _TO_LEAVE = 8.0  # seconds; after that the workers notice by themselves that we are gone
@@ -51,6 +51,11 @@ class ClusterPool:
     @property
     def jobs(self) -> int:
         return max(self._crew.slots, 1)
+
+    def recall(self, trials: Iterable[Trial]) -> None:
+        """Take a stored run as the test of a worker, or an unfit one would fail many at once."""
+        sound = (Task(t.params, r.case) for t in trials for r in t.runs.values() if r.outcome.ok)
+        self._crew.sound_task = next(sound, None)
 
     def submit(self, task: Task) -> Future[Outcome]:
         order = Order(task)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from solvers.errors import InputError
 from tuner.command.building import expanded
-from tuner.command.programs import find_programs, is_binary, is_program, mentioned
+from tuner.command.programs import absolute, find_programs, is_binary, is_program, mentioned
 from tuner.command.recipe import Recipe, Step
 from tuner.command.words import PATH_LIKE, placeholders
 
@@ -27,8 +27,9 @@ _MANIFEST = re.compile(
 _C_COMPILER = re.compile(r"(.*-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-?[\d.]+)?(\.exe)?")
 _BUILDS_AS_IT_RUNS = re.compile(r"(?<![\w.-])(cargo|go|dotnet|uv) run\b|\bmake -|\.java\b")
 _INCLUDED = re.compile(
-    r"""(?:\#\s*include\s*["<]|include(?:_str|_bytes)?!\s*\(\s*"|\bpath\s*=\s*")([^">\n]+)"""
+    r"""(?:\#\s*include\s*["<]|include(?:_str|_bytes)?!\s*\(\s*"|\#\[path\s*=\s*")([^">\n]+)"""
 )
+_IN_MANIFEST = re.compile(r'\bpath\s*=\s*"([^"\n]+)')  # In code, it may name any private file.
 _SKIPPED_FOLDER = re.compile(r"\..*|target|reports|venv|node_modules|__pycache__|CMakeFiles|obj")
 _SYSTEM_FOLDERS = ("bin", "sbin", "usr", "opt", "lib", "etc", "dev", "nix", "snap", "Program Files")
 _MAX_SOURCES = 5000
@@ -46,7 +47,7 @@ def needed_paths(recipe: Recipe, build_began: float) -> list[Path]:
     return [*found.folders, *(path for path in found.files if path not in built), *instances]
 
 
-def without_home(recipe: Recipe) -> Recipe:
+def movable(recipe: Recipe) -> Recipe:
     """Make paths that spell out the study's folder relative, since it will be somewhere else."""
 
     def relative(step: Step) -> Step:
@@ -72,13 +73,13 @@ class _Needs:
             self._add([self._home / step.stdin])
         if placeholders([step.folder]):
             return
-        folder, builds = _absolute(self._home / step.folder), step.label == "build"
+        folder, builds = absolute(self._home / step.folder), step.label == "build"
         words = [name for word in step.words for name in expanded(word, folder)]
         programs = find_programs(replace(step, words=tuple(words)), self._home).files
         self._add(programs)
         scripts = [_text(path) for path in programs if path in self._known and _is_shell(path)]
         text = "\n".join([" ".join(words), *scripts])
-        named = [_absolute(folder / name) for name in (*words, *_names_in(text))]
+        named = [absolute(folder / name) for name in (*words, *_names_in(text))]
         self._add(filter(_is_source, named))
         self.folders |= {folder, *(path.parent for path in named if self._is_own(path.parent))}
         self._searched += [folder, *filter(os.path.isdir, named)]
@@ -95,14 +96,14 @@ class _Needs:
             if not (_is_source(path) or path in included):
                 continue
             text = _text(path)
-            for name in _INCLUDED.findall(text):
-                places = [_absolute(folder / name) for folder in (path.parent, *self._searched)]
+            for name in (_IN_MANIFEST if path.suffix == ".toml" else _INCLUDED).findall(text):
+                places = [absolute(folder / name) for folder in (path.parent, *self._searched)]
                 included.update(places)
                 self._add(places)
                 if path.name == "Cargo.toml" and os.path.isfile(places[0] / path.name):
                     self._add_sources(places[:1])
             if _MAKEFILE.fullmatch(path.name):
-                named = [_absolute(path.parent / name) for name in _names_in(text)]
+                named = [absolute(path.parent / name) for name in _names_in(text)]
                 self._add(filter(_is_source, named))
                 self._searched += filter(os.path.isdir, named)
                 for script in mentioned(text, [path.parent]):
@@ -110,7 +111,7 @@ class _Needs:
 
     def _add_sources(self, folders: Iterable[Path]) -> None:
         """We cannot tell what a build tool reads, so it gets all the source code it may reach."""
-        for top in set(map(_absolute, folders)) - self._walked:
+        for top in set(map(absolute, folders)) - self._walked:
             self._walked.add(top)
             for folder, inner, names in os.walk(top) if self._is_own(top) else ():
                 inner[:] = [name for name in inner if not _SKIPPED_FOLDER.fullmatch(name)]
@@ -121,7 +122,7 @@ class _Needs:
                     raise InputError(f"{self._recipe.source}: {cause} to workers; {advice}")
 
     def _add(self, paths: Iterable[Path]) -> None:
-        for path in map(_absolute, paths):
+        for path in map(absolute, paths):
             if path not in self._known and os.path.isfile(path) and self._is_own(path.parent):
                 self._known.add(path)
                 self.files.append(path)
@@ -132,12 +133,8 @@ class _Needs:
             return False
         if folder.is_relative_to(self._home):
             return True
-        on_path = folder in map(_absolute, map(Path, os.get_exec_path()))
+        on_path = folder in map(absolute, map(Path, os.get_exec_path()))
         return not (on_path or len(folder.parts) < 2 or folder.parts[1] in _SYSTEM_FOLDERS)
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))
 
 
 def _names_in(text: str) -> Iterator[str]:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from solvers.errors import file_error
-from tuner.command.blame import check_disks
 from tuner.command.building import build
 from tuner.command.capture import Capture, last_lines
+from tuner.command.disks import check_disks
 from tuner.command.environment import TIME_LIMIT, TRACE, variables
 from tuner.command.features import token_features, with_features
-from tuner.command.needs import needed_paths, without_home
+from tuner.command.needs import movable, needed_paths
 from tuner.command.process import Finished, execute
 from tuner.command.programs import find_programs
 from tuner.command.recipe import Recipe, Step
@@ -100,7 +100,8 @@ class CommandObjective:
         return twin
 
     def portable(self) -> tuple["CommandObjective", list[Path]]:
-        recipe = without_home(self.recipe)
+        self._instance_files.check()
+        recipe = movable(self.recipe)
         return CommandObjective(recipe), needed_paths(recipe, self._build_began)
 
     def warm_up(self) -> None:

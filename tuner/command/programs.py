@@ -54,7 +54,7 @@ class Programs:
 def find_programs(step: Step, home: Path) -> Programs:
     folder, words, found = home / step.folder, step.words, Programs()
     for index, (before, word) in enumerate(zip(("", *words), words, strict=False)):
-        path = _absolute(folder / word.rpartition("=")[2] if word[:1] == "-" else folder / word)
+        path = absolute(folder / word.rpartition("=")[2] if word[:1] == "-" else folder / word)
         if _INTERPRETER.fullmatch(path.name):
             continue
         if index == 0 and not os.path.dirname(word):
@@ -101,14 +101,14 @@ def _knows_its_place(script: Path) -> bool:
     return not is_binary(script) and bool(_OWN_PLACE.search(script.read_text(errors="replace")))
 
 
-def _absolute(path: Path) -> Path:
+def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
 def mentioned(text: str, folders: list[Path]) -> Iterator[Path]:
     for token in list(dict.fromkeys(PATH_LIKE.findall(text)))[:_MAX_FILES]:
         name = re.sub(r"^(\$\{?\w+\}?)?/", "", token)  # as in "$(dirname $0)/a.out"
-        for path in (_absolute(folder / name) for folder in folders if "\0" not in name):
+        for path in (absolute(folder / name) for folder in folders if "\0" not in name):
             if is_program(path) and not _INTERPRETER.fullmatch(path.name):
                 yield path
 
@@ -141,7 +141,7 @@ def _with_imports(scripts: list[Path], root: Path) -> list[Path]:
                 names, base = [alias.name for alias in node.names], root
             elif isinstance(node, ast.ImportFrom):
                 names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
-                base = _absolute(script.joinpath(*[".."] * node.level)) if node.level else root
+                base = absolute(script.joinpath(*[".."] * node.level)) if node.level else root
             else:
                 continue
             for name in names:
@@ -151,7 +151,7 @@ def _with_imports(scripts: list[Path], root: Path) -> list[Path]:
 
 def _modules(dotted: str, base: Path) -> Iterator[Path]:
     for part in filter(None, dotted.split(".")):
-        base = _absolute(base / part)
+        base = absolute(base / part)
         yield from filter(os.path.isfile, (base / "__init__.py", Path(f"{base}.py")))
 
 
@@ -159,6 +159,6 @@ def _classes(words: tuple[str, ...], folder: Path) -> list[Path]:
     if not any(Path(word).stem == "java" for word in words) or "-jar" in words:
         return []
     given = [b for a, b in pairwise(words) if a in ("-cp", "-classpath")]
-    places = [_absolute(folder / part) for part in (given or ["."])[0].split(os.pathsep)]
+    places = [absolute(folder / part) for part in (given or ["."])[0].split(os.pathsep)]
     classes = [path for place in places for path in sorted(place.rglob("*.class"))]
     return [*classes, *filter(is_program, places)][:_MAX_FILES]

@@ -43,7 +43,10 @@ class Objective(Protocol):
         """After `prepare`: the same, with runs of another length in the study's own unit."""
 
     def portable(self) -> tuple["Objective", list[Path]]:
-        """After `prepare`: one to prepare on another machine, and the paths that it needs."""
+        """After `prepare`: one to prepare on another machine, and the paths that it needs.
+
+        Raises InputError if an instance has changed since, as `identity` would then be untrue.
+        """
 
     def warm_up(self) -> None:
         """Get a worker ready, so that its first run is like any other."""

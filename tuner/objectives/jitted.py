@@ -19,7 +19,7 @@ from solvers.cache import cache_warnings
 from solvers.checks.isolation import isolated
 from solvers.checks.measures import pick_temperatures
 from solvers.drawing import Drawing
-from solvers.errors import file_error
+from solvers.errors import InputError, file_error
 from solvers.loading import load_problem
 from solvers.problem import GENERATED, Problem
 from solvers.settings import Budget
@@ -31,6 +31,8 @@ from tuner.watching import ChangedError, Watched
 
 GENERATED_INSTANCES = 200
 _HUNG_AFTER = 60.0  # seconds in which the loop has not come back; it does every 0.02 s
+_SLOW_TRY, _LONGEST_START, _LATEST_ALARM = 1e-4, 600.0, 1e6  # seconds
+_BUSY_MACHINE = 4  # wall seconds to a CPU second
 _INSTANCES_KEPT = 16
 _INSTANCES_FOR_T0 = 5
 
@@ -70,18 +72,26 @@ class JittedObjective:
     def _load(self) -> Callable[..., Any]:
         @lru_cache(_INSTANCES_KEPT)
         def load(name: str, **options: Any) -> Any:
-            return self.problem.read(self._paths.get(name, name), options)
+            try:
+                loaded = self.problem.read(self._paths.get(name, name), options)
+            except InputError:
+                if not self._check_file(name):
+                    raise
+            else:
+                if not self._check_file(name):
+                    return loaded
+            return load(name, **options)  # It may have met a half-written file.
 
         return load
 
     def instance(self, name: str, params: Params) -> Any:
         options = self.problem.options_of("read" if self._paths else "generate", params)
-        file = [self._paths[name]] if name in self._paths else []
-        self._files.check(file)
-        try:
-            return self._load(name, **options)
-        finally:
-            self._files.check(file)
+        self._check_file(name)
+        return self._load(name, **options)
+
+    def _check_file(self, name: str) -> bool:
+        """As `Watched.check`, for one instance."""
+        return name in self._paths and self._files.check([self._paths[name]])
 
     def features(self, instance: str) -> dict[str, float]:
         return self._features_with(instance, self._defaults)
@@ -177,6 +187,7 @@ class JittedObjective:
         return twin
 
     def portable(self) -> tuple["JittedObjective", list[Path]]:
+        self._files.check()
         sources = self.problem.project.sources.values() if self.problem.project else ()
         return self, [*(Path(source.file) for source in sources), *self._paths.values()]
 
@@ -188,7 +199,7 @@ class JittedObjective:
     def run(self, task: Task) -> Outcome:
         try:
             instance = self.instance(task.case.instance, task.params)
-            self._still_alive()
+            _set_alarm(_HUNG_AFTER + _time_to_start(self._budget))
             result = anneal(
                 self.problem,
                 instance,
@@ -209,16 +220,16 @@ class JittedObjective:
             self._watched_since = -math.inf
         if result.interrupted:
             raise KeyboardInterrupt
+        seconds = result.setup_seconds + result.seconds
         if not math.isfinite(result.cost):
             reason = "no feasible state with a finite cost was found"
-            return Outcome("infeasible", seconds=result.seconds, reason=reason)
+            return Outcome("infeasible", seconds=seconds, reason=reason)
         trace = result.trace.as_dict() if task.traced else None
-        return Outcome(OK, result.cost, result.seconds, trace=trace, solution=result.solution)
+        return Outcome(OK, result.cost, seconds, trace=trace, solution=result.solution)
 
     def _still_alive(self, *progress: float) -> None:
-        """Put off the alarm that ends a worker whose move never returns. It needs no GIL."""
         if time.monotonic() - self._watched_since > 1:
-            faulthandler.dump_traceback_later(_HUNG_AFTER, exit=True, file=_nowhere())
+            _set_alarm(_HUNG_AFTER)
             self._watched_since = time.monotonic()
 
     def replay(self, task: Task) -> str:
@@ -241,6 +252,18 @@ class JittedObjective:
 
     def close(self) -> None:
         pass
+
+
+def _time_to_start(budget: Budget) -> float:
+    """A start reports no progress, and may size its effort by the run's length."""
+    if budget.seconds:
+        return _BUSY_MACHINE * budget.seconds
+    return min((budget.iterations or 0) * _SLOW_TRY, _LONGEST_START)
+
+
+def _set_alarm(seconds: float) -> None:
+    """End this process then, unless the alarm is set anew. It needs no GIL."""
+    faulthandler.dump_traceback_later(min(seconds, _LATEST_ALARM), exit=True, file=_nowhere())
 
 
 @cache

@@ -157,6 +157,17 @@ def test_an_unfit_worker_is_left_out(project, cluster, build, first, cause):
     assert any("a worker is left out" in line and cause in line for line in said)
 
 
+def test_a_resume_on_workers_that_lack_a_file_stores_no_failure(project, cluster):
+    table = project.write("table")
+    study = project.shell_study('[ -e table ] || { echo "not in $(pwd)" >&2; exit 1; }')
+    tuner.tune(study, jobs=1, runs=8, out="out")
+    with pytest.raises(InputError, match=r"(?s)succeeds elsewhere fails here.*--ship") as caught:
+        tuner.tune(study, scheduler=cluster.address, runs=24, out="out")
+    assert f"not in {project.home}" in str(caught.value)  # The worker's own folder is left out.
+    runs = tuner.tune(study, scheduler=cluster.address, runs=24, out="out", ship=table).runs
+    assert list(runs["status"]) == ["ok"] * 24
+
+
 def test_a_build_that_fails_everywhere_or_another_version_stops_the_study(
     project, cluster, monkeypatch
 ):

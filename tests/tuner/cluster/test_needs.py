@@ -74,11 +74,12 @@ def test_a_compiler_gets_only_what_is_included(project):
 
 
 def test_make_gets_every_source_and_its_scripts(project):
+    project.write("submit.go", 'path = "id_rsa"')
     project.write("Makefile", "%: %.cpp\n\tpython3 gen.py\nsubmit:\n\tscp -i id_rsa main.cpp")
     for name in ("main.cpp", "deep/util.h", "gen.py"):
         project.write(name)
     study = project.study('build = "make main"\nrun = "./main"')
-    assert sent(project, study) == {"Makefile", "main.cpp", "deep/util.h", "gen.py"}
+    assert sent(project, study) == {"Makefile", "main.cpp", "deep/util.h", "gen.py", "submit.go"}
 
 
 def test_pahcers_tools_travel_as_source(project):
