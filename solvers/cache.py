@@ -27,7 +27,7 @@ from solvers.fingerprint import fingerprint, reachable
 _FORMAT = 3
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 MAX_BYTES = 256 << 20
-_ENTRY = "[0-9a-f]" * 32 + ".*"
+_KEY = "[0-9a-f]" * 32
 _LEAST_BYTES = 4096  # that a file takes on a disk
 _DAY = 86400.0
 _UNUSED_DAYS = 90
@@ -52,12 +52,12 @@ def cache_warnings() -> list[str]:
 def _prune(folder: Path) -> None:
     """Remove what is long unused, and then the least recently used until the rest fits."""
     now, entries, total = time.time(), [], 0
-    for pattern, days in ((_ENTRY, _UNUSED_DAYS), (SCRATCH.format("*"), 1)):
+    ours = {f"{_KEY}.nbc": _UNUSED_DAYS, f"{_KEY}.passed": _UNUSED_DAYS, SCRATCH.format("*"): 1}
+    for pattern, days in ours.items():
         for path in folder.glob(pattern):
             with suppress(OSError):  # Another process may be pruning too.
                 status = path.stat()
-                if path.suffix in (".nbc", ".passed", ".tmp"):
-                    entries.append((now - status.st_mtime, days, status.st_size, path))
+                entries.append((now - status.st_mtime, days, status.st_size, path))
     for age, days, size, path in sorted(entries):
         total += max(size, _LEAST_BYTES)
         if age > days * _DAY or total > MAX_BYTES:

@@ -29,6 +29,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import lru_cache
 from numbers import Real
 from pathlib import Path
@@ -199,6 +200,7 @@ class Problem:
 
             return start_in_state(self, instance, solution)
         options = self.options_of("start_from", params)
+        solution = deepcopy(solution)  # The state may hold it, and several seeds share it.
         return self._call("start_from", "building the start state", instance, solution, **options)
 
     def scale(self, instance: Any, params: Mapping[str, Any] | None = None) -> float:

@@ -29,9 +29,9 @@ class Journal:
         self._synced = 0.0
 
     def read(self) -> Iterator[Log]:
-        self._whole_bytes = 0
         if not self.path.exists():
             return
+        whole_bytes = 0
         with self.path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 if not line.endswith(b"\n"):
@@ -40,8 +40,9 @@ class Journal:
                     log = json.loads(line)
                 except ValueError:
                     raise damaged(self.path, number) from None
-                self._whole_bytes += len(line)
+                whole_bytes += len(line)
                 yield log
+        self._whole_bytes = whole_bytes  # Only now: a write cuts the file here.
 
     def start_afresh(self) -> None:
         """Let the first write take the place of all that was read."""

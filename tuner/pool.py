@@ -6,9 +6,11 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from typing import Protocol
 
+import psutil
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.backend import resource_tracker as loky_tracker
@@ -64,7 +66,7 @@ class LocalPool:
         self._objective = objective
         self._threads = ThreadPoolExecutor(jobs)
         self._own = threading.local()
-        self._started: dict[ProcessPoolExecutor, int] = {}
+        self._started: dict[ProcessPoolExecutor, psutil.Process] = {}
         self._closing = False
         self._mark = new_mark()
         _start_trackers()
@@ -89,7 +91,8 @@ class LocalPool:
         if getattr(self._own, "process", None) is None:
             process = ProcessPoolExecutor(1, env=self._mark)
             _hold_back_ctrl_c()
-            self._started[process] = process.submit(worker.start).result()
+            with suppress(psutil.NoSuchProcess):  # The next call will say that it died.
+                self._started[process] = psutil.Process(process.submit(worker.start).result())
             if self._closing:
                 raise BrokenProcessPool("closing")
             process.submit(worker.load, self._objective).result()
@@ -117,8 +120,9 @@ class LocalPool:
         sys.setswitchinterval(self._usual_interval)
         self._ready.abort()
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for pid in list(self._started.values()):
-            end_tree(pid)
+        for started in list(self._started.values()):
+            if started.is_running():  # The id of one that died long ago may be another's by now.
+                end_tree(started.pid)
         self._threads.shutdown()
         for process in self._started:
             process.shutdown(kill_workers=True)

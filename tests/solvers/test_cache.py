@@ -91,13 +91,13 @@ def test_a_cache_that_cannot_be_written_is_done_without(cache):
 def test_old_and_least_used_entries_are_pruned_and_other_files_are_not(cache, monkeypatch):
     monkeypatch.setattr("solvers.cache.MAX_BYTES", 25_000)
     days = {"a" * 32 + ".nbc": 1, "b" * 32 + ".nbc": 2, "c" * 32 + ".nbc": 3, "notes.nbc": 400}
-    days[".anneal-tuner-0123.tmp"] = 1.5
+    days |= {".anneal-tuner-0123.tmp": 1.5, "d" * 32 + ".tmp": 400}
     cache.mkdir()
     for name, age in days.items():
         (cache / name).write_bytes(bytes(8000))
         os.utime(cache / name, (time.time() - age * 86400,) * 2)
     outer()(1)
-    assert [name[0] for name in days if (cache / name).exists()] == ["a", "b", "n"]
+    assert [name[0] for name in days if (cache / name).exists()] == ["a", "b", "n", "d"]
     assert not cache_warnings()
 
 

@@ -70,6 +70,13 @@ def test_a_state_of_one_array_needs_no_hook_and_a_larger_one_does(tmp_path):
         solve(tmp_path / "two.py", **options)
 
 
+def test_a_state_that_holds_the_given_solution_gets_its_own_copy(tmp_path):
+    (tmp_path / "one.py").write_text(f"{ONE_ARRAY}start_from = lambda instance, x: State(x)")
+    problem, given = solvers.load_problem(tmp_path / "one.py"), np.full(3, 9)
+    assert anneal(problem, None, {"T0": 0}, iterations=200, start=given).cost == 0
+    assert list(given) == [9, 9, 9]
+
+
 def test_jobs_return_the_best_of_their_seeds():
     alone = [solve(QAP, iterations=2000, seed=seed) for seed in (5, 6, 7)]
     best = min(alone, key=lambda result: result.cost)

@@ -17,10 +17,10 @@ _MAX_PARSED_BYTES = 256 << 20
 
 
 def digest_program(path: Path) -> str:
-    if path.suffix in ARCHIVES and zipfile.is_zipfile(path):  # Its dates change at every build.
-        with zipfile.ZipFile(path) as archive:
+    if path.suffix in ARCHIVES:  # Its dates change at every build.
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             members = sorted((member.filename, member.CRC) for member in archive.infolist())
-        return sha256(repr(members).encode()).hexdigest()[:32]
+            return sha256(repr(members).encode()).hexdigest()[:32]
     with suppress(OSError, struct.error, LookupError), path.open("rb") as file:
         if file.peek().startswith(_ELF) and path.stat().st_size < _MAX_PARSED_BYTES:
             return _without_debugging(file.read())
