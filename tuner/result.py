@@ -15,6 +15,7 @@ from tuner.findings import warnings_for
 from tuner.folder import PAGE
 from tuner.parameters import MIX_ROLE, Parameter, defaults_of
 from tuner.reporting.tables import runs_table, trials_table
+from tuner.reporting.wording import aligned
 from tuner.rounds import CANDIDATE, DEFAULTS, FORMULAS, Round, stopped_early
 from tuner.runs import Params
 from tuner.search.model import Model
@@ -43,14 +44,16 @@ class TuneResult:
         self.gain: Gain | None = self.judgement.gain
         recall_dependence(self.space, store)
         self.features = self.space.features
-        self.formulas = (
-            NO_FORMULAS  # They override `params`, on instances whose features are known.
-        )
+        self.formulas = NO_FORMULAS  # They override `params` where the features are known.
         self.formula_gain: Gain | None = None  # over the constants, whether or not they were kept
         if self.check and self.check.finished and self.check.formulas:
             self.formula_gain = self.check.compare(CANDIDATE, FORMULAS).gain
             if self.check.contender == FORMULAS:
                 self.formulas = self.check.formulas
+
+    @property
+    def searched(self) -> bool:
+        return any(trial.runs for trial in self.store.under("search/"))
 
     @cached_property
     def model(self) -> Model:
@@ -60,8 +63,7 @@ class TuneResult:
     def candidate(self) -> Params:
         if self.check:
             return self.check.candidate
-        searched = any(trial.runs for trial in self.store.under("search/"))
-        return recommended(self.model, self.space) if searched else self.defaults
+        return recommended(self.model, self.space) if self.searched else self.defaults
 
     @property
     def params(self) -> Params:
@@ -76,8 +78,7 @@ class TuneResult:
     @cached_property
     def effects(self) -> list[Effect]:
         """What each tuned parameter does, and the range that is as good as the best."""
-        searched = any(trial.runs for trial in self.store.under("search/"))
-        return effects_of(self.model, self.space, self.typical) if searched else []
+        return effects_of(self.model, self.space, self.typical) if self.searched else []
 
     @cached_property
     def typical(self) -> Params:
@@ -154,8 +155,7 @@ class TuneResult:
         rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
         for name, default in self.worth_showing(self.defaults).items():
             rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))
-        widths = [max(len(row[column]) for row in rows) for column in range(4)]
-        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines += aligned(rows)
         for name in self.formulas.by_parameter:
             lines.append(f"  By instance: {name} = {self.formulas.text(name)}")
         if self.formula_gain:

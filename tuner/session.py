@@ -28,8 +28,7 @@ def run_session(runner: Runner, parameters: Sequence[Parameter], options: Option
     cases = tuning.probe()
     if cases is not None:
         _search_and_check(runner, tuning, cases)
-    for trial in runner.store.trials:  # Those cut short, which Optuna would show as running.
-        runner.store.finish(trial)
+    runner.store.finish_all()
 
 
 def _search_and_check(runner: Runner, tuning: Tuning, cases: Cases) -> None:

@@ -192,6 +192,11 @@ class Store:
         }
         self._write((SET_STATE, log))
 
+    def finish_all(self) -> None:
+        """End the trials that were cut short, which Optuna would show as running."""
+        for trial in self.trials:
+            self.finish(trial)
+
     def under(self, prefix: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.key.startswith(prefix)]
 

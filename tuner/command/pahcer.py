@@ -37,7 +37,6 @@ class _Command(_Table):
 
 
 class _Problem(_Table):
-    problem_name: str = ""
     objective: Literal["Max", "Min"]
     score_regex: str
 

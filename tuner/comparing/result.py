@@ -1,6 +1,5 @@
 """A comparison's answer and tables, derived from its store alone."""
 
-import json
 import math
 from functools import cached_property
 from pathlib import Path
@@ -109,7 +108,7 @@ class CompareResult:
 
     def best(self) -> dict[str, Any]:
         """Return the contents of best.json."""
-        content = {
+        return {
             "params": self.params,
             "strategy": self.leader,
             "verdict": self.verdict,
@@ -120,7 +119,6 @@ class CompareResult:
             "runs": self.store.run_count,
             "warnings": self.warnings,
         }
-        return dict(json.loads(json.dumps(content)))
 
     def summary(self) -> str:
         return wording.summary(self)

@@ -19,8 +19,7 @@ _WORTH_A_NEW_FINAL = 1.25  # times the tuning so far
 
 def run_comparison(runner: Runner, strategies: Sequence[Strategy], options: Options) -> None:
     _Session(runner, strategies, options).run()
-    for trial in runner.store.trials:  # Optuna would show them as running.
-        runner.store.finish(trial)
+    runner.store.finish_all()
 
 
 class _Session:

@@ -37,8 +37,7 @@ class Sweep:
     def run(self) -> None:
         if cases := self._probe():
             self._search_and_check(cases)
-        for trial in self._store.trials:
-            self._store.finish(trial)
+        self._store.finish_all()
 
     def _probe(self) -> Cases | None:
         for tuning, length in zip(self._tunings, self._ladder.lengths, strict=True):

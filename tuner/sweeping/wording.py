@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tuner.cases import ENOUGH_TO_HOLD_OUT, IGNORED
 from tuner.findings import failures
+from tuner.reporting.wording import aligned
 from tuner.statistics import Gain
 from tuner.sweeping.ladder import ITERATIONS
 
@@ -105,12 +106,11 @@ def summary(result: "SweepResult") -> list[str]:
         )
         for rung in result.rungs
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         f"{result.name}: {trend_verdict(result)[1]}",
         trend_size(result),
         speed(result),
-        *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+        *aligned(rows),
         f"Brackets hold 95% intervals. {common_shape(result)}".rstrip(),
         f"{result.store.run_count:,} runs. The tuned parameters are in sweep.csv.",
         *(f"Warning: {warning}" for warning in result.warnings),
