@@ -116,6 +116,7 @@ def main() -> None:
     paths = sorted({p for c in given.claims or [""] for p in STUDIES.glob(f"{c}*.toml")})
     if not paths:
         parser.error(f"no such study in {STUDIES}")
+    given.results.parent.mkdir(parents=True, exist_ok=True)
     given.results.touch()
     saved = map(json.loads, given.results.read_text().splitlines())
     records = {(record["study"], record["seed"]): record for record in saved}

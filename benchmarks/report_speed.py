@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import tuner
-from benchmarks.common import Targets
+from benchmarks.common import SIMPLE, Targets
 from tuner.folder import PAGE, read_store
 from tuner.result import TuneResult
 from tuner.rounds import CANDIDATE, DEFAULTS
@@ -62,7 +62,7 @@ def main() -> None:
     targets = Targets()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        tuner.tune("tsp", iterations=50_000, runs=200, jobs=1, out=folder)
+        tuner.tune("tsp", set=SIMPLE["tsp"], iterations=50_000, runs=200, jobs=1, out=folder)
         targets.at_most("report on 200 runs", timed_report(folder), 1, unit=" s")
         grow(folder)
         targets.at_most(f"report on {RUNS:,} runs", timed_report(folder), 5, unit=" s")

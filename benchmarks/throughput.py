@@ -10,10 +10,11 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import solvers
 import tuner
-from benchmarks.common import Targets
+from benchmarks.common import SIMPLE, Targets
 from tests.simulated import Simulated, simulate, simulated_study
 from tuner.api import tune_study
 
@@ -22,15 +23,18 @@ RUN_TIME, JOBS = 0.05, 2
 
 def workers(targets: Targets, scratch: Path, budget: float) -> None:
     """Real runs of the TSP. Wall time is the whole call: starting workers and the report too."""
-    solvers.solve("tsp", "generated:0", iterations=1)  # Compiles, if need be.
+    tsp, simple = solvers.load_problem("tsp"), SIMPLE["tsp"]
+    instance = tsp.generate(0, simple)
+    # A run's seconds include its start, which is no annealing. The first of these may compile.
+    starts = [solvers.anneal(tsp, instance, simple, iterations=1).setup_seconds for _ in range(5)]
     tune, counts = tuner.tune, {}
     for jobs in (1, JOBS):
         started = time.perf_counter()
         options = {"run_time": RUN_TIME, "budget": budget, "sampler": "random", "jobs": jobs}
-        runs = tune("tsp", out=scratch / f"workers{jobs}", **options).runs
+        runs = tune("tsp", set=simple, out=scratch / f"workers{jobs}", **options).runs
         wall = time.perf_counter() - started
         counts[jobs] = len(runs)
-        share = 100 * runs["seconds"].sum() / (jobs * wall)
+        share = 100 * (runs["seconds"] - median(starts)).sum() / (jobs * wall)
         targets.at_least(f"wall time annealing, --jobs {jobs}", share, 90, "%")
         targets.at_most(f"wall time, --jobs {jobs}", wall, budget + 1, " s")
     targets.at_least("runs of two jobs over one", counts[JOBS] / counts[1], 1.8, "x")
