@@ -14,7 +14,7 @@ from benchmarks.race.beds import jitted
 from tests.simulated import simulate
 
 REPEATS = 12
-SEEDS = range(1000, 1000 + REPEATS)  # Lower seeds are for development.
+SEEDS = range(3000, 3000 + REPEATS)  # Lower seeds are for development.
 COLD_BUDGETS = (100, 200)
 
 

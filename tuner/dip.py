@@ -22,6 +22,7 @@ _PLATEAUS = ((1.0, 0.35), (2.0, 0.7))
 _PLATEAU_HEIGHTS = (0.01, 0.04, 0.15, 0.5, 1.5)  # as shares of the cliff's height, as is the noise
 _NOISES = (0.01, 0.04, 0.2)
 _MISFIT = 0.25  # No curve is exact: allow this share of its height.
+_LEANING = 0.68
 _GUESS_ERROR = 3.0  # how far a user's ln T0 usually is from the best
 
 
@@ -51,11 +52,27 @@ def _without_mishaps(
     return heats[kept], costs[kept], np.unique(blocks[kept], return_inverse=True)[1]
 
 
+def _without_echoes(
+    heats: Array, costs: Array, blocks: NDArray[np.intp]
+) -> tuple[Array, Array, NDArray[np.intp]]:
+    """Of a block's coldest runs with one and the same cost, keep the hottest.
+
+    They are one frozen walk over again. If it was lucky, it must not count as several.
+    """
+    kept = np.ones(len(heats), bool)
+    for block in np.unique(blocks):
+        runs = np.flatnonzero(blocks == block)
+        runs = runs[np.argsort(heats[runs])]
+        if len(thawed := np.flatnonzero(costs[runs] != costs[runs[0]])):
+            kept[runs[: max(thawed[0] - 1, 0)]] = False
+    return heats[kept], costs[kept], blocks[kept]
+
+
 class DipEstimate:
     """A probability for each position of the dip. `costs` holds NaN for a failed run."""
 
     def __init__(self, guess: float, heats: Array, costs: Array, blocks: NDArray[np.intp]) -> None:
-        heats, costs, blocks = _without_mishaps(heats, costs, blocks)
+        heats, costs, blocks = _without_echoes(*_without_mishaps(heats, costs, blocks))
         self.places = guess + np.arange(-_SPAN, _SPAN + _STEP / 2, _STEP)
         log_odds = -2 * np.log1p(((self.places - guess) / _GUESS_ERROR) ** 2 / 3)
         log_odds -= np.logaddexp.reduce(log_odds)
@@ -96,6 +113,11 @@ class DipEstimate:
         dof = len(gaps) - members.shape[1]
         fit = 0.5 * (np.log(weight).sum(-1) - np.log(totals).sum(-1) - misfit) - dof * np.log(scale)
         return np.logaddexp.reduce(fit.reshape(-1, len(offsets)), axis=0)
+
+    @property
+    def place(self) -> float:
+        """Hotter than the median: a search finds its way off the cliff, but not the plateau."""
+        return float(self.quantiles([_LEANING])[0])
 
     def quantiles(self, shares: Array | list[float]) -> Array:
         return np.interp(shares, self._cumulative, self.places)

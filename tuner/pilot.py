@@ -94,8 +94,8 @@ class _Scans:
             estimate = self._scan(number, heats, block=max(number - 1, 0))
             if estimate is None:
                 break
-            low, middle, high = estimate.quantiles([0.05, 0.5, 0.95]).tolist()
-            dip = middle if estimate.support > _BELIEVED else self._guess
+            low, high = estimate.quantiles([0.05, 0.95]).tolist()
+            dip = estimate.place if estimate.support > _BELIEVED else self._guess
             if number and (estimate.flat or high - low < _PINNED or number * breadth > _MAX_SCANS):
                 break
             heats = estimate.quantiles(np.linspace(0.06, 0.94, len(_AROUND_DIP))) + _AROUND_DIP

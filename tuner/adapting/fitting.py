@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.formulas import POWER
 from tuner.adapting.dependence import Dependence, Slopes, form_of, knobs
@@ -92,10 +93,11 @@ def refined(model: Model, space: Space, observations: Sequence[Observation]) -> 
     firm = np.flatnonzero(warm & (np.abs(anchor) * swings > _FIRM_SWING)).tolist()
     error = np.hypot(doubt, np.where(hunch == 0, 3, 1) * _HUNCH_ERROR * anchor) + 1e-12
     # The pull is that of a Student's t: it slackens as the runs drag the slope away.
-    pull = _OVERCONFIDENCE * model.noise / np.hypot(error, (present - anchor) / 2)
+    pull = _OVERCONFIDENCE * model.noise / np.hypot(error, 0.8 * (present - anchor))
     both = np.vstack([both, np.column_stack([np.diag(pull), pull * anchor])[firm]])
     slopes: Slopes = defaultdict(dict)
-    for index, slope in _select(both[:, :-1], both[:, -1], bars, firm).items():
+    blocks = np.append(fitted.blocks, np.full(len(firm), fitted.blocks.max() + 1))
+    for index, slope in _select(both[:, :-1], both[:, -1], blocks, bars, firm).items():
         knob, feature = terms[index]
         for parameter in knob:
             total = slopes[parameter.name].get(feature, 0.0) + slope
@@ -112,8 +114,14 @@ def _slope_of(
     return own - sum(shared)
 
 
-def _select(design: Array, target: Array, bars: Array, firm: list[int]) -> dict[int, float]:
-    """To the `firm` columns, add others while one clears its bar, by a robust z-score."""
+def _select(
+    design: Array, target: Array, blocks: NDArray[np.intp], bars: Array, firm: list[int]
+) -> dict[int, float]:
+    """To the `firm` columns, add others while one clears its bar, by a robust z-score.
+
+    A block's runs share the quirks of their instance, so they may count for no more than one.
+    """
+    members = np.eye(blocks.max() + 1)[blocks].T
     chosen = list(firm)
     left = np.column_stack([design, target])
     left -= design[:, firm] @ np.linalg.lstsq(design[:, firm], left, rcond=None)[0]
@@ -122,7 +130,8 @@ def _select(design: Array, target: Array, bars: Array, firm: list[int]) -> dict[
         sizes = (columns**2).sum(axis=0)
         usable = sizes > 0.02 * (design**2).sum(axis=0) + 1e-12  # not a twin of a chosen column
         slopes = columns.T @ rest / np.where(usable, sizes, np.inf)
-        errors = np.linalg.norm(columns * (rest[:, None] - columns * slopes), axis=0)
+        pulls = columns * (rest[:, None] - columns * slopes)
+        errors = np.maximum(np.linalg.norm(pulls, axis=0), np.linalg.norm(members @ pulls, axis=0))
         margin = np.abs(slopes) * sizes / (errors + 1e-12) - bars
         if margin.max() <= 0:
             break

@@ -92,4 +92,4 @@ def _dip(axis: Axis, scans: list[Scan], shifts: Array) -> float:
     heats = np.concatenate([scan.heats - shift for scan, shift in zip(scans, shifts, strict=True)])
     costs = np.concatenate([scan.costs for scan in scans])
     blocks = np.repeat(np.arange(len(scans)), [len(scan.heats) for scan in scans])
-    return float(DipEstimate(axis.centre, heats, costs, blocks).quantiles([0.5])[0])
+    return DipEstimate(axis.centre, heats, costs, blocks).place

@@ -22,7 +22,7 @@ SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship.
 
 def require_dask() -> None:
     if find_spec("distributed") is None:
-        raise InputError('--scheduler needs Dask: pip install "anneal-tuner[dask]"')
+        raise InputError('--scheduler needs Dask: pip install ".[dask]" in our checkout')
 
 
 @contextmanager

@@ -1,0 +1,15 @@
+import numpy as np
+
+from tuner.dip import DipEstimate
+
+
+def test_a_lucky_frozen_walk_counts_once_however_often_it_is_repeated():
+    heats = np.array([-4.0, -2.0, -1.0, 0.0, 2.0, 4.0])
+    costs = np.array([100.0, 101.0, 100.5, 104.0, 150.0, 180.0])
+
+    def place(echoes):
+        tried = np.append(-5.0 - np.arange(echoes), heats)
+        results = np.append(np.full(echoes, costs[0]), costs)
+        return DipEstimate(-5.0, tried, results, np.zeros(len(tried), int)).place
+
+    assert place(6) == place(0) > -4
