@@ -61,7 +61,7 @@ class Multilevel:
         vertices, and move as one.
         """
         graph, k, rng = self.graph, self.k, self.new_rng()
-        colours = np.zeros(graph.size, np.int64)
+        colours: Integers = np.zeros(graph.size, np.int64)
         for parent in reversed(parents):
             colours = colours * k + parent.blocks
         size = k * int(self.random.choice(_COARSEST) if self.spent else max(_COARSEST))
