@@ -68,7 +68,8 @@ def anneal(
     compiling. `profile` also times each move, outside the budget and without changing the result.
     `on_progress(progress, best cost)` is called at least every few hundredths of a second.
     """
-    budget = Budget(iterations, seconds)
+    whole = Budget(iterations, seconds)
+    budget = _what_is_left(whole, spent)
     checked_count("seed", seed, low=0, high=(1 << 64) - 1)
     params = params or {}
     settings = problem.settings(params, budget)
@@ -84,7 +85,7 @@ def anneal(
     cooling = (T0 * scale, settings.paramA, settings.paramB)
     walk = Walk(problem, state, seed, settings.rule)
     spent += setup.seconds
-    pacer = Pacer(Budget(None, max(seconds - spent, seconds * _LEAST_SHARE)) if seconds else budget)
+    pacer = Pacer(_what_is_left(whole, spent))
 
     tallies = np.zeros((BINS, *walk.new_tally().shape))
     move_seconds = np.zeros(tallies.shape[:2]) if profile else None
@@ -128,6 +129,12 @@ def anneal(
         interrupted=interrupted,
         drift=walk.cost - walk.best if found else 0.0,
     )
+
+
+def _what_is_left(budget: Budget, spent: float) -> Budget:
+    if budget.seconds is None:
+        return budget
+    return Budget(None, max(budget.seconds - spent, budget.seconds * _LEAST_SHARE))
 
 
 def _weights(settings: Settings, tallies: NDArray[np.float64], number: int) -> NDArray[np.float64]:
