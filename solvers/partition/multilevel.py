@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class Multilevel:
         vertices, and move as one.
         """
         graph, k, rng = self.graph, self.k, self.new_rng()
-        colours: Integers = np.zeros(graph.size, np.int64)
+        colours: Any = np.zeros(graph.size, np.int64)
         for parent in reversed(parents):
             colours = colours * k + parent.blocks
         size = k * int(self.random.choice(_COARSEST) if self.spent else max(_COARSEST))

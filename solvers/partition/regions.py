@@ -5,6 +5,7 @@ its own, so their gains add up.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None
 def _regions_of_blocks(whole: Multilevel, blocks: Integers) -> Integers:
     k, rng = whole.k, whole.new_rng()
     quotient = contract(whole.graph, blocks, k)._replace(vertex_weights=np.ones(k, np.int64))
-    regions: Integers = np.arange(k)
+    regions: Any = np.arange(k)
     for clusters in coarsen(
         freeze(quotient), np.zeros(k, np.int64), 1, _REGION_BLOCKS, rng
     ).clusters:

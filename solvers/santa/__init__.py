@@ -18,7 +18,6 @@ from solvers.santa.starting import (
 from solvers.santa.state import cost, solution
 
 MOVES = [reassign, swap, ejection_chain, priced_chain]
-SYMMETRIC_MOVES = ("reassign", "swap")
 DEFAULTS = {
     "T0": 3.0,
     "paramA": 0.0,
@@ -41,7 +40,6 @@ __all__ = [
     "DEFAULTS",
     "MOVES",
     "OPTIONS",
-    "SYMMETRIC_MOVES",
     "cost",
     "defaults",
     "draw",

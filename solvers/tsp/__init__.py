@@ -9,8 +9,6 @@ from solvers.tsp.tour import cost, solution, start, start_from
 from solvers.tsp.tour_file import format_solution, read_solution
 
 MOVES = [two_opt, or_opt, three_opt, swap, kick]
-# Symmetric as long as the neighbour lists hold every city; shorter lists favour short edges.
-SYMMETRIC_MOVES = ("two_opt", "or_opt", "three_opt", "swap")
 OPTIONS = {
     "size": SIZE,
     "neighbours": NEIGHBOURS,
@@ -23,7 +21,6 @@ __all__ = [
     "DEFAULTS",
     "MOVES",
     "OPTIONS",
-    "SYMMETRIC_MOVES",
     "cost",
     "defaults",
     "draw",

@@ -6,7 +6,6 @@ import pytest
 
 from solvers import InfeasibleError, InputError, anneal, load_problem
 from solvers.loop import ACCEPTED, WORSENED
-from solvers.santa import SYMMETRIC_MOVES
 from solvers.santa.instance import build_instance
 from solvers.walk import Walk
 from tests.boltzmann import boltzmann_distance
@@ -46,8 +45,8 @@ PICKY = [1, 1, 2, 1], [[0, 1], [0, 2], [1, 0], [0, 1]], 3, 1, 3
     [
         (LARGE, ["reassign"], 200),
         (LARGE, ["swap"], 200),
-        (LARGE, SYMMETRIC_MOVES, 200),
-        (PICKY, SYMMETRIC_MOVES, 600),
+        (LARGE, ("reassign", "swap"), 200),
+        (PICKY, ("reassign", "swap"), 600),
     ],
 )
 def test_symmetric_moves_visit_states_as_boltzmann_says(tiny, moves, temperature):

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from solvers import InputError, anneal
-from solvers.tsp import SYMMETRIC_MOVES
 from tests.boltzmann import boltzmann_distance
 from tests.solvers.tsp.cities import TSP, all_tours, only, read_points
 
 
-@pytest.mark.parametrize("move", SYMMETRIC_MOVES)
+@pytest.mark.parametrize("move", ["two_opt", "or_opt", "three_opt", "swap"])
 def test_visits_follow_the_boltzmann_distribution(move):
     instance = TSP.generate(0, {"size": 6})
     costs = all_tours(instance, 6)
