@@ -77,7 +77,7 @@ def anneal(
         if start is None:
             state = problem.start(instance, seed, params, budget)
         else:
-            state = problem.start_from(instance, start, params)
+            state = problem.start_from(instance, start, params, budget)
         scale = problem.scale(instance, params)
         T0 = settings.T0
         if T0 is None:

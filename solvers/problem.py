@@ -13,7 +13,7 @@ and may define:
     DEFAULTS                     {"T0": ..., "paramA": ..., "mix_<move>": ...}
     defaults(budget)             -> those that follow the run's length, in place of DEFAULTS'
     OPTIONS                      {name: default}; read, generate, start, start_from, scale and
-                                 defaults get those that they name. `start` may name `budget` too.
+                                 defaults get those that they name. The starts may name `budget` too.
     scale(instance)              a typical delta, which is then the unit of T0
     start_from(instance, solution) -> state, for a run that begins at a given solution
     features(instance)           -> {name: number}, on which tuned parameters may depend
@@ -189,19 +189,23 @@ class Problem:
         params: Mapping[str, Any] | None = None,
         budget: Budget = _BRIEF,
     ) -> Any:
-        options = self.options_of("start", params or {})
-        if "budget" in _signature(self.module.start).parameters:
-            options.setdefault("budget", budget)
-        return self._call("start", "building the start state", instance, seed, **options)
+        return self._state("start", params or {}, budget, instance, seed)
 
-    def start_from(self, instance: Any, solution: Any, params: Mapping[str, Any]) -> Any:
+    def _state(self, hook: str, params: Mapping[str, Any], budget: Budget, *arguments: Any) -> Any:
+        options = self.options_of(hook, params)
+        if "budget" in _signature(getattr(self.module, hook)).parameters:
+            options.setdefault("budget", budget)
+        return self._call(hook, "building the start state", *arguments, **options)
+
+    def start_from(
+        self, instance: Any, solution: Any, params: Mapping[str, Any], budget: Budget = _BRIEF
+    ) -> Any:
         if not self.defines("start_from"):
             from solvers.scoring import start_in_state  # It walks, and a walk needs this module.
 
             return start_in_state(self, instance, solution)
-        options = self.options_of("start_from", params)
         solution = deepcopy(solution)  # The state may hold it, and several seeds share it.
-        return self._call("start_from", "building the start state", instance, solution, **options)
+        return self._state("start_from", params, budget, instance, solution)
 
     def scale(self, instance: Any, params: Mapping[str, Any] | None = None) -> float:
         if not self.defines("scale"):
