@@ -13,7 +13,7 @@ and may define:
     DEFAULTS                     {"T0": ..., "paramA": ..., "mix_<move>": ...}
     defaults(budget)             -> those that follow the run's length, in place of DEFAULTS'
     OPTIONS                      {name: default}; read, generate, start, start_from, scale and
-                                 defaults get those that they name. The starts may name `budget` too.
+                                 defaults get those that they name. A start may name `budget` too.
     scale(instance)              a typical delta, which is then the unit of T0
     start_from(instance, solution) -> state, for a run that begins at a given solution
     features(instance)           -> {name: number}, on which tuned parameters may depend
