@@ -40,7 +40,7 @@ def test_moves_in_lower_case_is_pointed_out():
 
 
 def test_a_move_that_the_instance_leaves_no_room_for_is_no_fault():
-    inspection = tuner.check("partition", set={"size": 60})
+    inspection = tuner.check("partition", set={"size": 60, "start_share": 0, "mix_priced": 0})
     assert inspection.ok
     assert any(text.startswith("move single: never accepted") for text in inspection.warnings)
 

@@ -68,7 +68,7 @@ def test_a_move_that_is_fixed_or_left_out_is_so_at_both_ends(tmp_path):
     assert {n for n in tuned(study) if "end" in n} == {"end_mix_two_opt", "end_mix_or_opt"}
     defaults = defaults_of(study.parameters)
     assert (defaults["end_mix_three_opt"], defaults["end_mix_swap"]) == (0, 0.1)
-    assert defaults["end_mix_two_opt"] == pytest.approx(0.6)
+    assert defaults["end_mix_two_opt"] == pytest.approx(0.6, abs=2e-4)  # four decimals
 
 
 def test_an_end_weight_can_be_fixed_apart():

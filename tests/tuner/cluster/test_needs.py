@@ -125,7 +125,7 @@ def test_shipping_takes_folders_and_wildcards_but_no_hidden_file(project):
 
 def test_a_missing_extra_is_named(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"anneal-tuner\[dask\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[dask\]"):
         tuner.tune(project.shell_study(), scheduler="127.0.0.1:1")
 
 
