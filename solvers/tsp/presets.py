@@ -39,4 +39,5 @@ def seconds_of(budget: Budget) -> float:
 def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
     if not candidates:
         return _SIMPLE_DEFAULTS
-    return {"T0": DEFAULTS["T0"] * min(seconds_of(budget), _HOTTEST_RUN) ** HEAT_POWER}
+    T0 = DEFAULTS["T0"] * min(seconds_of(budget), _HOTTEST_RUN) ** HEAT_POWER
+    return {"T0": float(f"{T0:.3g}")}
