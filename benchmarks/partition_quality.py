@@ -6,7 +6,6 @@ Each run is added to the rows' file as it ends, and a restart makes only those t
 """
 
 import argparse
-import csv
 import itertools
 import math
 import time
@@ -20,6 +19,7 @@ import pymetis
 
 import solvers
 from benchmarks.common import ROOT, Targets, data_folder
+from benchmarks.rows import add_row, read_rows
 
 PROBLEM = solvers.load_problem("partition")
 SECONDS, IMBALANCE, BLOCKS, SEEDS, METIS_RUNS = 10, 3, (2, 16, 64), range(3), 10
@@ -77,22 +77,14 @@ def run(graph, k, solver, seed):
     return graph, k, solver, seed, min(cuts, default=math.inf), f"{seconds:.2f}", *counts
 
 
-def read_rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def complete_rows(path):
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(",".join(COLUMNS) + "\n")
-    done = {(r["graph"], int(r["k"]), r["solver"], int(r["seed"])) for r in read_rows(path)}
+    done = {
+        (r["graph"], int(r["k"]), r["solver"], int(r["seed"])) for r in read_rows(path, COLUMNS)
+    }
     for seed, graph, k, solver in itertools.product(SEEDS, GRAPHS, BLOCKS, SOLVERS):
         if (solver == "ours" or seed == 0) and (graph, k, solver, seed) not in done:
             row = run(graph, k, solver, seed)
-            with path.open("a") as file:
-                print(*row, sep=",", file=file)
-            print(*row, flush=True)
+            add_row(path, row)
     return read_rows(path)
 
 

@@ -6,7 +6,6 @@ Each run is added to the rows' file as it ends, and a restart makes only those t
 """
 
 import argparse
-import csv
 import tempfile
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +15,7 @@ from joblib import Parallel, delayed
 
 import solvers
 from benchmarks.common import ROOT, SIMPLE, Targets, data_folder
+from benchmarks.rows import add_row, read_rows
 
 OPTIMUM = 68_888.04
 TARGETS = {60: 69_500, 600: 69_100}
@@ -60,23 +60,17 @@ def run(name, solver, seconds, seed):
 
 
 def saved_rows(path):
-    with path.open(newline="") as file:
-        return {
-            (row["instance"], row["solver"], int(row["seconds"]), int(row["seed"])): row
-            for row in csv.DictReader(file)
-        }
+    return {
+        (row["instance"], row["solver"], int(row["seconds"]), int(row["seed"])): row
+        for row in read_rows(path, COLUMNS)
+    }
 
 
 def complete_rows(path, jobs):
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(",".join(COLUMNS) + "\n")
     done = saved_rows(path)
     missing = [delayed(run)(*key) for key in planned_runs() if key not in done]
     for row in Parallel(jobs, return_as="generator_unordered", batch_size=1)(missing):
-        with path.open("a") as file:
-            print(*row, sep=",", file=file)
-        print(*row, flush=True)
+        add_row(path, row)
     return saved_rows(path)
 
 

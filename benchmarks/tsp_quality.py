@@ -7,7 +7,6 @@ A run has a process of its own, with caps on CPU time and memory, so this needs 
 """
 
 import argparse
-import csv
 import math
 import multiprocessing
 import resource
@@ -22,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import solvers
 from benchmarks.common import ROOT, Targets, data_folder
+from benchmarks.rows import add_row, read_rows
 from solvers.tsp.metric import MATRIX, distances
 
 TSP = solvers.load_problem("tsp")
@@ -136,16 +136,8 @@ def capped_run(name, solver, seed):
     return int(TSP.evaluate(TSP.read(path), tour)), f"{seconds:.2f}", megabytes
 
 
-def read_rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def add_missing_rows(path):
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(",".join(COLUMNS) + "\n")
-    done = {(row["instance"], row["solver"], int(row["seed"])) for row in read_rows(path)}
+    done = {(row["instance"], row["solver"], int(row["seed"])) for row in read_rows(path, COLUMNS)}
     solvers.solve("tsp", "generated:0", time=0.1)  # Compiles.
     for run in ((name, solver, seed) for solver, seed, names in PLAN for name in names):
         if run not in done:
@@ -154,9 +146,7 @@ def add_missing_rows(path):
                     figures = pool.submit(capped_run, *run).result()
                 except (BrokenProcessPool, MemoryError):
                     figures = (math.inf,) * 3
-            with path.open("a") as file:
-                print(*run, *figures, sep=",", file=file)
-            print(*run, *figures, flush=True)
+            add_row(path, (*run, *figures))
 
 
 def main():
