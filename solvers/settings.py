@@ -100,3 +100,7 @@ class Budget:
             checked_count("iterations", self.iterations)
         else:
             checked_number("the time of a run", self.seconds, positive=True)
+
+    def in_seconds(self, per_try: float) -> float:
+        """Return about how long the run is, if a try takes `per_try` seconds."""
+        return self.seconds or per_try * (self.iterations or 0)

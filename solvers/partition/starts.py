@@ -30,7 +30,7 @@ def start(
     if share == 0 or k == 1 or hurried:
         blocks = grown_blocks(graph, k, random)
     else:
-        seconds = budget.seconds or (budget.iterations or 0) * try_seconds(graph, k, 0)
+        seconds = budget.in_seconds(try_seconds(graph, k, 0))
         blocks = _bred_blocks(instance, random, min(share * seconds, _MOST_SECONDS))
     return start_from(instance, within_limit(instance, blocks), proposals)
 

@@ -23,7 +23,7 @@ _TRY, _SWEEP, _FAMILY, _DAY = 3e-7, 6e-5, 4e-7, 8e-6
 
 
 def seconds_of(budget: Budget) -> float:
-    return budget.seconds or _TRY * (budget.iterations or 0)
+    return budget.in_seconds(_TRY)
 
 
 def too_brief(instance: Instance, budget: Budget) -> bool:

@@ -33,7 +33,7 @@ _SECONDS_A_TRY = 4e-5
 
 def seconds_of(budget: Budget) -> float:
     """Return about how long a run of kicks takes."""
-    return budget.seconds or _SECONDS_A_TRY * (budget.iterations or 0)
+    return budget.in_seconds(_SECONDS_A_TRY)
 
 
 def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
