@@ -20,11 +20,11 @@ from scipy.special import stdtrit
 
 from benchmarks.common import ROOT
 from tests.simulated import InlinePool
-from tuner.comparing.api import compare_lineup
-from tuner.comparing.loading import load_lineup
-from tuner.study import read_target
-from tuner.sweeping.api import sweep_study
-from tuner.sweeping.ladder import ITERATIONS, Ladder
+from tuner.api.comparing import compare_lineup
+from tuner.api.sweeping import sweep_study
+from tuner.config.target import read_target
+from tuner.jobs.compare.loading import load_lineup
+from tuner.jobs.sweep.lengths import ITERATIONS, Ladder
 
 STUDIES = ROOT / "studies" / "claims"
 Record = dict[str, Any]

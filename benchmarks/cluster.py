@@ -19,8 +19,8 @@ import tuner
 from benchmarks.common import Targets
 from tests.loopback import Cluster
 from tests.simulated import SCHEDULE, Simulated, annealer, simulate
-from tuner.options import default_batch
-from tuner.parameters import Parameter, defaults_of
+from tuner.config.options import default_batch
+from tuner.core.parameters import Parameter, defaults_of
 
 WORKERS, THREADS, RUN_SECONDS = 4, 16, 2
 SLOTS = WORKERS * THREADS
@@ -129,7 +129,7 @@ def main() -> None:
         for name in arguments.parts or parts:
             if name == "batch":
                 batch(targets, "schedule and mix", annealer, SCHEDULE)
-                batch(targets, "with six knobs more", _with_knobs, SCHEDULE + KNOBS)
+                batch(targets, "with six parameter_groups more", _with_knobs, SCHEDULE + KNOBS)
             else:
                 busy(targets, Path(scratch), name, getattr(arguments, name))
     targets.finish()

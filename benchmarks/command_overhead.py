@@ -13,11 +13,11 @@ import numpy as np
 import psutil
 
 from benchmarks.common import Targets
-from tuner.api import running
-from tuner.parameters import defaults_of
-from tuner.runner import Job, Runner
-from tuner.runs import Case
-from tuner.study import load_study
+from tuner.api.running import running
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case
+from tuner.execution.runner import Job, Runner
 
 RUNS, ROUNDS = 100, 7
 STUDY = """

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import ROOT, Targets
 from tests.simulated import ONE_KNOB, InlinePool, noise_only
 from tests.tuner.comparing.lineups import compared, of_solvers
-from tuner.comparing.api import compare_lineup
-from tuner.comparing.loading import load_lineup
-from tuner.study import read_target
+from tuner.api.comparing import compare_lineup
+from tuner.config.target import read_target
+from tuner.jobs.compare.loading import load_lineup
 
 ESSENTIAL, USELESS = "flip", "scramble"
 SIZE = {"iterations": 20_000, "runs": 350, "jobs": 1}

@@ -24,9 +24,9 @@ import numpy as np
 from benchmarks.common import ROOT, Targets
 from benchmarks.race.beds import jitted
 from tests.simulated import simulate
-from tuner.parameters import defaults_of
-from tuner.runs import Case, Outcome, Params, Task
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case, Outcome, Params, Task
 
 RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 10, 20, 3
 FIRST_SEED = 3000  # Lower seeds are for development.

@@ -13,10 +13,10 @@ import numpy as np
 
 import tuner
 from benchmarks.common import SIMPLE, Targets
-from tuner.folder import PAGE, read_store
-from tuner.result import TuneResult
-from tuner.rounds import CANDIDATE, DEFAULTS
-from tuner.runs import OK, Case, Outcome, Run
+from tuner.core.runs import OK, Case, Outcome, Run
+from tuner.jobs.tune.answer import TuneResult
+from tuner.stages.validate import CANDIDATE, DEFAULTS
+from tuner.storage.folder import PAGE, read_store
 
 RUNS, CHECK_PAIRS, INSTANCES = 20_000, 2_000, 1_000
 
@@ -30,7 +30,7 @@ def grow(folder: Path) -> None:
 
     with closing(read_store(folder)) as store:
         result = TuneResult(store, folder)
-        box, check = result.model.box, result.check
+        box, check = result.model.search_space, result.check
         assert check is not None
         sides = ((DEFAULTS, result.defaults, 0.01), (CANDIDATE, check.candidate, 0.0))
         for side, params, excess in sides:

@@ -16,7 +16,7 @@ import solvers
 import tuner
 from benchmarks.common import SIMPLE, Targets
 from tests.simulated import Simulated, simulate, simulated_study
-from tuner.api import tune_study
+from tuner.api.running import tune_study
 
 RUN_TIME, JOBS = 0.05, 2
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from benchmarks.common import Targets
 from tests.simulated import ONE_KNOB, Simulated, simulate
-from tuner.probe import DefaultsFailError
+from tuner.stages.probe import DefaultsFailError
 
 # Noise in the logarithm of a score.
 NOISES = {

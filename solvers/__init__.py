@@ -1,45 +1,45 @@
 """Simulated annealing: one jitted loop, and the problems that run on it.
 
-Names load on first use, so that `solvers.errors` and `solvers.schedule` cost no numba import.
+Names load on first use, so that `solvers.common` and `solvers.parameters` import no numba.
 """
 
 from typing import TYPE_CHECKING
 
-from solvers.lazy import lazy_names
+from solvers.common.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from solvers.annealer import Result as Result
-    from solvers.annealer import anneal as anneal
+    from solvers.annealing.anneal import Result as Result
+    from solvers.annealing.anneal import anneal as anneal
     from solvers.api import score as score
     from solvers.api import solve as solve
-    from solvers.compiler import jit as jit
-    from solvers.drawing import Drawing as Drawing
-    from solvers.drawing import Layer as Layer
-    from solvers.errors import InfeasibleError as InfeasibleError
-    from solvers.errors import InputError as InputError
-    from solvers.loading import load_problem as load_problem
-    from solvers.rng import below as below
-    from solvers.rng import uniform as uniform
-    from solvers.step import REJECTED as REJECTED
-    from solvers.step import Step as Step
-    from solvers.step import accepts as accepts
+    from solvers.common.errors import InfeasibleError as InfeasibleError
+    from solvers.common.errors import InputError as InputError
+    from solvers.compile.jit import jit as jit
+    from solvers.kernel.rng import below as below
+    from solvers.kernel.rng import uniform as uniform
+    from solvers.kernel.step import REJECTED as REJECTED
+    from solvers.kernel.step import Step as Step
+    from solvers.kernel.step import accepts as accepts
+    from solvers.problems.drawing import Drawing as Drawing
+    from solvers.problems.drawing import Layer as Layer
+    from solvers.problems.loading import load_problem as load_problem
 
 _HOMES = {
-    "Drawing": "drawing",
-    "InfeasibleError": "errors",
-    "InputError": "errors",
-    "Layer": "drawing",
-    "REJECTED": "step",
-    "Result": "annealer",
-    "Step": "step",
-    "accepts": "step",
-    "anneal": "annealer",
-    "below": "rng",
-    "jit": "compiler",
-    "load_problem": "loading",
+    "Drawing": "problems.drawing",
+    "InfeasibleError": "common.errors",
+    "InputError": "common.errors",
+    "Layer": "problems.drawing",
+    "REJECTED": "kernel.step",
+    "Result": "annealing.anneal",
+    "Step": "kernel.step",
+    "accepts": "kernel.step",
+    "anneal": "annealing.anneal",
+    "below": "kernel.rng",
+    "jit": "compile.jit",
+    "load_problem": "problems.loading",
     "score": "api",
     "solve": "api",
-    "uniform": "rng",
+    "uniform": "kernel.rng",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from solvers.annealer import OnProgress, Result, anneal
-from solvers.best_file import read_best
-from solvers.errors import InfeasibleError, InputError, file_error
-from solvers.files import write_text
-from solvers.loading import load_problem
-from solvers.problem import Problem
-from solvers.seeds import best_of_seeds
-from solvers.settings import Budget, checked_count
-from solvers.stopwatch import stopwatch
+from solvers.annealing.anneal import OnProgress, Result, anneal
+from solvers.annealing.seeds import best_of_seeds
+from solvers.annealing.stopwatch import stopwatch
+from solvers.common.errors import InfeasibleError, InputError, file_error
+from solvers.common.files import write_text
+from solvers.parameters.best_file import read_best
+from solvers.parameters.settings import Budget, checked_count
+from solvers.problems.loading import load_problem
+from solvers.problems.problem import Problem
 
 DEFAULT_SECONDS = 10.0
 MAX_JOBS = 1024

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from solvers.walk import Walk
+from solvers.annealing.walk import Walk
 
 
 def boltzmann_distance(

@@ -8,7 +8,7 @@ import time
 
 import psutil
 
-from solvers.leftovers import end_tree
+from solvers.common.cleanup import end_tree
 
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

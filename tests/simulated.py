@@ -14,19 +14,19 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from solvers.schedule import temperature
-from tuner.api import identity_and_notes, tune_study
-from tuner.head_start import START
-from tuner.inspection import Inspection
-from tuner.options import default_batch
-from tuner.parameters import MIX_ROLE, Parameter
-from tuner.result import TuneResult
-from tuner.runner import Limit, Runner
-from tuner.runs import OK, Outcome
-from tuner.session import run_session
-from tuner.store import Store
-from tuner.study import Study
-from tuner.study_file import StudyFile
+from solvers.parameters.schedule import temperature
+from tuner.api.running import identity_and_notes, tune_study
+from tuner.config.options import default_batch
+from tuner.config.study_file import StudyFile
+from tuner.config.target import Study
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import MIX_ROLE, Parameter
+from tuner.core.runs import OK, Outcome
+from tuner.execution.runner import Limit, Runner
+from tuner.jobs.tune.answer import TuneResult
+from tuner.jobs.tune.plan import run_session
+from tuner.space.warm_start import START
+from tuner.storage.store import Store
 
 SCHEDULE = [
     Parameter("T0", 1.0, role="T0"),

@@ -9,10 +9,10 @@ import pytest
 from benchmarks import claims
 from solvers import anneal, load_problem
 from tests.boltzmann import boltzmann_distance
-from tuner.comparing.loading import load_lineup
-from tuner.parameters import defaults_of
-from tuner.runs import Case, Task
-from tuner.study import read_target
+from tuner.config.target import read_target
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case, Task
+from tuner.jobs.compare.loading import load_lineup
 
 STUDIES = sorted(claims.STUDIES.glob("*.toml"))
 PLAIN, CORRECTED = {"mix_corrected": 0}, {"mix_plain": 0}

@@ -2,33 +2,33 @@
 
 from typing import TYPE_CHECKING
 
-from solvers.lazy import lazy_names
+from solvers.common.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from tuner.api import report as report
-    from tuner.api import tune as tune
-    from tuner.checking import check as check
-    from tuner.comparing.api import compare as compare
-    from tuner.comparing.result import CompareResult as CompareResult
-    from tuner.exporting.api import export as export
-    from tuner.result import TuneResult as TuneResult
+    from tuner.api.checking import check as check
+    from tuner.api.comparing import compare as compare
+    from tuner.api.running import report as report
+    from tuner.api.running import tune as tune
+    from tuner.api.sweeping import sweep as sweep
+    from tuner.jobs.compare.answer import CompareResult as CompareResult
+    from tuner.jobs.sweep.answer import SweepResult as SweepResult
+    from tuner.jobs.tune.answer import TuneResult as TuneResult
+    from tuner.reporting.export.formats import export as export
     from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
-    from tuner.sweeping.api import sweep as sweep
-    from tuner.sweeping.result import SweepResult as SweepResult
 
 _HOMES = {
     "BlockSampler": "search.sampler",
-    "CompareResult": "comparing.result",
-    "SweepResult": "sweeping.result",
-    "TuneResult": "result",
-    "check": "checking",
-    "compare": "comparing.api",
-    "export": "exporting.api",
+    "CompareResult": "jobs.compare.answer",
+    "SweepResult": "jobs.sweep.answer",
+    "TuneResult": "jobs.tune.answer",
+    "check": "api.checking",
+    "compare": "api.comparing",
+    "export": "reporting.export.formats",
     "init": "scaffold.api",
-    "report": "api",
-    "sweep": "sweeping.api",
-    "tune": "api",
+    "report": "api.running",
+    "sweep": "api.sweeping",
+    "tune": "api.running",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

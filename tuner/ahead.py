@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable
 
-from tuner.journal import CREATE_TRIAL, SET_NOTE, SET_STATE, SET_TRIAL_NOTE, Log
+from tuner.storage.journal import CREATE_TRIAL, SET_NOTE, SET_STATE, SET_TRIAL_NOTE, Log
 
 
 class OffTrackError(Exception):

@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable
 
 from tuner.ahead import OffTrackError
-from tuner.probe import DefaultsFailError
-from tuner.runner import Runner
+from tuner.execution.runner import Runner
+from tuner.stages.probe import DefaultsFailError
 
 JOB = "job"  # the note that marks where an unfinished job began
 # Beyond these a resume would be slow. It goes on from all the runs instead, with new proposals.

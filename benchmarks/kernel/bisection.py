@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.spatial import KDTree
 
 from solvers import REJECTED, Step, accepts, below, jit
-from solvers.rng import Rng
+from solvers.kernel.rng import Rng
 
 OPTIONS = {"vertices": 2000}
 MEAN_DEGREE = 8

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
+from tuner.core.runs import Case, Params, Task, Value
 from tuner.objectives import Objective
-from tuner.parameters import MIX_ROLE, Parameter, defaults_of, shares
-from tuner.runs import Case, Params, Task, Value
 
 TUNING, JUDGING, FURTHER = 100, 64, 256
 INSTANCES = TUNING + JUDGING + FURTHER

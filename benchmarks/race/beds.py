@@ -19,11 +19,11 @@ from typing import Any
 from benchmarks.common import ROOT, SIMPLE
 from benchmarks.race.bed import INSTANCES, Bed
 from benchmarks.race.commands import channels_study, contest_study
-from solvers.problem import GENERATED
-from solvers.schedule import STARTING_SHAPE
-from tuner.parameters import MIX_ROLE, Parameter, shares
-from tuner.runs import Params
-from tuner.study import load_study
+from solvers.parameters.schedule import STARTING_SHAPE
+from solvers.problems.problem import GENERATED
+from tuner.config.target import load_study
+from tuner.core.parameters import MIX_ROLE, Parameter, shares
+from tuner.core.runs import Params
 
 DEVELOPMENT = ("tsp", "partition", "contest")
 CONFIRMATION = ("santa", "qap", "channels")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from benchmarks.race.bed import Bed
 from tests.simulated import simulate
-from tuner.runs import Params
+from tuner.core.runs import Params
 
 
 def ours(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Params]]:

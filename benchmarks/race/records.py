@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.race.bed import Bed
-from tuner.runs import Params
+from tuner.core.runs import Params
 
 RESULTS = Path(__file__).with_name("results")
 Record = dict[str, Any]

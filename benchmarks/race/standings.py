@@ -20,7 +20,7 @@ from scipy import stats
 from benchmarks.race.bed import Bed
 from benchmarks.race.records import Records, key_of
 from benchmarks.race.run import TUNERS
-from tuner.runs import Params
+from tuner.core.runs import Params
 
 TOP = 5
 _FURTHER = "further"

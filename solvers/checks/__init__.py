@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from solvers.cache import cache_folder
 from solvers.checks.audit import audit
 from solvers.checks.isolation import isolated
 from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch
 from solvers.checks.measures import measure
-from solvers.fingerprint import fingerprint
-from solvers.problem import Problem
+from solvers.compile.cache import cache_folder
+from solvers.compile.fingerprint import fingerprint
+from solvers.problems.problem import Problem
 
 __all__ = ["FAULT", "LINE", "WARNING", "Job", "Note", "full_check", "short_check"]
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from solvers.annealing.first_temperature import accepting_all
+from solvers.annealing.walk import Stretch, Walk
 from solvers.checks.bookkeeping import Bookkeeper, MoveFault, equal_shares
 from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
-from solvers.errors import InfeasibleError
-from solvers.heat import accepting_all
-from solvers.loop import ACCEPTED, IMPROVED, TRIES, WORSENED
-from solvers.problem import Problem
-from solvers.state import lasting_arrays
-from solvers.walk import Stretch, Walk
+from solvers.common.errors import InfeasibleError
+from solvers.kernel.loop import ACCEPTED, IMPROVED, TRIES, WORSENED
+from solvers.kernel.state import lasting_arrays
+from solvers.problems.problem import Problem
 
 # Each stage: (temperature in units of the usual one, progress)
 _COOLING = ((3.0, 0.1), (0.3, 0.5), (0.02, 0.99))

@@ -16,16 +16,16 @@ import numba
 import numpy as np
 import scipy  # Its parts load on first use, so workers do not pay for them.
 
-from solvers.acceptance import draw_threshold
+from solvers.annealing.first_temperature import accepting_all
+from solvers.annealing.walk import Walk
 from solvers.checks.bookkeeping import equal_shares
 from solvers.checks.job import Watch
-from solvers.compiler import jit
-from solvers.heat import accepting_all
-from solvers.intrinsics import borrowed
-from solvers.problem import Problem
-from solvers.state import lasting_arrays
-from solvers.step import REJECTED, Step
-from solvers.walk import Walk
+from solvers.compile.jit import jit
+from solvers.kernel.acceptance import draw_threshold
+from solvers.kernel.intrinsics import borrowed
+from solvers.kernel.state import lasting_arrays
+from solvers.kernel.step import REJECTED, Step
+from solvers.problems.problem import Problem
 
 _FALSE_ALARM = 1e-6
 _HEATS = (0.1, 0.03, 0.3, 1.0)  # in units of the starting temperature

@@ -7,16 +7,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from solvers.acceptance import draw_threshold
-from solvers.blame import explain
+from solvers.annealing.walk import Stretch, Walk
 from solvers.checks.job import Watch
-from solvers.compiler import interpreting, python_of
-from solvers.loop import ACCEPTED, GAIN
-from solvers.problem import Problem
-from solvers.rng import new_rng, seed_numba_generators
-from solvers.state import Snapshot, all_arrays, lasting_arrays
-from solvers.step import Step
-from solvers.walk import Stretch, Walk
+from solvers.compile.jit import interpreting, python_of
+from solvers.kernel.acceptance import draw_threshold
+from solvers.kernel.loop import ACCEPTED, GAIN
+from solvers.kernel.rng import new_rng, seed_numba_generators
+from solvers.kernel.state import Snapshot, all_arrays, lasting_arrays
+from solvers.kernel.step import Step
+from solvers.problems.problem import Problem
+from solvers.problems.user_errors import explain
 
 _LONGEST_STRETCH = 0.02  # seconds
 _EXACT_BELOW = 2.0**40

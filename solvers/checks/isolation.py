@@ -16,14 +16,14 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, BinaryIO, NamedTuple
 
-from solvers import step
 from solvers.checks.job import FAULT, Job, Note, Watch, about
-from solvers.compiler import jit
-from solvers.errors import InputError
-from solvers.files import check_room, needing_room
-from solvers.leftovers import new_folder, new_mark
-from solvers.loading import load_problem
-from solvers.problem import Problem
+from solvers.common.cleanup import new_folder, new_mark
+from solvers.common.errors import InputError
+from solvers.common.files import check_room, needing_room
+from solvers.compile.jit import jit
+from solvers.kernel import step
+from solvers.problems.loading import load_problem
+from solvers.problems.problem import Problem
 
 Check = Callable[[Problem, Job, Watch], Iterator[Note]]
 _PREPARING_SECONDS = 600.0

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from solvers.annealer import anneal
+from solvers.annealing.anneal import anneal
+from solvers.annealing.first_temperature import starting_temperature
+from solvers.annealing.walk import Walk
 from solvers.checks.bias import Bias, BiasMeter
 from solvers.checks.bookkeeping import equal_shares
 from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
-from solvers.heat import starting_temperature
-from solvers.problem import Problem
-from solvers.settings import END_MIX, MIX
-from solvers.walk import Walk
+from solvers.parameters.settings import END_MIX, MIX
+from solvers.problems.problem import Problem
 
 _RUN_SECONDS, _BIAS_SECONDS = 0.3, 1.5
 _SETTLING_STEPS = 30

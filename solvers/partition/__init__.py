@@ -1,5 +1,6 @@
 """Balanced k-way graph partitioning: the least cut under a limit on each block's weight."""
 
+from solvers.parameters.settings import Budget
 from solvers.partition.generator import generate
 from solvers.partition.instance import evaluate, features, read, scale
 from solvers.partition.moves import cluster, single, swap
@@ -8,7 +9,6 @@ from solvers.partition.pricing import priced
 from solvers.partition.solutions import format_solution, read_solution
 from solvers.partition.starts import start, start_from
 from solvers.partition.state import cost, feasible, solution
-from solvers.settings import Budget
 
 MOVES = [single, swap, cluster, priced]
 OPTIONS = {"k": 2, "imbalance": 3, "size": 1500, "start_share": 0.5, "proposals": "boundary"}

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below, uniform
+from solvers.kernel.state import freeze
 from solvers.partition.graph import MAX_WEIGHT, Graph, Integers
-from solvers.rng import Rng, below, uniform
-from solvers.state import freeze
 
 _MOST_SHRINKING = 2.5  # from one level to the next
 _STUCK = 0.9  # Coarsening ends at a level that keeps more than this share of the vertices.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from solvers.parameters.settings import checked_count
 from solvers.partition.graph import MAX_VERTICES, from_pairs
 from solvers.partition.instance import Instance, new_instance
-from solvers.settings import checked_count
 
 _MOST_NEAR_LINKS = 5
 

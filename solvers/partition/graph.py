@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import file_error
+from solvers.common.errors import file_error
 
 MAX_VERTICES = 20_000_000
 MAX_EDGES = 100_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
 from solvers.partition.graph import Graph, Integers
 
 

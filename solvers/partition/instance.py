@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import InfeasibleError, InputError, file_error
-from solvers.files import read_text
+from solvers.common.errors import InfeasibleError, InputError, file_error
+from solvers.common.files import read_text
+from solvers.parameters.settings import checked_count, checked_number
 from solvers.partition.graph import Graph, Integers
 from solvers.partition.matrix_market import BANNER, parse_matrix_market
 from solvers.partition.metis import parse_metis
-from solvers.settings import checked_count, checked_number
 
 
 class Instance(NamedTuple):

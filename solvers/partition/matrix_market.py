@@ -4,7 +4,7 @@ import io
 import re
 from pathlib import Path
 
-from solvers.errors import file_error
+from solvers.common.errors import file_error
 from solvers.partition.graph import Graph, check_header, from_pairs
 from solvers.partition.rows import content_lines, parse_rows
 

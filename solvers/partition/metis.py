@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import file_error
+from solvers.common.errors import file_error
 from solvers.partition.graph import MAX_WEIGHT, Graph, Integers, check_header, from_arcs
 from solvers.partition.rows import Line, content_lines, parse_rows
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.partition.proposals import pick_target, pick_vertex, waiting_slot
 from solvers.partition.state import MAX_CLUSTER, State, least_delta, shift, shift_delta
-from solvers.rng import Rng, below
-from solvers.step import REJECTED, Step, accepts
 
 
 @jit

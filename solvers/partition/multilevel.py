@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.acceptance import threshold_table
-from solvers.loop import ACCEPTED, TALLY_COLUMNS, build_loop
+from solvers.kernel.acceptance import threshold_table
+from solvers.kernel.loop import ACCEPTED, TALLY_COLUMNS, build_loop
+from solvers.kernel.rng import Rng
 from solvers.partition.coarsening import coarsen
 from solvers.partition.effort import level_seconds, try_seconds
 from solvers.partition.graph import Graph, Integers
 from solvers.partition.growth import grown_blocks
 from solvers.partition.pricing import priced
 from solvers.partition.state import State, feasible, state_of
-from solvers.rng import Rng
 
 _advance = build_loop([priced], feasible)
 _ONLY_MOVE = np.zeros(1, np.uint8)

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from solvers.errors import file_error
+from solvers.common.errors import file_error
 from solvers.partition.graph import Integers
 from solvers.partition.instance import Instance, block_loads
 

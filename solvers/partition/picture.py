@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from solvers.drawing import Drawing, Layer
 from solvers.partition.graph import Integers
 from solvers.partition.instance import Instance, block_loads
 from solvers.partition.layout import layout
+from solvers.problems.drawing import Drawing, Layer
 
 MAX_POINTS = 6000
 MAX_CUT_EDGES = 2000

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.partition.proposals import anywhere_slots, pick_target
 from solvers.partition.state import State, least_delta, shift, shift_delta
-from solvers.rng import Rng, below
-from solvers.step import REJECTED, Step, accepts
 
 # The slope and the fine, in units of a typical vertex's weight and of that of its edges
 _SLOPE, _FINE = 0.1, 0.03

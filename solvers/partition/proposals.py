@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below
 from solvers.partition.state import State
-from solvers.rng import Rng, below
 
 # Some proposals ignore the boundary, or isolated vertices and whole components could never move.
 _ANYWHERE_PERIOD = 32

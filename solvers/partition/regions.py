@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from solvers.kernel.state import freeze
 from solvers.partition.breeding import breed
 from solvers.partition.coarsening import coarsen, contract
 from solvers.partition.effort import bare_pass_seconds, short_pass_seconds
 from solvers.partition.graph import Graph, Integers, from_arcs
 from solvers.partition.multilevel import Multilevel, candidate_of
 from solvers.partition.state import state_of
-from solvers.state import freeze
 
 _REGION_BLOCKS = 10  # at most
 _MOST_ROUNDS = 8

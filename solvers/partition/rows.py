@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.errors import file_error
+from solvers.common.errors import file_error
 from solvers.partition.graph import Integers
 
 Line = tuple[int, str]  # its number in the file, and its text

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from solvers.errors import file_error
-from solvers.files import read_text
+from solvers.common.errors import file_error
+from solvers.common.files import read_text
 from solvers.partition.graph import Integers
 from solvers.partition.instance import Instance
 from solvers.partition.rows import content_lines, parse_rows

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from solvers.errors import InputError, unknown
+from solvers.common.errors import InputError, unknown
+from solvers.kernel.state import freeze
+from solvers.parameters.settings import Budget, checked_number
 from solvers.partition.breeding import breed
 from solvers.partition.effort import bare_pass_seconds, try_seconds
 from solvers.partition.graph import Integers
@@ -12,8 +14,6 @@ from solvers.partition.multilevel import Multilevel
 from solvers.partition.packing import shed_excess, within_limit
 from solvers.partition.regions import affordable_rounds, improve_regions
 from solvers.partition.state import State, state_of
-from solvers.settings import Budget, checked_number
-from solvers.state import freeze
 
 PROPOSALS = ("boundary", "uniform")
 _MOST_SECONDS = 60.0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
 from solvers.partition.graph import Graph, Integers
 
 MAX_CLUSTER = 256

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 from solvers.santa.rules import Integers, occupancies
 
 WAITING = -1

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from solvers.errors import InputError, file_error
+from solvers.common.errors import InputError, file_error
 from solvers.santa.instance import Instance, build_instance
 from solvers.santa.rules import (
     MAX_CHOICES,

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.parameters.settings import checked_count
 from solvers.santa.instance import Instance, build_instance
 from solvers.santa.rules import MAX_CHOICES, MAX_DAYS, MAX_OCCUPANCY, MIN_OCCUPANCY, check_limits
-from solvers.settings import checked_count
 
 DAYS = 30
 _SIZES = np.arange(2, 9)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
+from solvers.kernel.state import freeze
 from solvers.santa.construction import construct
 from solvers.santa.rules import (
     UNLISTED,
@@ -15,7 +16,6 @@ from solvers.santa.rules import (
     check_limits,
     preference_cost,
 )
-from solvers.state import freeze
 
 SWAP_RANKS = 5  # Families swap only among this many of their best choices.
 REPEATED = 1_000_000  # above any preference cost

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
 from solvers.santa.min_plus import NEVER, Costs, copy, least_sum, relax
 from solvers.santa.rules import Integers
 

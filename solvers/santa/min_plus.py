@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
 
 Costs = NDArray[np.int32]
 NEVER = 1 << 28  # Several of these can be added without overflow.

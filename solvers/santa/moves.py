@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.rng import Rng, below, bits
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below, bits
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.santa.instance import SWAP_RANKS
 from solvers.santa.rules import UNLISTED
 from solvers.santa.state import (
@@ -22,7 +23,6 @@ from solvers.santa.state import (
     rank_of,
     settle,
 )
-from solvers.step import REJECTED, Step, accepts
 
 # A new rank is the old one XOR a mask. That is its own inverse, so the proposal is symmetric, and
 # small masks keep a family among its best choices, where nearly all good moves are.

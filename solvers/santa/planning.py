@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
+from solvers.parameters.settings import Budget
 from solvers.santa.construction import mend
 from solvers.santa.instance import Instance
 from solvers.santa.propagation import FORCING_SWEEPS, Propagation
 from solvers.santa.rules import Integers, occupancies, preference_cost, ranks
 from solvers.santa.scoring import evaluate
-from solvers.settings import Budget
 
 _SHORTEST_ROUND, _USUAL_ROUND = 18, 90  # sweeps
 _MOST_ROUNDS = 100

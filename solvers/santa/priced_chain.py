@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.rng import Rng, below, uniform
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below, uniform
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.santa.shortlist import EXTRA, FAMILY, HERE, THERE
 from solvers.santa.state import LONGEST_CHAIN, State, accounting_weight, admit, place, settle
-from solvers.step import REJECTED, Step, accepts
 
 # All in units of cost.
 _REPAIR = 5.0  # what further links are expected to ask for undoing a day's shift

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import InputError
-from solvers.settings import checked_count
+from solvers.common.errors import InputError
+from solvers.parameters.settings import checked_count
 
 Integers = NDArray[np.integer[Any]]
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from solvers.drawing import Drawing, Layer
-from solvers.errors import InfeasibleError
+from solvers.common.errors import InfeasibleError
+from solvers.problems.drawing import Drawing, Layer
 from solvers.santa.instance import Instance
 from solvers.santa.rules import Integers, accounting_cost, occupancies, preference_cost, ranks
 

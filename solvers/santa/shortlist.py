@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.state import freeze
+from solvers.parameters.settings import checked_count
 from solvers.santa.instance import REPEATED, Instance, choice_costs
 from solvers.santa.rules import Integers
-from solvers.settings import checked_count
-from solvers.state import freeze
 
 # How undecided families are, in units of cost, at each step of the search for prices.
 _BLURS = np.append(np.geomspace(60, 4, 20), [4.0] * 10)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from solvers.parameters.settings import Budget, checked_number
 from solvers.santa.instance import Instance
 from solvers.santa.planning import plan, seconds_of, too_brief
 from solvers.santa.rules import Integers
 from solvers.santa.state import State, build_state
-from solvers.settings import Budget, checked_number
 
 ACCOUNTING_WEIGHT = 0.05
 START_SHARE = 0.3

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
+from solvers.kernel.step import Step
 from solvers.santa.instance import Instance
 from solvers.santa.rules import UNLISTED, Integers, occupancies, ranks
 from solvers.santa.shortlist import Shortlist, build_shortlist
-from solvers.step import Step
 
 LONGEST_CHAIN = 12
 _FULL_WEIGHT_AT = 0.8  # progress

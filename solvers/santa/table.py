@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.errors import file_error
-from solvers.files import read_text
+from solvers.common.errors import file_error
+from solvers.common.files import read_text
 from solvers.santa.rules import MAX_FAMILIES, Integers
 
 KEY = "family_id"

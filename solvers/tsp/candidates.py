@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
-from solvers.state import freeze
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
+from solvers.kernel.state import freeze
 from solvers.tsp.graph import Graph, graph_of, sparse_edges
 from solvers.tsp.instance import Instance
 from solvers.tsp.metric import Metric, distance, distances

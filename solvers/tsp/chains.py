@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
 from solvers.tsp.draft import (
     CITY,
     JOURNAL_ROOM,

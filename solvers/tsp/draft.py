@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
 from solvers.tsp.exchange import SHIFT, SIGN, Exchange, forms_tour, partner
 from solvers.tsp.links import Links
 from solvers.tsp.metric import Metric, distance

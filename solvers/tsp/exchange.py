@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
 
 MOST_ENDS = 8
 SHIFT, SIGN = range(2)  # They take a position p to SHIFT + SIGN * p.

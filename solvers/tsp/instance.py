@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import InfeasibleError
-from solvers.settings import checked_count
+from solvers.common.errors import InfeasibleError
+from solvers.parameters.settings import checked_count
 from solvers.tsp.metric import EUCLIDEAN, Metric, distances, legs, new_metric
 from solvers.tsp.neighbours import greedy_tour, nearest
 from solvers.tsp.presets import CANDIDATES, HEAT_POWER, USUAL_SIZE

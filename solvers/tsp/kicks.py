@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.rng import Rng, below, uniform
-from solvers.step import REJECTED, Step, accepts
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below, uniform
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.tsp.chains import repair
 from solvers.tsp.draft import apply, begin, undo_links, write_out
 from solvers.tsp.exchange import MOST_ENDS, partner

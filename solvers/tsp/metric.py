@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
-from solvers.state import freeze
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
+from solvers.kernel.state import freeze
 
 EUCLIDEAN, MATRIX, CEILING, ATT, GEO, MANHATTAN, MAXIMUM, XRAY1, XRAY2 = range(9)
 # EDGE_WEIGHT_TYPE: (kind, coordinates of each city)

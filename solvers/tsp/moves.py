@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.compiler import jit
-from solvers.rng import Rng, below, bits
-from solvers.step import REJECTED, Step, accepts
+from solvers.compile.jit import jit
+from solvers.kernel.rng import Rng, below, bits
+from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.tsp.links import relink
 from solvers.tsp.metric import distance
 from solvers.tsp.ring import carry, city_at, put, reverse, wrap

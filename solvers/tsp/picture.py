@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.drawing import Drawing, Layer
+from solvers.problems.drawing import Drawing, Layer
 from solvers.tsp.instance import Instance
 from solvers.tsp.metric import legs
 

@@ -1,6 +1,6 @@
 """The default settings, and how they follow a run's length."""
 
-from solvers.settings import Budget
+from solvers.parameters.settings import Budget
 
 CANDIDATES, DEPTH, REACH = 6, 30, 300
 USUAL_RUN = Budget(seconds=10.0)

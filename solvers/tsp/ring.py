@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
+from solvers.compile.jit import jit
 
 Place = Any  # Signed, so that it may step off the ring; numba's `int` keeps a uint32 unsigned.
 

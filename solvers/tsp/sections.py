@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import InputError, file_error
-from solvers.files import read_text
+from solvers.common.errors import InputError, file_error
+from solvers.common.files import read_text
 
 MAX_MAGNITUDE = 1e12
 _KEYS = "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|EDGE_DATA_FORMAT"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.state import freeze
+from solvers.kernel.state import freeze
 from solvers.tsp.metric import GEO, MATRIX, Metric
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.compiler import jit
-from solvers.intrinsics import borrowed
-from solvers.settings import Budget, checked_count
+from solvers.compile.jit import jit
+from solvers.kernel.intrinsics import borrowed
+from solvers.parameters.settings import Budget, checked_count
 from solvers.tsp.candidates import Candidates, find_candidates, no_candidates
 from solvers.tsp.draft import Draft, new_draft
 from solvers.tsp.exchange import Exchange, new_exchange

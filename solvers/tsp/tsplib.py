@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import file_error, unknown
+from solvers.common.errors import file_error, unknown
 from solvers.tsp.metric import GEO, MATRIX, WEIGHT_TYPES, Metric, new_metric
 from solvers.tsp.sections import Sections
 

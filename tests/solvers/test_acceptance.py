@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from solvers import anneal
-from solvers.acceptance import draw_threshold, threshold_table
-from solvers.compiler import jit
-from solvers.rng import new_rng
+from solvers.compile.jit import jit
+from solvers.kernel.acceptance import draw_threshold, threshold_table
+from solvers.kernel.rng import new_rng
 from tests.boltzmann import boltzmann_distance
 from tests.solvers.toys import JUMP, TOY, landscape, only
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from solvers import anneal, below, jit
-from solvers.pacing import Pacer
-from solvers.settings import Budget
+from solvers.annealing.pacing import Pacer
+from solvers.parameters.settings import Budget
 from tests.solvers.toys import JUMP, TOY, go, jump, landscape, rugged, toy
 
 HOT = {**JUMP, "T0": 1e6, "paramA": 0, "paramB": 1}  # The run ends far from its best.

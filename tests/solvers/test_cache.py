@@ -6,8 +6,8 @@ from types import ModuleType
 
 import pytest
 
-from solvers.cache import cache_warnings
-from solvers.fingerprint import fingerprint
+from solvers.compile.cache import cache_warnings
+from solvers.compile.fingerprint import fingerprint
 from tests.data import ROOT
 
 SOURCE = """
@@ -89,7 +89,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(cache):
 
 
 def test_old_and_least_used_entries_are_pruned_and_other_files_are_not(cache, monkeypatch):
-    monkeypatch.setattr("solvers.cache.MAX_BYTES", 25_000)
+    monkeypatch.setattr("solvers.compile.cache.MAX_BYTES", 25_000)
     days = {"a" * 32 + ".nbc": 1, "b" * 32 + ".nbc": 2, "c" * 32 + ".nbc": 3, "notes.nbc": 400}
     days |= {".anneal-tuner-0123.tmp": 1.5, "d" * 32 + ".tmp": 400}
     cache.mkdir()
@@ -105,7 +105,7 @@ SCRIPT = """
 from typing import NamedTuple
 import numpy as np
 from solvers import jit
-from solvers.fingerprint import fingerprint
+from solvers.compile.fingerprint import fingerprint
 from tests.solvers.toys import TOY
 
 class State(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from solvers import anneal, load_problem
-from solvers.loading import BUILT_IN
-from solvers.loop import ACCEPTED, GAIN
-from solvers.state import writable_arrays
-from solvers.walk import Walk
+from solvers.annealing.walk import Walk
+from solvers.kernel.loop import ACCEPTED, GAIN
+from solvers.kernel.state import writable_arrays
+from solvers.problems.loading import BUILT_IN
 
 TSP_SIMPLE_MOVES = ("mix_two_opt", "mix_or_opt", "mix_three_opt", "mix_swap")
 PARTITION_SIMPLE_MOVES = dict.fromkeys(("mix_single", "mix_swap", "mix_cluster"), 1)

@@ -6,9 +6,9 @@ import pytest
 
 import solvers
 from solvers import InputError, tsp
-from solvers.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
-from solvers.loading import load_problem
-from solvers.problem import Problem
+from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
+from solvers.problems.loading import load_problem
+from solvers.problems.problem import Problem
 
 SIZES = {"size": FeatureRange(25, 100)}
 ROOT = Formulas({"T0": Formula(POWER, 0.1, {"size": 0.5})}, SIZES)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from solvers import REJECTED, anneal, jit
-from solvers.schedule import temperature
+from solvers.parameters.schedule import temperature
 from tests.solvers.toys import toy
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers import REJECTED, accepts, below, jit, uniform
-from solvers.problem import Problem
+from solvers.problems.problem import Problem
 
 
 class State(NamedTuple):

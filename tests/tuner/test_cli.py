@@ -16,8 +16,8 @@ import solvers
 import tuner
 from tests.data import ROOT
 from tuner.cli import main
-from tuner.parameters import defaults_of
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
 
 SQUARE = "NAME: square\nTYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
 SQUARE += "1 0 0\n2 10 10\n3 0 10\n4 10 0\nEOF\n"

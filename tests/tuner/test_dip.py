@@ -1,6 +1,6 @@
 import numpy as np
 
-from tuner.dip import DipEstimate
+from tuner.space.temperature_posterior import TemperaturePosterior
 
 
 def test_a_lucky_frozen_walk_counts_once_however_often_it_is_repeated():
@@ -10,6 +10,6 @@ def test_a_lucky_frozen_walk_counts_once_however_often_it_is_repeated():
     def place(echoes):
         tried = np.append(-5.0 - np.arange(echoes), heats)
         results = np.append(np.full(echoes, costs[0]), costs)
-        return DipEstimate(-5.0, tried, results, np.zeros(len(tried), int)).place
+        return TemperaturePosterior(-5.0, tried, results, np.zeros(len(tried), int)).place
 
     assert place(6) == place(0) > -4

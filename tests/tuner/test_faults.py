@@ -15,9 +15,9 @@ import pytest
 import tuner
 from benchmarks.faults.project import Project
 from solvers import InputError
-from tuner.parameters import defaults_of
-from tuner.runs import Case, Task
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case, Task
 
 HANG = "touch hanging; (setsid sleep 600 &); env -i sleep 600\n"
 
@@ -101,7 +101,7 @@ def test_a_killed_workers_solver_is_ended_and_its_run_repeated(new_project):
 
 def test_a_run_of_a_problem_that_never_returns_is_one_failure(new_project, capfd):
     hanging = """
-import multiprocessing, os, time, tuner.objectives.jitted
+import multiprocessing, os, time, tuner.objectives.jitted.objective
 usual = start
 def start(weights, seed):
     if seed and multiprocessing.parent_process() and not os.path.exists("hung"):
@@ -109,7 +109,7 @@ def start(weights, seed):
         time.sleep(600)
     return usual(weights, seed)
 if multiprocessing.parent_process() and not os.path.exists("hung"):
-    tuner.objectives.jitted._HUNG_AFTER = 1.0
+    tuner.objectives.jitted.objective._HUNG_AFTER = 1.0
 """
     append(new_project("problem").home / "ring.py", hanging)
     runs = tuner.tune("study.toml", runs=3, iterations=9, jobs=1).runs
@@ -120,7 +120,7 @@ if multiprocessing.parent_process() and not os.path.exists("hung"):
 
 def test_a_start_may_take_its_share_of_a_long_run_which_counts_in_its_time(new_project):
     slow = """
-import multiprocessing, time, tuner.objectives.jitted
+import multiprocessing, time, tuner.objectives.jitted.objective
 usual = start
 def start(weights, seed, budget):
     time.sleep(2.5 * bool(budget.seconds))
@@ -129,7 +129,7 @@ def start(weights, seed, budget):
         pass
     return usual(weights, seed)
 if multiprocessing.parent_process():
-    tuner.objectives.jitted._HUNG_AFTER = 2.5
+    tuner.objectives.jitted.objective._HUNG_AFTER = 2.5
 """
     append(new_project("problem").home / "ring.py", slow)
     [run] = tuner.tune("study.toml", runs=1, run_time=1, jobs=1).runs.itertuples()

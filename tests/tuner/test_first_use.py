@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 import tuner
-from solvers import InputError, annealer
-from solvers.problem import Problem
+from solvers import InputError
+from solvers.annealing import anneal as annealer
+from solvers.problems.problem import Problem
 from tests.solvers.toys import TOY, cost, jump, only, rugged, start
 from tuner.cli import main
 from tuner.reporting.curves import Curves

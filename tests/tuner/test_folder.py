@@ -15,9 +15,9 @@ import tuner
 from solvers import InputError
 from tests.data import ROOT
 from tests.simulated import SCHEDULE, Simulated, simulate
-from tuner import api
-from tuner.folder import locked
-from tuner.parameters import Parameter
+from tuner.api import running as api
+from tuner.core.parameters import Parameter
+from tuner.storage.folder import locked
 
 FILES = ["best.json", "report.html", "runs.csv", "study.log", "trials.csv"]
 

@@ -11,12 +11,12 @@ import pytest
 from solvers import InputError
 from tests import simulated
 from tests.simulated import ONE_KNOB, SCHEDULE, InlinePool, Simulated, annealer, bowl, simulate
-from tuner import api
-from tuner.head_start import START
-from tuner.parameters import MIX_ROLE, Parameter
-from tuner.reporting.page import page_of
-from tuner.runner import Runner
-from tuner.session import run_session
+from tuner.api import running as api
+from tuner.core.parameters import MIX_ROLE, Parameter
+from tuner.execution.runner import Runner
+from tuner.jobs.tune.plan import run_session
+from tuner.reporting.tune.page import page_of
+from tuner.space.warm_start import START
 
 T0 = Parameter("T0", 1.0, role="T0")
 SEEDLESS = {"obeys_seed": None, "reads_seed": False}
@@ -226,11 +226,11 @@ def test_the_order_in_which_runs_finish_changes_nothing(solver, out_of_order):
 def test_nor_does_it_when_a_formula_turns_up_only_at_the_end(out_of_order, monkeypatch):
     def only_at_the_end(runner, tuning):
         if runner.spent > 130:
-            late = replace(tuning.space.dependence, slopes={"x": {"N": 0.01}})
-            tuning.space.dependence = late
-            runner.store.note("dependence", late.to_json())
+            late = replace(tuning.space.feature_model, slopes={"x": {"N": 0.01}})
+            tuning.space.feature_model = late
+            runner.store.note("feature_model", late.to_json())
 
-    monkeypatch.setattr("tuner.adapting.adaptation._refit", only_at_the_end)
+    monkeypatch.setattr("tuner.stages.formulas._refit", only_at_the_end)
     one, many = (simulate(Featured(bowl), ONE_KNOB, runs=200, jobs=jobs) for jobs in (1, 12))
     assert one.check.formulas
     assert one.best() == many.best()

@@ -3,10 +3,10 @@ import math
 import pytest
 
 import tuner
-from solvers.errors import InputError
-from solvers.schedule import temperature
+from solvers.common.errors import InputError
+from solvers.parameters.schedule import temperature
 from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, simulate
-from tuner.parameters import MIX_ROLE, Parameter
+from tuner.core.parameters import MIX_ROLE, Parameter
 
 
 @pytest.fixture(scope="module")

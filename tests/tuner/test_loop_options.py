@@ -7,12 +7,12 @@ import pytest
 
 import solvers
 from benchmarks.common import SIMPLE
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 from tests.simulated import Simulated, simulate
-from tuner.parameters import defaults_of
-from tuner.runs import Case, Task
-from tuner.space import Space
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case, Task
+from tuner.space.space import ParameterSpace
 
 
 def study_of(folder, text, **options):
@@ -21,7 +21,7 @@ def study_of(folder, text, **options):
 
 
 def tuned(study):
-    return {parameter.name for parameter in Space(study.parameters).tuned}
+    return {parameter.name for parameter in ParameterSpace(study.parameters).tuned}
 
 
 def test_they_are_absent_unless_asked_for():

@@ -8,7 +8,7 @@ import time
 import psutil
 
 from tests.simulated import ONE_KNOB, Simulated, bowl, simulated_study
-from tuner.api import tune_study
+from tuner.api.running import tune_study
 
 
 def workers():

@@ -8,7 +8,7 @@ import pytest
 import tuner
 from solvers import InputError
 from tests.data import ROOT
-from tuner.study import load_study
+from tuner.config.target import load_study
 
 EXAMPLE = ROOT / "studies" / "qap"
 SIGN_SLIP = """
@@ -45,7 +45,7 @@ def test_the_example_study_runs_on_the_code_that_it_started_with(tmp_path, monke
         (folder / "qap.py").write_text("half an edit (")
         return study
 
-    monkeypatch.setattr("tuner.api.load_study", load_then_break)
+    monkeypatch.setattr("tuner.api.running.load_study", load_then_break)
     tuner.tune(folder / "qap.toml", iterations=5000, runs=24, jobs=1, out=tmp_path / "out")
     runs = pd.read_csv(tmp_path / "out" / "runs.csv")
     assert len(runs) > 20

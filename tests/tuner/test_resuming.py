@@ -12,10 +12,11 @@ from tests.simulated import ONE_KNOB, SCHEDULE, InlinePool, Simulated, bowl, sim
 from tests.tuner.adapting.test_formulas import Sized, following
 from tests.tuner.comparing.lineups import compared, of_moves
 from tests.tuner.sweeping.solver import swept
-from tuner import api, resuming
-from tuner.runner import Runner
-from tuner.store import Store
-from tuner.sweeping.ladder import ITERATIONS, Ladder
+from tuner import resuming
+from tuner.api import running as api
+from tuner.execution.runner import Runner
+from tuner.jobs.sweep.lengths import ITERATIONS, Ladder
+from tuner.storage.store import Store
 
 
 def tuned(out, solver=None, parameters=SCHEDULE, pool=InlinePool, **options):
@@ -37,9 +38,9 @@ JOBS = {
 @pytest.fixture
 def no_files(monkeypatch):
     """Pages take far longer than these studies."""
-    for module in ("tuner.api", "tuner.comparing.api"):
+    for module in ("tuner.api.running", "tuner.api.comparing"):
         monkeypatch.setattr(f"{module}.write_files", lambda result: None)
-    monkeypatch.setattr("tuner.sweeping.api.write_sweep", lambda result: result)
+    monkeypatch.setattr("tuner.api.sweeping.write_sweep", lambda result: result)
 
 
 def record(folder):

@@ -7,7 +7,7 @@ import pytest
 
 from solvers import InputError
 from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, simulate
-from tuner.evidence import observations
+from tuner.space.observations import observations
 
 SAMPLERS = ["block", "tpe", "cmaes", "random", "colun"]
 SOLVERS = {

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tuner.declarations import declared, mix_parameters, with_settings
-from tuner.space import Space
-from tuner.study_file import ParameterEntry
+from tuner.config.declarations import declared, mix_parameters, with_settings
+from tuner.config.study_file import ParameterEntry
+from tuner.space.space import ParameterSpace
 
 TABLES = {
     "T0": {"default": 2000},
@@ -23,7 +23,7 @@ TABLES = {
 def space_of(**fixed):
     parameters = [declared(name, ParameterEntry(**table), "") for name, table in TABLES.items()]
     parameters += mix_parameters({"flip": 2, "swap": 1, "kick": 1}, "")
-    return Space(with_settings(parameters, fixed, ""))
+    return ParameterSpace(with_settings(parameters, fixed, ""))
 
 
 def mix_total(params):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solvers.errors import InputError
-from tuner.study import load_study
+from solvers.common.errors import InputError
+from tuner.config.target import load_study
 
 STUDY = """instances = ["in/*.txt"]
 [command]

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from tests.simulated import ONE_KNOB, Simulated, bowl, noise_only, simulate
-from tuner.runs import Case, Outcome, Run
-from tuner.statistics import Pair, paired_gain
-from tuner.verdict import judge
+from tuner.core.runs import Case, Outcome, Run
+from tuner.stats.gain import Pair, paired_gain
+from tuner.stats.verdict import judge
 
 
 def verdict(old, new, instances=None, direction="minimize"):

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 from tuner.cli import checking, exporting, scaffolding, solving, studies, sweeping
 
 app = typer.Typer(

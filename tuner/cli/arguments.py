@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from solvers.errors import InputError
-from tuner.parameters import parse_value
+from solvers.common.errors import InputError
+from tuner.core.parameters import parse_value
 
 INTERRUPTED = 130
 _USUAL_STUDY = "anneal-tuner.toml"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from tuner.cli.studies import run_job, with_job_options
-from tuner.parameters import parse_value
+from tuner.core.parameters import parse_value
 
 _HELP = "{} for one run: a list, or one length L for L/16, L/4, L and 4L."
 RunTimes = Annotated[list[str] | None, Option(metavar="S,S,...", help=_HELP.format("Seconds"))]

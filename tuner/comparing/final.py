@@ -6,8 +6,8 @@ A comparison that is given much more budget tunes further, and holds a new final
 from collections.abc import Iterator
 from itertools import count
 
-from tuner.runs import Params, Run, Trial
-from tuner.store import Store
+from tuner.core.runs import Params, Run, Trial
+from tuner.storage.store import Store
 
 
 class Final:

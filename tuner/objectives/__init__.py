@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from solvers.drawing import Drawing
-from solvers.errors import file_error
-from tuner.inspection import Inspection
-from tuner.parameters import Parameter
-from tuner.runs import Outcome, Params, Task
+from solvers.common.errors import file_error
+from solvers.problems.drawing import Drawing
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Outcome, Params, Task
 
 
 class Objective(Protocol):

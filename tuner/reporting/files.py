@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tuner.comparing.result import CompareResult
-from tuner.folder import BEST, COMPARISON, PAGE, RUNS, TRIALS
-from tuner.publishing import publish, publishing
-from tuner.reporting.comparison import comparison_page
-from tuner.reporting.page import page_of
-from tuner.result import TuneResult
+from tuner.jobs.compare.answer import CompareResult
+from tuner.jobs.tune.answer import TuneResult
+from tuner.reporting.compare.page import comparison_page
+from tuner.reporting.tune.page import page_of
+from tuner.storage.folder import BEST, COMPARISON, PAGE, RUNS, TRIALS
+from tuner.storage.publishing import publish, publishing
 
 _FORMULA_START = r"^(?=[=+\-@\t\r])"
 

@@ -4,7 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from solvers.schedule import STARTING_SHAPE
+from solvers.parameters.schedule import STARTING_SHAPE
 from tuner.scaffold.languages import Language
 from tuner.scaffold.parameter_tables import role_of
 from tuner.scaffold.starter import lines_to_copy, reader_lines

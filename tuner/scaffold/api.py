@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from solvers.errors import InputError, file_error, unknown
-from tuner.command.pahcer import COMPANION, CONFIG
+from solvers.common.errors import InputError, file_error, unknown
+from tuner.objectives.command.pahcer import COMPANION, CONFIG
 from tuner.scaffold.draft import Draft
 from tuner.scaffold.languages import LANGUAGES, language_of
 from tuner.scaffold.roles import is_problem_file, solvers_in

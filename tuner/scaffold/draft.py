@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tuner.command.environment import as_text
-from tuner.command.loading import ASSUMED
-from tuner.command.pahcer import CONFIG
+from tuner.objectives.command.environment import as_text
+from tuner.objectives.command.loading import ASSUMED
+from tuner.objectives.command.pahcer import CONFIG
 from tuner.scaffold.advice import advise
 from tuner.scaffold.languages import language_of, program_from
 from tuner.scaffold.parameter_tables import parameter_tables, tunable

@@ -7,8 +7,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from tuner.config.study_file import read_toml
 from tuner.scaffold.survey import Survey
-from tuner.study_file import read_toml
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from solvers.errors import InputError
-from solvers.settings import MIX
-from tuner.command.environment import as_text, check_names
+from solvers.common.errors import InputError
+from solvers.parameters.settings import MIX
+from tuner.objectives.command.environment import as_text, check_names
 from tuner.scaffold.variables import Variable
 
 _HEAT = r"(t|temp|temperature)"

@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from solvers.files import read_text
+from solvers.common.files import read_text
 from tuner.scaffold.languages import Language
 
 STARTER_LANGUAGES = ("python", "cpp", "rust")

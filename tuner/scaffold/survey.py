@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from solvers.errors import InputError
-from solvers.files import read_text
+from solvers.common.errors import InputError
+from solvers.common.files import read_text
 
 _DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
 _SKIPPED = re.compile(r"\..*|target|reports|venv|node_modules|__pycache__|out(puts?)?|err|pahcer")

@@ -1,4 +1,4 @@
-"""The box that a search works in, and its mapping to the unit cube."""
+"""The search_space that a search works in, and its mapping to the unit cube."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -35,10 +35,10 @@ class Axis:
     floor: float | None = None  # how far the range may widen; None for not at all
     ceiling: float | None = None
     simplex: str | None = None  # Axes of one simplex are the square roots of shares of a whole.
-    family: str | None = None  # Axes of one family are expected to interact.
+    interaction_group: str | None = None  # Axes of one interaction_group are expected to interact.
     weight: float = 1.0  # how much it is expected to matter
-    firmness: float = 1.0  # how sure we are of `centre`
-    proven: bool = False  # `centre` has done well before, so leaving it takes evidence
+    prior_curvature: float = 1.0  # how sure we are of `centre`
+    trusted_centre: bool = False  # `centre` has done well before, so leaving it takes evidence
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":
@@ -121,7 +121,7 @@ class Axis:
         return axis
 
 
-class Box:
+class SearchSpace:
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes = tuple(axes)
         groups = dict.fromkeys(axis.simplex for axis in axes if axis.simplex is not None)
@@ -141,7 +141,7 @@ class Box:
         return {axis.name: axis.from_unit(unit) for axis, unit in zip(self.axes, row, strict=True)}
 
     def snap(self, rows: Array) -> Array:
-        """Return the nearest points that are in the box and exist."""
+        """Return the nearest points that are in the search_space and exist."""
         rows = np.clip(rows, 0.0, 1.0)
         for index in self._discrete:
             rows[:, index] = self.axes[index].snap(rows[:, index])

@@ -10,7 +10,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from tuner.search.axes import Array, Axis, Box
+from tuner.search.axes import Array, Axis, SearchSpace
 
 MARGIN = 0.25  # Runs this far outside the unit cube still say something about its faces.
 _SMOOTHER_IN_A_MIX = 0.6
@@ -47,22 +47,22 @@ def _size(axis: Axis, runs: int) -> int:
 class Basis:
     """Columns are each axis's curve, then the pair terms, then a bowl for each axis."""
 
-    def __init__(self, box: Box, runs: int) -> None:
-        self._box = box
-        self._sizes = [_size(axis, runs) for axis in box.axes]
+    def __init__(self, search_space: SearchSpace, runs: int) -> None:
+        self._box = search_space
+        self._sizes = [_size(axis, runs) for axis in search_space.axes]
         starts = np.cumsum([0, *self._sizes])
         terms = []
-        for (i, a), (j, b) in combinations(enumerate(box.axes), 2):
-            related = a.family is not None and a.family == b.family
+        for (i, a), (j, b) in combinations(enumerate(search_space.axes), 2):
+            related = a.interaction_group is not None and a.interaction_group == b.interaction_group
             for m, n in product(range(min(self._sizes[i], 4)), range(min(self._sizes[j], 4))):
                 order = (0 if a.choices else m) + (0 if b.choices else n) - 2 * related
                 if order <= 1 + (runs > 400):
                     terms.append((order, starts[i] + m, starts[j] + n, i, j, related))
         table = np.array(sorted(terms)[:_MAX_PAIR_TERMS], dtype=np.intp).reshape(-1, 6)
         _, self._left, self._right, self.left_axis, self.right_axis, self.related = table.T
-        self.curve_axis = np.repeat(np.arange(len(box)), self._sizes)
-        self.axis_weights = np.array([axis.weight for axis in box.axes])
-        self._is_choice = np.array([bool(axis.choices) for axis in box.axes])
+        self.curve_axis = np.repeat(np.arange(len(search_space)), self._sizes)
+        self.axis_weights = np.array([axis.weight for axis in search_space.axes])
+        self._is_choice = np.array([bool(axis.choices) for axis in search_space.axes])
 
     def __call__(self, rows: Array) -> Array:
         places = np.rint((rows + MARGIN) / (1 + 2 * MARGIN) * (_GRID - 1)).astype(np.intp)

@@ -12,8 +12,8 @@ from optuna.search_space import IntersectionSearchSpace
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from tuner.search.axes import Axis, Box, Point
-from tuner.search.model import Model, Observation
+from tuner.search.axes import Axis, Point, SearchSpace
+from tuner.search.surrogate import Observation, Surrogate
 
 BLOCK = "block"
 _REACH = 0.42
@@ -22,7 +22,7 @@ _FEWEST_CANDIDATES, _MOST_CANDIDATES = 56, 256
 
 
 class BlockSampler(BaseSampler):
-    """Thompson sampling from `tuner.search.model.Model`.
+    """Thompson sampling from `tuner.search.surrogate.Surrogate`.
 
     Trials with the same user attribute ``"block"`` (an instance and seed, say) are compared with
     each other only. Failed trials count as the worst. `axes` may describe the search space
@@ -33,7 +33,7 @@ class BlockSampler(BaseSampler):
         self, seed: int | None = None, axes: Sequence[Axis] = (), by_size: bool = False
     ) -> None:
         self.axes = tuple(axes)
-        self.model: Model | None = None
+        self.model: Surrogate | None = None
         self._by_size = by_size
         self._rng = np.random.default_rng(seed)
         self._independent = RandomSampler(seed)
@@ -66,8 +66,8 @@ class BlockSampler(BaseSampler):
             return {}
         axes = self.axes or tuple(Axis.from_distribution(*item) for item in search_space.items())
         with self._lock:
-            if not self._queue or self.model is None or self.model.box.axes != axes:
-                self._refit(study, Box(axes))
+            if not self._queue or self.model is None or self.model.search_space.axes != axes:
+                self._refit(study, SearchSpace(axes))
             return self._queue.pop()
 
     def sample_independent(
@@ -80,9 +80,9 @@ class BlockSampler(BaseSampler):
         self._raise_error_if_multi_objective(study)
         return self._independent.sample_independent(study, trial, param_name, param_distribution)
 
-    def _refit(self, study: Study, box: Box) -> None:
+    def _refit(self, study: Study, search_space: SearchSpace) -> None:
         sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
-        names = {axis.name for axis in box.axes}
+        names = {axis.name for axis in search_space.axes}
         observations = [
             Observation(
                 t.params, math.nan if t.value is None else sign * t.value, t.user_attrs.get(BLOCK)
@@ -91,9 +91,11 @@ class BlockSampler(BaseSampler):
             if names <= t.params.keys()
         ]
         earlier = self.model
-        if earlier is not None and [a.name for a in earlier.box.axes] != [a.name for a in box.axes]:
+        if earlier is not None and [a.name for a in earlier.search_space.axes] != [
+            a.name for a in search_space.axes
+        ]:
             earlier = None
-        self.model = model = Model(box, observations, self._by_size, earlier)
+        self.model = model = Surrogate(search_space, observations, self._by_size, earlier)
         # The model changes slowly once it has many runs, so the cost of each refit is shared out.
         count = max(4, len(observations) // 16)
         # Early on, a small choice keeps the points far apart, which shows the slopes soonest.
@@ -105,7 +107,7 @@ class BlockSampler(BaseSampler):
                 [
                     model.around(model.best_row, rng, choice, _REACH),
                     model.around(model.best_row, rng, choice // 4, _REACH * 0.1 ** rng.random()),
-                    box.snap(rng.random((choice // 8, len(box)))),
+                    search_space.snap(rng.random((choice // 8, len(search_space)))),
                 ]
             )
             surfaces = model.draws(rows, rng, min(count, 16))
@@ -113,4 +115,4 @@ class BlockSampler(BaseSampler):
             # the points whose loss is within the noise, which show its slopes.
             surfaces -= _SOFTNESS * model.noise * rng.gumbel(size=surfaces.shape)
             chosen = dict.fromkeys(np.argmin(surfaces, axis=0).tolist())
-            self._queue += [box.from_unit(rows[index]) for index in chosen]
+            self._queue += [search_space.from_unit(rows[index]) for index in chosen]

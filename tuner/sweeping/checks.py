@@ -7,8 +7,8 @@ then starts a new check on new seeds.
 from collections.abc import Iterator, Mapping
 from itertools import count
 
-from tuner.runs import Params, Run, Trial
-from tuner.store import Store
+from tuner.core.runs import Params, Run, Trial
+from tuner.storage.store import Store
 
 DEFAULTS, TUNED, DOUBLED = SIDES = ("defaults", "tuned", "doubled")
 Side = tuple[int, str]  # the number of a length, and one of SIDES

@@ -2,11 +2,11 @@
 
 from threadpoolctl import threadpool_limits
 
-from tuner.folder import PAGE, RUNS, SWEEP_TABLE
-from tuner.publishing import publish
+from tuner.jobs.sweep.answer import SweepResult
 from tuner.reporting.files import write_csv
-from tuner.sweeping.page import page_of
-from tuner.sweeping.result import SweepResult
+from tuner.reporting.sweep.page import page_of
+from tuner.storage.folder import PAGE, RUNS, SWEEP_TABLE
+from tuner.storage.publishing import publish
 
 
 def write_sweep(result: SweepResult) -> SweepResult:

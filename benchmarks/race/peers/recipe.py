@@ -14,7 +14,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.race.bed import Bed
-from tuner.runs import Case, Params
+from tuner.core.runs import Case, Params
 
 _COARSE = np.geomspace(0.01, 100, 9).tolist()
 _FINE = np.geomspace(0.2, 5, 7).tolist()

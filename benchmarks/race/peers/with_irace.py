@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.race.bed import TUNING, Bed
-from tuner.runs import Case, Params
+from tuner.core.runs import Case, Params
 
 _SCRIPT = Path(__file__).with_name("irace.R")
 

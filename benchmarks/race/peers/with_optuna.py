@@ -19,8 +19,8 @@ import numpy as np
 import optuna
 
 from benchmarks.race.bed import Bed
-from tuner.parameters import Parameter
-from tuner.runs import Params
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Params
 
 TPE_CASES = 20
 CMAES_CASES = 4

@@ -19,7 +19,7 @@ from smac.model.random_forest.random_forest import EPMRandomForest
 from smac.runhistory import TrialValue
 
 from benchmarks.race.bed import Bed
-from tuner.runs import Case, Params
+from tuner.core.runs import Case, Params
 
 
 def _mean_over_instances(forest: Any, points: Any, features: Any, log_y: bool) -> Any:

@@ -7,7 +7,7 @@ from solvers import load_problem
 from solvers.checks import FAULT, LINE, WARNING, Job, full_check, short_check
 from solvers.checks.audit import audit
 from solvers.checks.job import Watch
-from solvers.loading import BUILT_IN
+from solvers.problems.loading import BUILT_IN
 from tests.solvers.toys import jump, start, toy
 
 BUGS = Path(__file__).with_name("bugs.py")

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solvers import REJECTED, InfeasibleError, InputError, Step, anneal, load_problem, score, solve
+from solvers.kernel.rng import new_rng
+from solvers.kernel.state import writable_arrays
 from solvers.partition.graph import from_arcs
 from solvers.partition.instance import new_instance
-from solvers.rng import new_rng
-from solvers.state import writable_arrays
 from tests.boltzmann import boltzmann_distance
 
 PROBLEM = load_problem("partition")

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solvers import InputError, anneal, load_problem, solve
+from solvers.annealing.walk import Walk
+from solvers.kernel.rng import new_rng
+from solvers.kernel.state import freeze
+from solvers.parameters.settings import Budget
 from solvers.partition.coarsening import coarsen
 from solvers.partition.graph import MAX_WEIGHT, from_arcs, from_pairs
 from solvers.partition.instance import new_instance
 from solvers.partition.packing import shed_excess
-from solvers.rng import new_rng
-from solvers.settings import Budget
-from solvers.state import freeze
-from solvers.walk import Walk
 
 PROBLEM = load_problem("partition")
 SIMPLE = {"start_share": 0, "mix_priced": 0}

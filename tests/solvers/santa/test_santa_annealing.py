@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from solvers import InfeasibleError, InputError, anneal, load_problem
-from solvers.loop import ACCEPTED, WORSENED
+from solvers.annealing.walk import Walk
+from solvers.kernel.loop import ACCEPTED, WORSENED
 from solvers.santa.instance import build_instance
-from solvers.walk import Walk
 from tests.boltzmann import boltzmann_distance
 
 santa = load_problem("santa")

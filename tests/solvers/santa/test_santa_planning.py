@@ -7,8 +7,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from solvers import InfeasibleError, InputError, anneal, load_problem, solve
+from solvers.parameters.settings import Budget
 from solvers.santa.instance import build_instance
-from solvers.settings import Budget
 from tests.data import DATA, needs_data
 
 santa = load_problem("santa")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from solvers.formulas import Formulas
-from solvers.schedule import temperature
+from solvers.parameters.formulas import Formulas
+from solvers.parameters.schedule import temperature
 from tests.simulated import ONE_KNOB, Simulated, annealer, simulate
 
 SIZES = np.geomspace(10, 1000, 80)[np.random.default_rng(0).permutation(80)].tolist()

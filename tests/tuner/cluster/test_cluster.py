@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 import tuner
 from solvers import InputError
 from tests.loopback import wait_for
-from tuner.folder import read_store
+from tuner.storage.folder import read_store
 
 dask = pytest.importorskip("dask")
 

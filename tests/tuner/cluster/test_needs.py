@@ -10,9 +10,9 @@ import pytest
 
 import tuner
 from solvers import InputError
-from tuner.command.needs import needed_paths
-from tuner.runs import Case, Task
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.runs import Case, Task
+from tuner.objectives.command.shipping import needed_paths
 
 PRIVATE = (
     ".env",
@@ -94,7 +94,7 @@ def test_pahcers_tools_travel_as_source(project):
 
 def test_a_pahcer_project_runs_from_its_parcel_alone(project, tmp_path):
     pytest.importorskip("cloudpickle")
-    from tuner.cluster.parcel import Parcel, unpack
+    from tuner.execution.dask.bundle import Bundle, unpack
 
     source = project.write("main.sh", "#!/bin/sh\necho $(($(cat) * 10))")
     project.write("tools/vis.sh", 'echo Score = $(($(cat "$1") + $(cat "$2")))')
@@ -102,7 +102,7 @@ def test_a_pahcer_project_runs_from_its_parcel_alone(project, tmp_path):
     config = PAHCER.format(build="cp", arguments=arguments, scorer="sh", before='"vis.sh"')
     with closing(load_study(project.write("pahcer_config.toml", config), (), {}).objective) as here:
         here.prepare({})
-        with closing(Parcel(here, {}, [])) as parcel:
+        with closing(Bundle(here, {}, [])) as parcel:
             (tmp_path / "parcel").write_bytes(b"".join(chunk for _, chunk in parcel.chunks()))
     project.home.rename(tmp_path / "gone")
     there, defaults = unpack(tmp_path / "parcel", tmp_path / "worker")
@@ -130,5 +130,5 @@ def test_a_missing_extra_is_named(project, monkeypatch):
 
 
 def test_nothing_imports_dask_unless_asked():
-    code = "import sys, tuner.cli, tuner.api; sys.exit('dask' in sys.modules)"
+    code = "import sys, tuner.cli, tuner.api.running; sys.exit('dask' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.simulated import InlinePool, Simulated, annealer, simulate, simulated_study
-from tuner.api import tune_study
+from tuner.api.running import tune_study
 
 
 class WithSizes(Simulated):

@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tuner.parameters import defaults_of
-from tuner.runs import Case, Task
-from tuner.study import load_study
+from tuner.config.target import load_study
+from tuner.core.parameters import defaults_of
+from tuner.core.runs import Case, Task
 
 
 class Project:

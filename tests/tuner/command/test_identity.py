@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 
 MAIN = """
     #include <cstdio>

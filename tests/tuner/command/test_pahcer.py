@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 
 HEAD = r"""
 [general]

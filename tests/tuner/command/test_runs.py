@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from solvers.errors import InputError
-from tuner.command import capture
+from solvers.common.errors import InputError
+from tuner.objectives.command import capture
 
 PARAMS = """
 [params]
@@ -208,7 +208,7 @@ def test_a_program_that_cannot_start(project, run, cause):
 
 
 def test_workers_load_no_heavy_library():
-    code = "import sys, tuner.worker, tuner.command.objective; print(*sys.modules)"
+    code = "import sys, tuner.execution.worker, tuner.objectives.command.objective; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "numpy", "optuna", "pandas"} & set(loaded)
 

@@ -3,14 +3,14 @@
 import math
 
 from tests.simulated import InlinePool, Simulated, simulated_runner
-from tuner.comparing.api import compare_lineup
-from tuner.comparing.result import CompareResult
-from tuner.comparing.session import run_comparison
-from tuner.comparing.strategies import Lineup, Strategy, all_parameters
-from tuner.declarations import mix_parameters, with_settings
-from tuner.parameters import Parameter
-from tuner.study import Study
-from tuner.study_file import StudyFile
+from tuner.api.comparing import compare_lineup
+from tuner.config.declarations import mix_parameters, with_settings
+from tuner.config.study_file import StudyFile
+from tuner.config.target import Study
+from tuner.core.parameters import Parameter
+from tuner.jobs.compare.answer import CompareResult
+from tuner.jobs.compare.plan import run_comparison
+from tuner.jobs.compare.strategies import Lineup, Strategy, all_parameters
 
 MOVES = ("core", "idle", "harm")
 

@@ -7,7 +7,7 @@ from tests.tuner.comparing.lineups import compared, of_solvers
 from tests.tuner.reporting import test_browser
 from tests.tuner.reporting.studies import MARKUP
 from tests.tuner.reporting.test_browser import MARKS_IN_EACH_PLOT, browser, opened  # noqa: F401
-from tuner.reporting.comparison import comparison_page
+from tuner.reporting.compare.page import comparison_page
 
 pytestmark = test_browser.pytestmark
 

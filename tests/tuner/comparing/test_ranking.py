@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tuner
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 from tests.simulated import ONE_KNOB, bowl, noise_only
 from tests.tuner.comparing.lineups import compared, of_moves, of_solvers, planted
 

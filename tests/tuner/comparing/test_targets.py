@@ -9,11 +9,11 @@ import pytest
 import solvers
 import tuner
 from benchmarks.common import SIMPLE
-from solvers.errors import InputError
+from solvers.common.errors import InputError
 from tests.data import ROOT
 from tuner.cli import main
-from tuner.comparing.loading import load_lineup
-from tuner.study import read_target
+from tuner.config.target import read_target
+from tuner.jobs.compare.loading import load_lineup
 
 HEAD = 'instances = ["in/*"]\n[command]\ndirection = "minimize"\n'
 MIXED = HEAD + 'run = "sh mix.sh"\n[mix]\nflip = 1\nswap = 1\n'

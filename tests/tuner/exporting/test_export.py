@@ -8,13 +8,13 @@ import pytest
 
 import tuner
 from solvers import InputError
-from solvers.formulas import LINEAR, NO_FORMULAS, POWER, FeatureRange, Formula, Formulas
-from solvers.schedule import temperature
+from solvers.parameters.formulas import LINEAR, NO_FORMULAS, POWER, FeatureRange, Formula, Formulas
+from solvers.parameters.schedule import temperature
 from tests.simulated import SCHEDULE, simulate
-from tuner.declarations import mix_parameters
-from tuner.folder import open_store
-from tuner.parameters import Parameter, defaults_of
-from tuner.space import to_json
+from tuner.config.declarations import mix_parameters
+from tuner.core.parameters import Parameter, defaults_of
+from tuner.space.space import to_json
+from tuner.storage.folder import open_store
 
 TEXT = 'it\'s "a" \\ $HOME `id` ??/ {é}\t1*/'
 PARAMETERS = [

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from tests.simulated import ONE_KNOB, Simulated, annealer, bowl, simulate
-from tuner.parameters import Parameter
+from tuner.core.parameters import Parameter
 
 MARKUP = '</script><b id="mine">R&amp;D</b>'
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.tuner.reporting import studies
-from tuner.reporting.page import page_of
+from tuner.reporting.tune.page import page_of
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

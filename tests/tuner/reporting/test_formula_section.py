@@ -7,8 +7,8 @@ import pytest
 
 import tuner
 from tests.simulated import Simulated, simulate
-from tuner.parameters import Parameter
-from tuner.reporting.page import page_of
+from tuner.core.parameters import Parameter
+from tuner.reporting.tune.page import page_of
 
 
 def size_of(instance):

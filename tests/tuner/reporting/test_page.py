@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import tuner
 from tests.simulated import Simulated, noise_only, simulate
 from tests.tuner.reporting import studies
-from tuner.reporting.page import page_of
-from tuner.result import TuneResult
-from tuner.runs import Case, Outcome, Run
+from tuner.core.runs import Case, Outcome, Run
+from tuner.jobs.tune.answer import TuneResult
+from tuner.reporting.tune.page import page_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 COLUMNS = ("tries", "accepted", "gain", "seconds", "improved", "worsened")

@@ -4,8 +4,8 @@ import tomllib
 import pytest
 
 import tuner
-from solvers.errors import InputError
-from tuner.study import load_study
+from solvers.common.errors import InputError
+from tuner.config.target import load_study
 
 CPP = "int main() { double start_temp = 2e3; return exp(1); }"
 RUST = "fn main() {}"

@@ -9,8 +9,8 @@ import tomllib
 import pytest
 
 import tuner
-from solvers.schedule import temperature
-from tuner.command.trace import TraceReader
+from solvers.parameters.schedule import temperature
+from tuner.objectives.command.trace import TraceReader
 from tuner.scaffold.languages import LANGUAGES
 from tuner.scaffold.starter import STARTER_LANGUAGES, lines_to_copy
 

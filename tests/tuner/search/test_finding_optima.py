@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from solvers.schedule import temperature
+from solvers.parameters.schedule import temperature
 from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, noise_only, simulate
-from tuner.parameters import Parameter
+from tuner.core.parameters import Parameter
 
 
 def heat(params):

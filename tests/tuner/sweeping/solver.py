@@ -5,8 +5,8 @@ from copy import copy
 from dataclasses import dataclass
 
 from tests.simulated import SCHEDULE, InlinePool, Simulated, annealer, simulated_study
-from tuner.sweeping.api import sweep_study
-from tuner.sweeping.ladder import ITERATIONS, Ladder
+from tuner.api.sweeping import sweep_study
+from tuner.jobs.sweep.lengths import ITERATIONS, Ladder
 
 LADDER = Ladder(ITERATIONS, [1000, 4000, 16000, 64000])
 

@@ -6,13 +6,13 @@ import pytest
 from typer.testing import CliRunner
 
 import tuner
-from solvers.errors import InputError
-from solvers.schedule import temperature
+from solvers.common.errors import InputError
+from solvers.parameters.schedule import temperature
 from tests.simulated import SCHEDULE, annealer
 from tests.tuner.sweeping.solver import LADDER, Lengthy, swept
 from tuner.cli import app
-from tuner.parameters import Parameter
-from tuner.sweeping.ladder import ITERATIONS, RUN_TIME, Ladder
+from tuner.core.parameters import Parameter
+from tuner.jobs.sweep.lengths import ITERATIONS, RUN_TIME, Ladder
 
 TWO = Ladder(ITERATIONS, [1000, 16000])
 

@@ -1,6 +1,6 @@
 from tests.tuner.reporting.test_browser import MARKS_IN_EACH_PLOT, browser, opened, pytestmark
 from tests.tuner.sweeping.solver import swept
-from tuner.sweeping.page import page_of
+from tuner.reporting.sweep.page import page_of
 
 __all__ = ["browser", "pytestmark"]
 

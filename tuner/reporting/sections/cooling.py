@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from solvers.schedule import temperature
-from tuner.parameters import SCHEDULE_ROLES, Parameter
+from solvers.parameters.schedule import temperature
+from tuner.core.parameters import SCHEDULE_ROLES, Parameter
+from tuner.reporting.arms import Side
 from tuner.reporting.curves import MOVES, RUNS, mean_of_runs
-from tuner.reporting.figures import Plot, axis, axis_for, line, progress_axis
-from tuner.reporting.frame import Group, Section
-from tuner.reporting.sides import Side
-from tuner.reporting.wording import counted
+from tuner.reporting.html.figures import Plot, axis, axis_for, line, progress_axis
+from tuner.reporting.html.frame import Group, Section
+from tuner.reporting.text import counted
 from tuner.search.axes import Array
-from tuner.statistics import PERCENT
+from tuner.stats.gain import PERCENT
 
 _PROGRESS = np.linspace(0, 0.99, 100)
 _CLOSE_UP = 0.7

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
-from tuner.reporting.frame import Code, Group, Section
-from tuner.reporting.wording import counted, without_home
-from tuner.runs import Run
-from tuner.store import Store
+from tuner.core.runs import Run
+from tuner.reporting.html.frame import Code, Group, Section
+from tuner.reporting.text import counted, without_home
+from tuner.storage.store import Store
 
 _MOST_KINDS = 20
 _LONGEST_REASON, _LONGEST_STDERR = 300, 3000

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tuner.reporting.arms import Side
 from tuner.reporting.curves import BINS, RUNS, mean_of_runs, total
-from tuner.reporting.figures import (
+from tuner.reporting.html.figures import (
     MOST_IN_LEGEND,
     Plot,
     Spec,
@@ -16,10 +17,9 @@ from tuner.reporting.figures import (
     progress_axis,
     style,
 )
-from tuner.reporting.frame import Group, Section, Table, cell
-from tuner.reporting.sides import Side
+from tuner.reporting.html.frame import Group, Section, Table, cell
 from tuner.search.axes import Array
-from tuner.statistics import PERCENT
+from tuner.stats.gain import PERCENT
 
 _HEADINGS = ("Move", "Settings", "Tries", "Time", "Accepted", "Improving", "Net gain a run")
 

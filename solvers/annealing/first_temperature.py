@@ -1,0 +1,76 @@
+"""Picking a starting temperature from the instance."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.annealing.walk import Stretch, Walk
+from solvers.kernel.loop import GAIN, IMPROVED, TRIES, WORSENED
+from solvers.problems.problem import Problem
+
+_UPHILL_SHARE = 0.1
+_HEADROOM = 3.5  # The usual schedule has cooled by this much a third of the way through a run.
+_ENOUGH_UPHILL = 200
+_MAX_TRIES = 1 << 20
+_QUENCH_TRIES = 1 << 16
+_PATIENCE = 0.1  # seconds of quenching, for a run neither far shorter nor far longer
+_BOILING = 1e30
+
+
+def starting_temperature(
+    problem: Problem, state: Any, mix: tuple[float, ...], seconds: float | None = None
+) -> float:
+    """Return 3.5 times the temperature that accepts a tenth of uphill moves near a minimum.
+
+    Only moves that raise the cost are counted, so it does not matter how many change nothing or are
+    invalid. The answer depends on the state and mix alone. The state is left as it was.
+    Given the `seconds` of the run to come, moves too slow for that are sampled less.
+    """
+    walk = Walk(problem, state, seed=0)
+    untouched = walk.snapshot()
+    pattern = walk.pattern(np.array(mix))
+    allowed = math.inf if seconds is None else min(max(seconds / 20, _PATIENCE), seconds / 8)
+    quench = _quench(walk, pattern, allowed)
+    quenched = int(quench[:, TRIES].sum())
+    most_tries = _MAX_TRIES if quenched == _QUENCH_TRIES else max(quenched // 8, 1)
+    minimum = walk.snapshot()
+
+    def uphill(temperature: float, tries: int) -> float:
+        minimum.restore()
+        return float(walk.wander(walk.steady(pattern, temperature, tries))[:, WORSENED].sum())
+
+    tries = min(1024, most_tries)
+    while (possible := uphill(_BOILING, tries)) < _ENOUGH_UPHILL and tries * 4 <= most_tries:
+        tries *= 4
+    if possible:
+        cold, hot = -math.log(_BOILING), math.log(_BOILING)
+        while hot - cold > 0.1:
+            middle = (cold + hot) / 2
+            if uphill(math.exp(middle), tries) < _UPHILL_SHARE * possible:
+                cold = middle
+            else:
+                hot = middle
+        found = _HEADROOM * math.exp(hot)
+    else:  # Nothing leads uphill, so any temperature will do.
+        found = abs(quench[:, GAIN].sum()) / max(quench[:, IMPROVED].sum(), 1.0) or 1.0
+    untouched.restore()
+    return float(f"{found:.3g}")
+
+
+def accepting_all(walk: Walk, pattern: NDArray[np.uint8], heat: float, tries: int) -> Stretch:
+    """Return tries with a vast threshold, but a temperature that still suits step sizes."""
+    thresholds = np.full_like(walk.thresholds, 1e15 / min(heat, 1e3))
+    return walk.steady(pattern, heat, tries, 0.0)._replace(thresholds=thresholds)
+
+
+def _quench(walk: Walk, pattern: NDArray[np.uint8], seconds: float) -> NDArray[np.float64]:
+    """Descend towards a local minimum for at most about `seconds`, and return the tally."""
+    tally, done, deadline = walk.new_tally(), 0, time.thread_time() + seconds
+    while done < _QUENCH_TRIES and time.thread_time() < deadline:
+        stop = min(done + done // 2 + 1, _QUENCH_TRIES)
+        tally += walk.wander(walk.steady(pattern, 0.0, stop)._replace(first=done))
+        done = stop
+    return tally

@@ -1,0 +1,99 @@
+"""One state under the loop, advanced a stretch at a time.
+
+The best state is never copied when it is reached. A snapshot is taken before each stretch, the one
+before the best stretch is kept, and `rewind_to_best` replays from there to the very move.
+"""
+
+import math
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.kernel.acceptance import threshold_table
+from solvers.kernel.loop import TALLY_COLUMNS
+from solvers.kernel.mix import pattern_for
+from solvers.kernel.rng import new_rng, seed_numba_generators
+from solvers.kernel.state import Snapshot, writable_arrays
+from solvers.problems.problem import Problem
+
+
+class Stretch(NamedTuple):
+    """The arguments of the loop that define some consecutive tries; see `solvers.kernel.loop`."""
+
+    pattern: NDArray[np.uint8]
+    thresholds: NDArray[np.float64]
+    cooling: tuple[float, float, float]
+    pace: tuple[float, float, int]
+    first: int
+    stop: int
+
+
+class Walk:
+    def __init__(self, problem: Problem, state: Any, seed: int, rule: str = "metropolis") -> None:
+        self.state = state
+        self.rng = new_rng(seed)
+        self.thresholds = threshold_table(rule)
+        self._mix_rng = new_rng(seed, stream=1)
+        self._advance, self._recount, self._feasible = problem.compiled_for(state)
+        self._moves = len(problem.moves)
+        self.cost = self.recount()
+        self.best = self.cost if self._feasible(state) else math.inf
+        self._changing: list[NDArray[Any]] = [
+            self.rng,
+            *seed_numba_generators(seed),
+            *writable_arrays(state).values(),
+        ]
+        self.copy_seconds = 0.0  # what the latest snapshot took
+        self._before_latest, self._before_best = self.snapshot(), self.snapshot()
+        self._to_best: Stretch | None = None
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self._changing)
+
+    def new_tally(self) -> NDArray[np.float64]:
+        return np.zeros((self._moves, len(TALLY_COLUMNS)))
+
+    def pattern(self, weights: NDArray[np.float64]) -> NDArray[np.uint8]:
+        return pattern_for(weights, self._mix_rng)
+
+    def steady(
+        self, pattern: NDArray[np.uint8], temperature: float, tries: int, progress: float = 0.5
+    ) -> Stretch:
+        """Return a stretch in which temperature and progress stand still."""
+        cooling = (float(temperature), 0.0, 0.0)
+        return Stretch(pattern, self.thresholds, cooling, (progress, 0.0, 1024), 0, tries)
+
+    def advance(self, stretch: Stretch, tally: NDArray[np.float64]) -> None:
+        """Make the tries of `stretch`, add them to `tally`, and keep track of the best state."""
+        started = time.thread_time()
+        self._before_latest.take()
+        self.copy_seconds = time.thread_time() - started
+        cost, best, best_at = self._advance(
+            self.state, self.rng, tally, *stretch, self.cost, self.best
+        )
+        if best_at >= 0:
+            # Ctrl-C strikes at calls, so none may come between these assignments.
+            self._to_best = stretch._replace(stop=best_at)
+            self._before_latest, self._before_best = self._before_best, self._before_latest
+        self.cost, self.best = cost, best
+
+    def wander(self, stretch: Stretch) -> NDArray[np.float64]:
+        """Make tries outside the run's books, and return their tally."""
+        tally = self.new_tally()
+        self._advance(self.state, self.rng, tally, *stretch, 0.0, -math.inf)
+        return tally
+
+    def rewind_to_best(self) -> None:
+        """Put the state back at the best one seen, and recount its cost."""
+        self.cost = self.recount()
+        if self.cost == self.best and self._feasible(self.state):
+            return  # A run that ends cold often ends at its best.
+        self._before_best.restore()
+        if self._to_best is not None:
+            self.wander(self._to_best)
+        self.cost = self.recount()
+
+    def recount(self) -> float:
+        return float(self._recount(self.state))

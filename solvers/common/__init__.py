@@ -1,0 +1,1 @@
+"""Errors, files and process clean-up, which both packages use. Nothing here needs numba."""

@@ -1,0 +1,76 @@
+"""Reading users' text files, and replacing files without ever leaving half of one."""
+
+import errno
+import os
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from solvers.common.errors import InputError, file_error
+
+MAX_FILE_BYTES = 1 << 30
+SCRATCH = ".anneal-tuner-{}.tmp"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SOME_ROOM = 1 << 15  # bytes
+
+
+class NoRoomError(InputError):
+    """A disk is full, or a quota or a limit on the size of files is reached."""
+
+
+def no_room(place: Path | str, cause: str) -> NoRoomError:
+    return NoRoomError(f"{place}: {cause}; make room, and run the same command again")
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text, without a BOM and with every line end as a newline."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise file_error(path, None, "the file is over the limit of 1 GiB")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise file_error(path, None, error.strerror or str(error)) from None
+    if "\0" in text:
+        raise file_error(path, None, "not UTF-8 text; unpack it, or save it as UTF-8")
+    return text
+
+
+@contextmanager
+def needing_room(place: Path | str) -> Iterator[None]:
+    """Name the place if its disk is full: the system's error for a write names none."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise no_room(place, os.strerror(error.errno)) from None
+        raise
+
+
+def check_room(folder: Path) -> None:
+    """Raise NoRoomError unless a small file fits. Only writing one tells of quotas and inodes."""
+    with suppress(OSError), needing_room(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(_SOME_ROOM))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    scratch = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12]))
+    try:
+        with needing_room(path):
+            yield scratch
+            os.replace(scratch, path)
+    except PermissionError as error:
+        if error.filename2:  # Windows replaces no file that a spreadsheet has open.
+            error.strerror = f"{error.strerror}; if another program has it open, close it"
+        raise PermissionError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")

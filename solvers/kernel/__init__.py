@@ -1,0 +1,1 @@
+"""The compiled loop, and the parts that it inlines."""

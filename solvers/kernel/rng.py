@@ -1,0 +1,55 @@
+"""Random numbers for jitted code: splitmix64 (Steele, Lea and Flood, 2014) in a one-word array."""
+
+import ctypes
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.compile.jit import jit
+
+Rng = NDArray[np.uint64]
+_NUMBA_STATE_WORDS = (
+    628  # an index, 624 words of Mersenne Twister, and a spare Gaussian with a flag
+)
+
+
+def new_rng(seed: int, stream: int = 0) -> Rng:
+    """Return a generator. Nearby seeds, and the streams of one seed, are unrelated."""
+    return np.random.SeedSequence([seed, stream]).generate_state(1, np.uint64).view(np.uint64)
+
+
+def seed_numba_generators(seed: int) -> list[NDArray[np.uint32]]:
+    """Seed this thread's jitted `np.random` and `random`, and return live views of their states.
+
+    A move that draws from them is then as reproducible, and replayable, as one that uses `rng`.
+    """
+    native: Any = numba._helperlib  # type: ignore[attr-defined, unused-ignore]
+    addresses = native.rnd_get_np_state_ptr(), native.rnd_get_py_state_ptr()
+    for stream, address in enumerate(addresses, start=2):
+        native.rnd_seed(address, int(new_rng(seed, stream)[0]) >> 32)
+    words = ctypes.c_uint32 * _NUMBA_STATE_WORDS
+    return [np.ctypeslib.as_array(words.from_address(address)) for address in addresses]
+
+
+@jit
+def bits(rng: Rng) -> Any:
+    """Return 64 random bits."""
+    word = rng[0] + np.uint64(0x9E3779B97F4A7C15)
+    rng[0] = word
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@jit
+def below(rng: Rng, n: Any) -> Any:
+    """Return an integer in [0, n), for n below 2**32."""
+    return np.int64(((bits(rng) >> np.uint64(32)) * np.uint64(n)) >> np.uint64(32))
+
+
+@jit
+def uniform(rng: Rng) -> float:
+    """Return a number in [0, 1)."""
+    return float(np.int64(bits(rng) >> np.uint64(11))) * 2.0**-53

@@ -1,0 +1,40 @@
+"""The options of a job, which a study file and the command line share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from tuner.config.keys import Keys
+from tuner.core.runs import Value
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_LAPTOP_BATCH, _LAPTOP_JOBS = 16, 12
+
+
+class Options(Keys):
+    run_time: Seconds | None = None
+    iterations: Annotated[int, Field(ge=1, le=2**62)] | None = None
+    budget: Seconds | None = None
+    runs: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
+    batch: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    scheduler: Annotated[str, Field(min_length=1)] | None = None
+    ship: list[str] = []
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    sampler: Literal["block", "tpe", "cmaes", "random", "colun"] = "block"
+    objective: Literal["relative", "raw"] = "relative"
+    end_mix: bool = False
+    set: dict[str, Value] = {}
+    out: Annotated[Path, Field(strict=False)] | None = None
+
+    @field_validator("ship", mode="before")
+    @classmethod
+    def _as_texts(cls, given: object) -> object:
+        names = given if isinstance(given, list | tuple) else [given]
+        return [str(name) if isinstance(name, Path) else name for name in names]
+
+
+def default_batch(jobs: int) -> int:
+    """One size on every laptop, so that a seed gives the same study on each."""
+    return _LAPTOP_BATCH if jobs <= _LAPTOP_JOBS else 2 * jobs

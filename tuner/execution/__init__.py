@@ -1,0 +1,1 @@
+"""Making runs: the runner, and its pools of local or remote workers."""

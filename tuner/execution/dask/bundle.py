@@ -1,0 +1,131 @@
+"""An objective and its files in one archive, and the same objective again on another machine.
+
+The files are unpacked in a likeness of the sender's folders, so that relative paths still hold.
+"""
+
+import io
+import json
+import os
+import pickle
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from solvers.common.errors import file_error
+from solvers.common.files import needing_room
+from tuner.core.runs import Params
+from tuner.objectives import Objective
+from tuner.objectives.command.programs import is_binary, is_program
+from tuner.objectives.watching import Watched
+
+MAX_BYTES = 8 << 30
+_CHUNK = 4 << 20  # Dask's scheduler holds each message whole.
+_LONG_AGO = 946_684_800  # the year 2000
+_NAMES_SHOWN = 10
+
+
+class Bundle:
+    """A snapshot: a worker that joins later gets the files as they were at the start."""
+
+    def __init__(self, objective: Objective, defaults: Params, extra: Sequence[Path]) -> None:
+        portable, needed = objective.portable()
+        paths = sorted({Path(os.path.abspath(path)) for path in (*needed, *extra)})
+        self.files = [path for path in paths if not path.is_dir()]
+        self._size = sum(path.stat().st_size for path in self.files)
+        if self._size > MAX_BYTES:
+            largest = max(self.files, key=lambda path: path.stat().st_size)
+            cause = f"the files for the workers are over the limit of {MAX_BYTES >> 30} GiB"
+            raise file_error(largest, None, f"{cause}, and this is the largest")
+        self._instances = {Path(name).name for name in objective.instances}
+        # With no name, it vanishes even if this process is killed.
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        watched = Watched(self.files)
+        with (
+            needing_room(tempfile.gettempdir()),
+            zipfile.ZipFile(self._file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            folders = [Path.cwd(), *(path for path in paths if path.is_dir())]
+            files = {_place(p): _add(archive, p, digest) for p, digest in watched.digests.items()}
+            archive.writestr("index", json.dumps([list(map(_place, folders)), files]))
+            buffer = io.BytesIO()
+            _Pickler(buffer, paths).dump((portable, defaults))
+            archive.writestr("objective", buffer.getvalue())
+        watched.check()
+
+    def __str__(self) -> str:
+        names = [path.name for path in self.files if path.name not in self._instances]
+        count = len(self.files) - len(names)
+        if len(names) > _NAMES_SHOWN:
+            names[_NAMES_SHOWN:] = [f"{len(names) - _NAMES_SHOWN:,} more"]
+        names += [f"{count:,} instance{'s' * (count > 1)}"] * bool(count)
+        return f"{', '.join(names)} ({-(-self._size // 1000):,} kB)" if names else "no files"
+
+    def chunks(self) -> Iterator[tuple[int, bytes]]:
+        """Yield offsets and contents. Several readers may take turns."""
+        for offset in range(0, self._file.seek(0, os.SEEK_END), _CHUNK):
+            self._file.seek(offset)
+            yield offset, self._file.read(_CHUNK)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _add(archive: zipfile.ZipFile, path: Path, digest: str) -> tuple[str, bool]:
+    """Store a file under its digest. Returns that, and whether the file may be executed."""
+    if digest not in archive.NameToInfo:
+        with path.open("rb") as source, archive.open(digest, "w", force_zip64=True) as member:
+            shutil.copyfileobj(source, member)
+    return digest, os.access(path, os.X_OK)
+
+
+def _place(path: Path) -> str:
+    """Return a relative path that is good on any system. A Windows drive becomes a folder."""
+    anchor, *parts = Path(os.path.abspath(path)).parts
+    return "/".join([".", "".join(filter(str.isalnum, anchor)), *parts])
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Stores as places every Path, and every text that spells out one of `paths` or its folder."""
+
+    def __init__(self, file: io.BytesIO, paths: Sequence[Path]) -> None:
+        super().__init__(file)
+        self._texts = {str(up) for path in paths for up in (path, *path.parents[:-1])}
+
+    def persistent_id(self, item: Any) -> tuple[bool, str] | None:
+        if isinstance(item, Path) or (type(item) is str and item in self._texts):
+            return isinstance(item, Path), _place(Path(item))
+        return None
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, root: Path) -> None:
+        super().__init__(io.BytesIO(content))
+        self._root = root
+
+    def persistent_load(self, stored: tuple[bool, str]) -> Path | str:
+        is_path, place = stored
+        return self._root / place if is_path else str(self._root / place)
+
+
+def unpack(file: Path, root: Path) -> tuple[Objective, Params]:
+    """Lay a parcel out below `root`, and move to the likeness of the sender's current folder."""
+    with zipfile.ZipFile(file) as archive:
+        folders, files = json.loads(archive.read("index"))
+        for place in folders:
+            (root / place).mkdir(parents=True, exist_ok=True)
+        for place, (digest, executable) in files.items():
+            path = root / place
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(digest) as member, path.open("wb") as target:
+                shutil.copyfileobj(member, target)
+            path.chmod(0o700 if executable else 0o600)
+            if is_program(path) and is_binary(path):  # So that `make` builds it anew, if it can.
+                os.utime(path, (_LONG_AGO, _LONG_AGO))
+        os.chdir(root / folders[0])
+        objective, defaults = _Unpickler(archive.read("objective"), root).load()
+    return objective, defaults

@@ -1,0 +1,119 @@
+"""The process that serves one study on one Dask worker.
+
+Users' code stays out of Dask's own process, where it would share a GIL, signals and any crash with
+the other runs. When its stdin closes, however that comes about, it ends all that it started and
+removes its folder.
+
+Requests are (number, pickled task). Replies are (number, pickled outcome), or (number, the text of
+an error); number `READY` answers for the build.
+"""
+
+import os
+import pickle
+import re
+import shutil
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+
+import cloudpickle
+import psutil
+
+from solvers.common.cleanup import end_tree
+from solvers.common.errors import InputError
+from tuner.core.runs import Outcome
+from tuner.execution.dask.bundle import unpack
+from tuner.execution.dask.worker_service import PARCEL, READY
+from tuner.execution.pool import LocalPool
+
+_ENDED_FROM_OUTSIDE = re.compile(r"SIG(KILL|TERM|HUP)")
+_SHUTDOWN_SECONDS = 1.0
+
+
+class Agent:
+    def __init__(self, folder: Path, slots: int) -> None:
+        self._folder, self._slots = folder, slots
+        self._files = folder / "files"
+        # What a problem prints must not get among the replies.
+        self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._writing = threading.Lock()
+        self._requests: SimpleQueue[tuple[int, bytes] | None] = SimpleQueue()
+        self._building = True
+
+    def serve(self) -> None:
+        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            self._work()
+        except Exception as error:
+            self._reply(READY, self._explained(error))
+        finally:
+            self._remove_folder()
+
+    def _work(self) -> None:
+        objective, defaults = unpack(self._folder / PARCEL, self._files)
+        (self._folder / PARCEL).unlink()
+        with closing(objective):
+            objective.prepare(defaults)
+            self._building = False
+            with closing(LocalPool(objective, self._slots)) as pool:
+                threading.Thread(target=self._announce, args=(pool,), daemon=True).start()
+                for number, task in iter(self._requests.get, None):
+                    pool.submit(pickle.loads(task)).add_done_callback(partial(self._report, number))
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._requests.put(pickle.load(self._input))
+        self._requests.put(None)
+        if self._building:  # The main thread may not look up for minutes.
+            for child in psutil.Process().children():
+                end_tree(child.pid)
+            self._remove_folder()
+            os._exit(0)
+
+    def _announce(self, pool: LocalPool) -> None:
+        try:
+            pool.wait_until_ready()
+        except Exception as error:
+            self._reply(READY, self._explained(error))
+        else:
+            self._reply(READY, b"")
+
+    def _report(self, number: int, done: Future[Outcome]) -> None:
+        try:
+            outcome = done.result()
+            if _ENDED_FROM_OUTSIDE.search(outcome.reason):
+                # A machine that shuts down may end the solver first. That is no failed run.
+                time.sleep(_SHUTDOWN_SECONDS)
+            outcome.reason, outcome.stderr = map(self._as_sent, (outcome.reason, outcome.stderr))
+            self._reply(number, cloudpickle.dumps(outcome))
+        except (Exception, KeyboardInterrupt) as error:
+            self._reply(number, self._explained(error))
+
+    def _reply(self, number: int, content: bytes | str) -> None:
+        with self._writing, suppress(OSError):
+            pickle.dump((number, content), self._output)
+            self._output.flush()
+
+    def _explained(self, error: BaseException) -> str:
+        text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return self._as_sent(text)
+
+    def _as_sent(self, text: str) -> str:
+        """Name files as the user knows them, which also lets a report hide their home folder."""
+        return text.replace(str(self._files), "")
+
+    def _remove_folder(self) -> None:
+        os.chdir(self._folder.anchor)  # Windows removes no folder that a process is in.
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def main() -> None:
+    Agent(Path(sys.argv[1]), int(sys.argv[2])).serve()

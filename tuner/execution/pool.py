@@ -1,0 +1,128 @@
+"""Running tasks on this machine's cores, through joblib's process executor."""
+
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing import resource_tracker
+from typing import Protocol
+
+import psutil
+from joblib import cpu_count
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+from solvers.common.cleanup import end_tree, new_mark
+from tuner.core.runs import Outcome, Task
+from tuner.execution import worker
+from tuner.objectives import Objective
+
+# A run passes through four threads on its way to a worker and back. While the search computes, each
+# would wait Python's usual 5 ms for its turn.
+SWITCH_INTERVAL = 0.0002
+
+
+class Pool(Protocol):
+    @property
+    def jobs(self) -> int:
+        """How many runs it makes at once. On a cluster that may change."""
+
+    def submit(self, task: Task) -> Future[Outcome]: ...
+    def close(self) -> None: ...
+
+
+NewPool = Callable[[Objective, int], Pool]
+
+
+def physical_cores() -> int:
+    return int(cpu_count(only_physical_cores=True))
+
+
+def _start_trackers() -> None:
+    """After a kill they free the workers' semaphores, and would tell the user so at length."""
+    if sys.platform != "win32":
+        sys.warnoptions.append("ignore:resource_tracker")
+        try:  # Started later, they would also clear the mask that holds back Ctrl-C.
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+        finally:
+            sys.warnoptions.pop()
+
+
+def _hold_back_ctrl_c() -> None:
+    """A process started from this thread inherits its mask, and so is safe while it imports."""
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+class LocalPool:
+    """Each job has a thread and a process of its own, so that a segfault costs only its one run."""
+
+    def __init__(self, objective: Objective, jobs: int) -> None:
+        self.jobs = jobs
+        self._objective = objective
+        self._threads = ThreadPoolExecutor(jobs)
+        self._own = threading.local()
+        self._started: dict[ProcessPoolExecutor, psutil.Process] = {}
+        self._closing = False
+        self._mark = new_mark()
+        _start_trackers()
+        self._usual_interval = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        self._ready = threading.Barrier(jobs)
+        try:
+            self._starts = [self._threads.submit(self._start_early) for _ in range(jobs)]
+        except BaseException:  # Ctrl-C, or no more threads: those started would wait for ever.
+            self.close()
+            raise
+
+    def _start_early(self) -> None:
+        self._ready.wait()  # So that each thread takes one of these calls.
+        self._process()
+
+    def wait_until_ready(self) -> None:
+        for start in self._starts:
+            start.result()
+
+    def _process(self) -> ProcessPoolExecutor:
+        if getattr(self._own, "process", None) is None:
+            process = ProcessPoolExecutor(1, env=self._mark)
+            _hold_back_ctrl_c()
+            with suppress(psutil.NoSuchProcess):  # The next call will say that it died.
+                self._started[process] = psutil.Process(process.submit(worker.start).result())
+            if self._closing:
+                raise BrokenProcessPool("closing")
+            process.submit(worker.load, self._objective).result()
+            self._own.process = process
+        return self._own.process
+
+    def _run(self, task: Task, again: bool = False) -> Outcome:
+        try:
+            outcome: Outcome = self._process().submit(worker.run, task).result()
+        except BrokenProcessPool as error:
+            self._started.pop(getattr(self._own, "process", None), None)
+            self._own.process = None
+            killer = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
+            cause = killer[0] if killer else "it hung, or exited"
+            if cause in ("SIGKILL", "SIGTERM") and not (again or self._closing):
+                return self._run(task, again=True)  # It came from outside, and says nothing yet.
+            return Outcome("crash", reason=f"the worker process died: {cause}")
+        return outcome
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        return self._threads.submit(self._run, task)
+
+    def close(self) -> None:
+        self._closing = True
+        sys.setswitchinterval(self._usual_interval)
+        self._ready.abort()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for started in list(self._started.values()):
+            if started.is_running():  # The id of one that died long ago may be another's by now.
+                end_tree(started.pid)
+        self._threads.shutdown()
+        for process in self._started:
+            process.shutdown(kill_workers=True)

@@ -1,0 +1,1 @@
+"""Tuning: search the parameters, then validate the candidate against the defaults."""

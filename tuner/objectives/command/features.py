@@ -1,0 +1,96 @@
+"""The features of a command's instances: tokens of their files, and numbers that it prints."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from solvers.common.errors import InputError, file_error
+from solvers.parameters.formulas import check_feature_name
+from tuner.config.study_file import FeatureEntry
+from tuner.core.runs import Outcome
+from tuner.objectives.command.scores import compile_pattern, parse_number
+from tuner.objectives.command.spec import CommandSpec, Feature
+
+_PIECE = 4096  # characters read at a time
+_LONGEST_TOKEN = 400  # Longer ones are cut, and are no number.
+
+
+def declared_features(entries: Mapping[str, FeatureEntry], source: str) -> tuple[Feature, ...]:
+    features = []
+    for name, entry in entries.items():
+        where = f"{source}: features.{name}"
+        check_feature_name(name, where)
+        if entry.token is not None and entry.pattern is not None:
+            raise InputError(f"{where}: give either a token or a pattern, not both")
+        if entry.pattern is not None:
+            compile_pattern(entry.pattern, f"{where}.pattern", name)
+        features.append(Feature(name, entry.token, entry.pattern))
+    return tuple(features)
+
+
+def token_features(recipe: CommandSpec, instance: str) -> dict[str, float]:
+    places = {f.name: f.token for f in recipe.features if f.token is not None}
+    if not places:
+        return {}
+    path = next(iter(recipe.instances[instance].files), None)
+    if path is None:
+        cause = "no step reads an instance file, so it has no tokens; use a pattern"
+        raise InputError(f"{recipe.source}: features.{next(iter(places))}: {cause}")
+    try:
+        tokens = list(islice(_tokens(path), max(places.values()) + 1))
+    except OSError as error:
+        raise file_error(path, None, error.strerror or str(error)) from None
+    values = {}
+    for name, place in places.items():
+        wanted = f"the feature {name} is token {place}, counted from 0"
+        if place >= len(tokens):
+            raise file_error(path, None, f"{wanted}, but the file has only {len(tokens)}")
+        if (value := _finite(tokens[place])) is None:
+            raise file_error(path, None, f"{wanted}, but {tokens[place][:40]!r} is not a number")
+        values[name] = value
+    return values
+
+
+def with_features(
+    outcome: Outcome, texts: Sequence[str], recipe: CommandSpec, instance: str
+) -> Outcome:
+    """Add the features to a good run, or fail it. The last match in the last text counts."""
+    printed = [feature for feature in recipe.features if feature.token is None]
+    if not (printed and outcome.ok):
+        return outcome
+    values = token_features(recipe, instance)
+    for name, _, own in printed:
+        usual = rf"\[DATA\][ \t]*{name}[ \t]*=[ \t]*(\S+)"
+        pattern = compile_pattern(usual if own is None else own, recipe.source, name)
+        group = pattern.groupindex.get(name, 1)
+        found = [m[group] for text in texts for m in pattern.finditer(text) if m[group]]
+        if not found:
+            wanted = f"line `[DATA] {name} = ...`" if own is None else f"match for '{own}'"
+            reason = f"no {wanted} in the solver's output, which features.{name} needs"
+            return Outcome("no_feature", reason=reason)
+        if (value := _finite(found[-1])) is None:
+            reason = f"the feature {name} is {found[-1][:40]!r}, not a finite number"
+            return Outcome("no_feature", reason=reason)
+        values[name] = value
+    outcome.features = {feature.name: values[feature.name] for feature in recipe.features}
+    return outcome
+
+
+def _tokens(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        unfinished = ""
+        while piece := file.read(_PIECE):
+            *whole, unfinished = re.split(r"\s+", unfinished[: _LONGEST_TOKEN + 1] + piece)
+            yield from filter(None, whole)
+        if unfinished:
+            yield unfinished
+
+
+def _finite(text: str) -> float | None:
+    try:
+        value = parse_number(text.strip())
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and len(text) <= _LONGEST_TOKEN else None

@@ -1,0 +1,140 @@
+"""The objective and parameters of a study of a command."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from solvers.common.errors import InputError
+from solvers.common.files import read_text
+from tuner.config.declarations import declared, mix_parameters, with_end_mix, with_settings
+from tuner.config.study_file import CommandEntry, StudyFile
+from tuner.core.parameters import Parameter
+from tuner.objectives import name_instances
+from tuner.objectives.command.argv import check_placeholders, placeholders, split
+from tuner.objectives.command.environment import ITERATIONS, SEED, TIME_LIMIT, check_names
+from tuner.objectives.command.features import declared_features
+from tuner.objectives.command.objective import CommandObjective
+from tuner.objectives.command.pahcer import Config, Project
+from tuner.objectives.command.scores import compile_pattern
+from tuner.objectives.command.spec import CommandSpec, Instance, Step
+
+ASSUMED = "ASSUMED"  # starts the comment on a direction that `init` had to guess
+_DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
+_ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
+
+
+def command_study(
+    study: StudyFile, home: Path, files: Sequence[Path], source: str, pahcer: Config | None = None
+) -> tuple[CommandObjective, list[Parameter]]:
+    parameters = [declared(name, entry, source) for name, entry in study.params.items()]
+    parameters += mix_parameters(study.mix, source)
+    if study.end_mix:
+        parameters = with_end_mix(parameters, source)
+    parameters = with_settings(parameters, study.set, source)
+    names = [parameter.name for parameter in parameters]
+    check_names(names, source)
+    home, entry = Path(os.path.abspath(home)), study.command or CommandEntry()
+    lengths = {TIME_LIMIT: study.run_time, ITERATIONS: study.iterations}
+    run_length = {name: value for name, value in lengths.items() if value}
+    usual = _SPARE_SECONDS + _SPARE_FACTOR * study.run_time if study.run_time else _DEFAULT_TIMEOUT
+    timeout = entry.timeout or usual
+    if pahcer:
+        parts = _from_pahcer(pahcer, home, files, source)
+    else:
+        parts = _from_entry(entry, files, [*names, *run_length], source)
+    if entry.direction:
+        parts["direction"] = entry.direction
+    if entry.score_pattern:
+        compile_pattern(entry.score_pattern, f"{source}: command.score_pattern")
+        parts["score_pattern"] = entry.score_pattern
+    if entry.invalid_scores is not None:
+        parts["invalid_scores"] = tuple(entry.invalid_scores)
+    recipe = CommandSpec(
+        source,
+        home,
+        timeout=timeout,
+        score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
+        run_length=run_length,
+        features=declared_features(study.features, source),
+        **parts,
+    )
+    doubts = [] if pahcer else _guessed_direction(home / Path(source).name)
+    return CommandObjective(recipe, doubts), parameters
+
+
+def _guessed_direction(file: Path) -> list[str]:
+    """The wrong direction would give a confident verdict for the worst parameters."""
+    guess = rf'(?m)^direction = "maximize"\s*# {ASSUMED}'
+    if not (file.is_file() and re.search(guess, read_text(file))):
+        return []
+    return [
+        f"That a higher score is better is only a guess. In {file.name}, write "
+        f'direction = "minimize" if it is wrong, or else delete the comment {ASSUMED}.'
+    ]
+
+
+def _from_entry(
+    entry: CommandEntry, files: Sequence[Path], names: list[str], source: str
+) -> dict[str, Any]:
+    def words(key: str, line: str) -> tuple[str, ...]:
+        where = f"{source}: command.{key}"
+        found = split(line, where)
+        known = ["input", "output", "seed", SEED, *names]
+        used = placeholders(found)
+        if key == "build" and (early := used.intersection(known)):
+            raise InputError(f"{where}: it runs only once, so it cannot use {{{min(early)}}}")
+        for name, option in ((TIME_LIMIT, "--run-time"), (ITERATIONS, "--iterations")):
+            if name in used and name not in names:
+                raise InputError(f"{where}: {{{name}}} has no value; give {option}")
+        check_placeholders(found, known, where)
+        return found
+
+    if entry.run is None:
+        raise InputError(f'{source}: command.run: missing; give the solver, such as "./a.out"')
+    lines = [entry.build] if isinstance(entry.build, str) else entry.build
+    build = tuple(Step("build", words("build", line)) for line in lines if line.strip())
+    run = words("run", entry.run)
+    steps = [Step("solver", run, stdin="{input}")]
+    if entry.score:
+        score = words("score", entry.score)
+        named = [word for word in score if _ANSWER_FILE.search(word)]
+        if named and "output" not in placeholders(score):
+            cause = f"write {{output}} in place of {named[0]}, which parallel runs would share"
+            raise InputError(f"{source}: command.score: {cause}")
+        # A solver that is told the path writes the file; a scorer that is not reads its stdin.
+        stdout = None if "output" in placeholders(run) else "output"
+        stdin = None if "output" in placeholders(score) else "{output}"
+        steps = [
+            Step("solver", run, stdin="{input}", stdout=stdout, scored=False),
+            Step("scorer", score, stdin=stdin),
+        ]
+    if entry.direction is None:
+        raise InputError(f'{source}: command.direction: missing; give "maximize" or "minimize"')
+    if not files:
+        raise InputError(f'{source}: no instances; put instances = ["in/*.txt"] above [command]')
+    paths = name_instances(files)
+    return {
+        "build": build,
+        "steps": tuple(steps),
+        "own_files": ("output",),
+        "instances": {name: Instance({"input": str(p)}, (p,)) for name, p in paths.items()},
+        "score_pattern": None,
+        "invalid_scores": None,
+    }
+
+
+def _from_pahcer(config: Config, home: Path, files: Sequence[Path], source: str) -> dict[str, Any]:
+    compile_pattern(config.problem.score_regex, f"{source}: problem.score_regex")
+    project = Project(config, home, source)
+    return {
+        "build": project.build,
+        "steps": project.steps,
+        "own_files": project.own_files,
+        "instances": project.instances(files),
+        "direction": "maximize" if config.problem.objective == "Max" else "minimize",
+        "score_pattern": config.problem.score_regex,
+        # To pahcer a 0 is always a wrong answer.
+        "invalid_scores": (0.0, -1.0),
+    }

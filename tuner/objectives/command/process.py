@@ -1,0 +1,168 @@
+"""Running one process so that nothing of it outlives the call."""
+
+import ctypes
+import errno
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from solvers.common.cleanup import MARK, bearing, end_tree, new_mark
+from tuner.objectives.command.capture import Capture
+
+_SET_CHILD_SUBREAPER = 36
+_LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
+_LAST_OUTPUT = 2.0  # seconds to wait on a pipe that a process out of our reach holds open
+_ROUNDS_OF_KILLING = 20
+_NO_FAULT_OF_THE_PROGRAM = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+# Windows has no sessions; a group of its own keeps the console's Ctrl-C from a process.
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+
+
+@dataclass
+class Finished:
+    stdout: Capture
+    stderr: Capture
+    seconds: float = 0.0
+    code: int | None = None  # None if it never started
+    timed_out: bool = False
+    failure: str = ""  # to follow "the solver"; empty if all went well
+
+
+def execute(
+    words: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    timeout: float,
+    stdin: Path | None = None,
+    stdout: Capture | None = None,
+    stderr: Capture | None = None,
+) -> Finished:
+    result = Finished(stdout or Capture(), stderr or Capture())
+    mark = new_mark()
+    # Windows looks for a program from our folder, not the child's.
+    program = str(folder / words[0]) if os.path.dirname(words[0]) else words[0]
+    with ExitStack() as stack:
+        stack.enter_context(_adopting_orphans())
+        try:
+            source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
+            started = time.perf_counter()
+            process = subprocess.Popen(
+                [program, *words[1:]],
+                cwd=folder,
+                env={**environment, **mark},
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+                creationflags=_OWN_GROUP,
+            )
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in _NO_FAULT_OF_THE_PROGRAM:
+                raise
+            result.failure = f"could not start: {_why_not(error, program, words[0])}"
+            return result
+
+        def expire() -> None:
+            result.timed_out = True
+            _kill(process)
+
+        readers = [
+            threading.Thread(target=capture.drain, args=(pipe, lambda: _kill(process)), daemon=True)
+            for capture, pipe in ((result.stdout, process.stdout), (result.stderr, process.stderr))
+        ]
+        # `wait` with a timeout polls, which would add up to 50 ms to a run.
+        alarm = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)
+        try:
+            for thread in (*readers, alarm):
+                thread.start()
+            result.code = process.wait()
+            result.seconds = time.perf_counter() - started
+        finally:
+            alarm.cancel()
+            _kill(process)
+            process.wait()
+            _end_orphans(process.pid, mark[MARK])
+        for reader in readers:
+            reader.join(_LAST_OUTPUT)
+    result.failure = _failure(result, timeout)
+    return result
+
+
+def _why_not(error: Exception, program: str, shown: str) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    if error.filename != program:
+        return f"{error.filename}: {error.strerror}"
+    if os.path.isfile(program) and os.path.dirname(program):
+        advice = "a script needs chmod +x and a #! line with a Unix line end, or its interpreter"
+        return f"{os.path.basename(shown)}: {error.strerror}; {advice}"
+    return f"{shown}: {error.strerror}"
+
+
+def _failure(result: Finished, timeout: float) -> str:
+    if fault := result.stdout.fault or result.stderr.fault:
+        return f"wrote output that could not be kept: {fault}"
+    if result.timed_out:
+        return f"was still running at the timeout of {timeout:g} s"
+    if result.code and result.code < 0:
+        with suppress(ValueError):
+            return f"was ended by {signal.Signals(-result.code).name}"
+    return f"exited with code {result.code}" if result.code else ""
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """Kill a process's descendants, if it still has any, and its group."""
+    if process.returncode is None:
+        end_tree(process.pid)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _kill_all(processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+@contextmanager
+def _adopting_orphans() -> Iterator[None]:
+    """On Linux, become the parent of descendants that lose theirs, so that they can be found."""
+    if _LIBC:
+        _LIBC.prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        if _LIBC:
+            _LIBC.prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+
+
+def _end_orphans(group: int, mark: str) -> None:
+    """Reap the killed group, and end those that left it. Other children are not ours to end."""
+    if sys.platform != "linux":
+        return
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-group, 0)
+    for _ in range(_ROUNDS_OF_KILLING):
+        try:  # The usual case is no children at all, which this tells at once.
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return
+        orphans = bearing(mark, psutil.Process().children())
+        if not orphans:
+            return
+        for orphan in list(orphans):
+            with suppress(psutil.Error):
+                orphans += orphan.children(recursive=True)
+        _kill_all(orphans)
+        psutil.wait_procs(orphans, timeout=1)

@@ -1,0 +1,53 @@
+"""How a program is built, run and scored, whether a study file or pahcer's said so."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Step:
+    """One process. Its words and its stdin may hold placeholders."""
+
+    label: str  # "solver", "scorer" or "build"
+    words: tuple[str, ...]
+    folder: str = "."  # relative to the study's
+    stdin: str | None = None
+    stdout: str | None = None  # the name of one of the run's own files, as is stderr
+    stderr: str | None = None
+    scored: bool = True  # whether the score may be in its output
+
+    @property
+    def solves(self) -> bool:
+        return self.label == "solver"
+
+
+@dataclass(frozen=True)
+class Instance:
+    values: dict[str, str]  # of the placeholders that depend on it, such as `input`
+    files: tuple[Path, ...]
+
+
+class Feature(NamedTuple):
+    """With neither a token nor a pattern, it is printed as `[DATA] name = 50`."""
+
+    name: str
+    token: int | None
+    pattern: str | None
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    source: str  # the file to name in messages
+    home: Path  # absolute
+    build: tuple[Step, ...]
+    steps: tuple[Step, ...]
+    own_files: tuple[str, ...]  # placeholders for files of which each run has its own
+    instances: dict[str, Instance]
+    direction: str
+    score_pattern: str | None
+    invalid_scores: tuple[float, ...] | None  # None for the default rule
+    timeout: float
+    score_timeout: float
+    run_length: dict[str, float]  # TIME_LIMIT or ITERATIONS
+    features: tuple[Feature, ...] = ()

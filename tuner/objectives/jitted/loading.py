@@ -1,0 +1,90 @@
+"""The objective and parameters of a study of a jitted problem."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from solvers.common.errors import InputError, unknown
+from solvers.parameters.schedule import STARTING_SHAPE
+from solvers.parameters.settings import END_MIX, MIX, Budget
+from solvers.problems.loading import BUILT_IN
+from tuner.config.declarations import (
+    LOOP_OPTIONS,
+    declared,
+    mix_parameters,
+    with_end_mix,
+    with_settings,
+)
+from tuner.config.study_file import ParameterEntry, StudyFile
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Value
+from tuner.objectives.jitted.objective import JittedObjective
+
+DEFAULT_RUN_TIME = 0.1
+
+
+def problem_study(
+    study: StudyFile, home: Path, files: Sequence[Path], source: str
+) -> tuple[JittedObjective, list[Parameter]]:
+    name = str(study.problem)
+    if study.features:  # `solve` has only the problem, and could not apply a formula of them.
+        cause = "[features] is for a [command]; a problem defines `features(instance)` instead"
+        raise InputError(f"{source}: {cause}")
+    seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
+    budget = Budget(study.iterations, seconds)
+    origin = name.lower() if name.lower() in BUILT_IN else str(home / name)
+    objective = JittedObjective(origin, files, budget, study.seed)
+    problem = objective.problem
+    for move in study.mix:
+        if move not in problem.moves:
+            raise InputError(f"{source}: mix: {unknown('move', move, problem.moves)}")
+    # A [mix] table lists the moves to use: those that it leaves out stay out.
+    unused = {MIX + move: 0.0 for move in problem.moves if study.mix and move not in study.mix}
+    settings = {**unused, **study.set}
+    objective.unused_moves = [
+        move
+        for move in problem.moves
+        if settings.get(MIX + move) == 0 and not settings.get(END_MIX + move)
+    ]
+    stated = {
+        key: entry.default for key, entry in study.params.items() if entry.default is not None
+    }
+    weights = {MIX + move: weight for move, weight in study.mix.items()}
+    problem.settings({**weights, **stated, **settings})
+    own = problem.defaults_for(budget, {**stated, **settings})
+    values = {**STARTING_SHAPE, **problem.options, **own, **weights, **stated}
+    problem.settings({**values, **settings})
+    if "T0" not in values:
+        values["T0"] = settings.get("T0") or objective.picked_T0({**values, **settings})
+
+    entries = {key: ParameterEntry() for key in ("T0", *STARTING_SHAPE)} | study.params
+    ends = [END_MIX + move for move in problem.moves if END_MIX + move in values]
+    entries |= dict.fromkeys(ends, ParameterEntry())
+    parameters = [_declared(key, entry, values.get(key), source) for key, entry in entries.items()]
+    parameters += mix_parameters({m: values.get(MIX + m, 1.0) for m in problem.moves}, source)
+    if study.end_mix or ends:
+        parameters = with_end_mix(parameters, source)
+    named = {parameter.name for parameter in parameters}
+    parameters += [
+        Parameter(key, value, "choice", choices=(value,), fixed=True)
+        for key, value in settings.items()
+        if key not in named
+    ]
+    for parameter in parameters:  # The loop would refuse these only once the search tried them.
+        if parameter.name in LOOP_OPTIONS:
+            for value in parameter.choices or (parameter.low, parameter.high):
+                problem.settings({parameter.name: value})
+    return objective, with_settings(parameters, settings, source)
+
+
+def _declared(name: str, entry: ParameterEntry, default: Value | None, source: str) -> Parameter:
+    """We know the default, the choices and the limits of the loop's options."""
+    usual = LOOP_OPTIONS.get(name)
+    if usual is None:
+        return declared(name, entry.model_copy(update={"default": default}), source)
+    default = usual.default if default is None else default
+    if entry.model_fields_set <= {"default"}:
+        return replace(usual, default=default)
+    known = {"choices": list(usual.choices)} if usual.choices else {"low": 0.0, "high": 1.0}
+    given = entry.model_dump(exclude_unset=True) | {"default": default}
+    return declared(name, ParameterEntry(**(given if entry.choices else known | given)), source)

@@ -1,0 +1,276 @@
+"""A problem on our own loop, as an objective."""
+
+import faulthandler
+import math
+import os
+import shlex
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from solvers import checks
+from solvers.annealing.anneal import anneal
+from solvers.checks.isolation import isolated
+from solvers.checks.measures import pick_temperatures
+from solvers.common.errors import InputError, file_error
+from solvers.compile.cache import cache_warnings
+from solvers.parameters.settings import Budget
+from solvers.problems.drawing import Drawing
+from solvers.problems.loading import load_problem
+from solvers.problems.problem import GENERATED, Problem
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import Parameter, defaults_of
+from tuner.core.runs import OK, Outcome, Params, Task
+from tuner.objectives import digest_files, name_instances
+from tuner.objectives.watching import ChangedError, Watched
+
+GENERATED_INSTANCES = 200
+_HUNG_AFTER = 60.0  # seconds in which the loop has not come back; it does every 0.02 s
+_SLOW_TRY, _LONGEST_START, _LATEST_ALARM = 1e-4, 600.0, 1e6  # seconds
+_BUSY_MACHINE = 4  # wall seconds to a CPU second
+_INSTANCES_KEPT = 16
+_INSTANCES_FOR_T0 = 5
+
+
+class JittedObjective:
+    direction = "minimize"
+    obeys_seed: bool | None = True
+    time_limit: float | None = None
+
+    def __init__(self, source: str, paths: Sequence[Path], budget: Budget, seed: int) -> None:
+        self._source = source
+        self.problem = load_problem(source)
+        self._origin = self.problem.origin
+        self.scaled = self.problem.defines("scale")  # T0 is then in units of scale(instance).
+        self._budget = budget
+        self._paths = name_instances(paths) if paths else {}
+        first = seed * GENERATED_INSTANCES
+        generated = [f"{GENERATED}{first + offset}" for offset in range(GENERATED_INSTANCES)]
+        self.instances = list(self._paths) or generated
+        self._seed = seed
+        self.unused_moves: list[str] = []  # turned off for the whole study, so never checked
+        self._checked: Inspection | None = None
+        self._defaults: Params = {}
+        self._features: dict[str, dict[str, float]] = {}
+        self._watched_since = -math.inf
+        self._files = Watched()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("problem", "_load")}
+
+    @cached_property
+    def problem(self) -> Problem:
+        """In a worker: the code that the study started with, even if its files have changed."""
+        return load_problem(self._origin)
+
+    @cached_property
+    def _load(self) -> Callable[..., Any]:
+        @lru_cache(_INSTANCES_KEPT)
+        def load(name: str, **options: Any) -> Any:
+            try:
+                loaded = self.problem.read(self._paths.get(name, name), options)
+            except InputError:
+                if not self._check_file(name):
+                    raise
+            else:
+                if not self._check_file(name):
+                    return loaded
+            return load(name, **options)  # It may have met a half-written file.
+
+        return load
+
+    def instance(self, name: str, params: Params) -> Any:
+        options = self.problem.options_of("read" if self._paths else "generate", params)
+        self._check_file(name)
+        return self._load(name, **options)
+
+    def _check_file(self, name: str) -> bool:
+        """As `Watched.check`, for one instance."""
+        return name in self._paths and self._files.check([self._paths[name]])
+
+    def features(self, instance: str) -> dict[str, float]:
+        return self._features_with(instance, self._defaults)
+
+    def _features_with(self, name: str, params: Params) -> dict[str, float]:
+        if not self.problem.defines("features"):
+            return {}
+        if name not in self._features:
+            found = self.problem.features(self.instance(name, params))
+            first, usual = next(iter(self._features.items()), (name, found))
+            if odd := found.keys() ^ usual.keys():
+                cause = f"features(instance) gives {min(odd)} for only one of {first} and {name}"
+                raise file_error(self._source, None, cause)
+            self._features[name] = found
+        return self._features[name]
+
+    def _job(self, names: Sequence[str], params: Params) -> checks.Job:
+        places = tuple(str(self._paths.get(name, name)) for name in names)
+        moves = tuple(move for move in self.problem.moves if move not in self.unused_moves)
+        return checks.Job(places, moves, params, self._seed)
+
+    def _to_check(self) -> list[str]:
+        """Return the smallest, the middle and the largest file; or two generated instances."""
+        by_size = sorted(self._paths, key=lambda name: self._paths[name].stat().st_size)
+        if not by_size:
+            return self.instances[:2]
+        return list(dict.fromkeys(by_size[i] for i in (0, len(by_size) // 2, -1)))
+
+    def _short_check(self, params: Params) -> Inspection:
+        if self._checked is None:
+            first = self._to_check()[:1]
+            digest = digest_files(self._paths[name] for name in first if self._paths) + first[0]
+            notes = checks.short_check(self.problem, self._job(first, params), digest)
+            self._checked = _inspection(notes)
+        return self._checked
+
+    def picked_T0(self, params: Params) -> float:
+        """Return the geometric mean of the T0 that `solve` would pick on the first instances.
+
+        Picking runs the moves. If they are faulty, any T0 serves until the fault is reported.
+        """
+        checked = self._short_check(params)
+        if not checked.ok:
+            return 1.0
+        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), patience=_HUNG_AFTER)
+        picked = _inspection(isolated(pick_temperatures, self.problem, job, strict=True))
+        checked.faults += picked.faults
+        return float(f"{geometric_mean(map(float, picked.lines)):.3g}") if picked.ok else 1.0
+
+    def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
+        params = defaults_of(list(parameters))
+        if self._checked and not self._checked.ok:
+            params.pop("T0", None)  # It only stood in for a pick; the sound moves make their own.
+        for name in self._paths:
+            self.instance(name, params)
+            self._features_with(name, params)
+        found = _inspection(checks.full_check(self.problem, self._job(self._to_check(), params)))
+        if found.ok and self._checked:
+            found.faults += self._checked.faults
+        if found.ok:
+            names = self._paths or self._to_check()
+            found.show_features([self._features_with(name, params) for name in names])
+        return found
+
+    def prepare(self, defaults: Params) -> list[str]:
+        self._defaults = defaults
+        self._files = Watched(self._paths.values())
+        self.problem.settings(defaults)
+        checked = self._short_check(defaults)
+        if not checked.ok:
+            advice = "`anneal-tuner check`, with the same problem and instances, looks further"
+            raise file_error(self._source, None, "\n".join([*checked.faults, advice]))
+        # Every type of state is compiled once, here, for the workers to load.
+        for name in self._paths:
+            state = self.problem.start(self.instance(name, defaults), 0, defaults)
+            self.problem.compiled_for(state)
+            self.features(name)
+        self.features(self.instances[0])
+        self.warm_up()
+        return [*checked.warnings, *cache_warnings()]
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "solver": self.problem.fingerprint(),
+            "instances": [self.instances, self._files.digest()],
+            "run length": [self._budget.iterations, self._budget.seconds],
+        }
+
+    def resized(self, length: float) -> "JittedObjective":
+        twin = object.__new__(JittedObjective)  # A copy would drop the loaded problem.
+        vars(twin).update(vars(self))
+        twin._budget = Budget(round(length)) if self._budget.iterations else Budget(None, length)
+        return twin
+
+    def portable(self) -> tuple["JittedObjective", list[Path]]:
+        self._files.check()
+        sources = self.problem.project.sources.values() if self.problem.project else ()
+        return self, [*(Path(source.file) for source in sources), *self._paths.values()]
+
+    def warm_up(self) -> None:
+        instance = self.instance(self.instances[0], self._defaults)
+        if anneal(self.problem, instance, self._defaults, iterations=64).interrupted:
+            raise KeyboardInterrupt
+
+    def run(self, task: Task) -> Outcome:
+        try:
+            instance = self.instance(task.case.instance, task.params)
+            _set_alarm(_HUNG_AFTER + _time_to_start(self._budget))
+            result = anneal(
+                self.problem,
+                instance,
+                task.params,
+                iterations=self._budget.iterations,
+                seconds=self._budget.seconds,
+                seed=task.case.seed,
+                profile=task.traced,
+                on_progress=self._still_alive,
+            )
+        except ChangedError:
+            raise
+        except Exception as error:  # The user's own code, which may raise anything.
+            reason = f"{type(error).__name__}: {error}"
+            return Outcome("crash", reason=reason, stderr=traceback.format_exc(limit=-3))
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+            self._watched_since = -math.inf
+        if result.interrupted:
+            raise KeyboardInterrupt
+        seconds = result.setup_seconds + result.seconds
+        if not math.isfinite(result.cost):
+            reason = "no feasible state with a finite cost was found"
+            return Outcome("infeasible", seconds=seconds, reason=reason)
+        trace = result.trace.as_dict() if task.traced else None
+        return Outcome(OK, result.cost, seconds, trace=trace, solution=result.solution)
+
+    def _still_alive(self, *progress: float) -> None:
+        if time.monotonic() - self._watched_since > 1:
+            _set_alarm(_HUNG_AFTER)
+            self._watched_since = time.monotonic()
+
+    def replay(self, task: Task) -> str:
+        instance, seed = task.case
+        words = ["anneal-tuner", "solve", self._source, str(self._paths.get(instance, instance))]
+        if self._budget.iterations:
+            words += ["--iterations", str(self._budget.iterations)]
+        else:
+            words += ["--time", str(self._budget.seconds)]
+        words += ["--seed", str(seed)]
+        for name, value in task.params.items():
+            words += ["--set", f"{name}={value}"]
+        return shlex.join(words)
+
+    def draw(self, instance: str, solution: Any) -> Drawing | None:
+        try:
+            return self.problem.draw(self.instance(instance, self._defaults), solution)
+        except ChangedError:  # The runs are over, and their report can do without a picture.
+            return None
+
+    def close(self) -> None:
+        pass
+
+
+def _time_to_start(budget: Budget) -> float:
+    """A start reports no progress, and may size its effort by the run's length."""
+    if budget.seconds:
+        return _BUSY_MACHINE * budget.seconds
+    return min((budget.iterations or 0) * _SLOW_TRY, _LONGEST_START)
+
+
+def _set_alarm(seconds: float) -> None:
+    """End this process then, unless the alarm is set anew. It needs no GIL."""
+    faulthandler.dump_traceback_later(min(seconds, _LATEST_ALARM), exit=True, file=_nowhere())
+
+
+@cache
+def _nowhere() -> int:
+    return os.open(os.devnull, os.O_WRONLY)
+
+
+def _inspection(notes: Sequence[checks.Note]) -> Inspection:
+    kinds = (checks.LINE, checks.FAULT, checks.WARNING)
+    return Inspection(*([note.text for note in notes if note.kind == kind] for kind in kinds))

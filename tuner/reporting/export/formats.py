@@ -1,0 +1,29 @@
+"""`tuner.export`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from solvers.common.errors import InputError, unknown
+from tuner.reporting.export.answer import read_answer
+from tuner.reporting.export.cpp import Cpp
+from tuner.reporting.export.functions import source_code
+from tuner.reporting.export.python import Python
+from tuner.reporting.export.rust import Rust
+from tuner.reporting.export.shell import shell_lines
+
+_LANGUAGES = {"cpp": Cpp(), "rust": Rust(), "python": Python()}
+FORMATS = (*_LANGUAGES, "env")
+
+
+def export(folder: str | Path, format: str, *, set: Mapping[str, float] | None = None) -> str:
+    """Return a study's parameters as "cpp", "rust" or "python" code, or as "env" lines.
+
+    `set` gives features' values, and so turns the formulas into constants for one instance.
+    """
+    format = format.lower().replace("c++", "cpp")
+    if format not in FORMATS:
+        raise InputError(f"--format: {unknown('format', format, FORMATS)}")
+    answer = read_answer(Path(folder))
+    if set:
+        answer = answer.at(set)
+    return source_code(answer, _LANGUAGES[format]) if format in _LANGUAGES else shell_lines(answer)

@@ -1,0 +1,1 @@
+"""The page's frame, tables and plots. Nothing here knows what a study is."""

@@ -1,0 +1,138 @@
+"""Plots as plain dicts for plotly.js; plotly's own classes would spend longer validating them."""
+
+import html
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tuner.stats.gain import PERCENT
+
+Spec = dict[str, Any]
+# Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#6b7480"
+INK = "#1c2430"
+_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#f0e442", INK)
+_DASHES = ("solid", "dash", "dot", "dashdot")
+MOST_IN_LEGEND = 16
+_LONGEST_LABEL = 28
+_LOG_SPAN = 8
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: ClassVar[str] = "plot"
+    title: str
+    series: list[Spec]
+    x: Spec
+    y: Spec
+    note: str = ""
+    height: int = 290
+    layout: Spec = field(default_factory=dict)
+
+    @property
+    def figure(self) -> Spec:
+        named = sum(series.get("showlegend", False) for series in self.series)
+        legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+        layout = {
+            "xaxis": self.x,
+            "yaxis": self.y,
+            "showlegend": 0 < named <= MOST_IN_LEGEND,
+            "legend": legend,
+            "margin": {"l": 10, "r": 24, "t": 10, "b": 10},
+            "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+            "hovermode": "closest",
+            "hoverlabel": {"namelength": -1},
+        }
+        return {"data": self.series, "layout": {**layout, **self.layout}}
+
+
+def label(text: object) -> str:
+    """Return text that plotly shows as it is, rather than as markup."""
+    return html.escape(str(text), quote=False)
+
+
+def short_label(text: object) -> str:
+    whole, half = str(text), _LONGEST_LABEL // 2
+    return label(whole if len(whole) <= _LONGEST_LABEL else f"{whole[: half - 1]}…{whole[-half:]}")
+
+
+def numbers(values: ArrayLike, digits: int = 7) -> list[float | None]:
+    """Return short numbers for JSON, with a gap for each that is missing or infinite."""
+    floats = np.asarray(values, dtype=float).tolist()
+    return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in floats]
+
+
+def axis(title: str = "", *, unit: str = "", **more: Any) -> Spec:
+    return {
+        "title": {"text": label(title), "standoff": 8},
+        "type": "linear",
+        "ticksuffix": "%" if unit == PERCENT else "",
+        "automargin": True,
+        "gridcolor": "#e9ecf0",
+        "zerolinecolor": "#aab2bd",
+        "exponentformat": "SI",
+        "minexponent": 5,
+        **more,
+    }
+
+
+def axis_for(
+    values: Iterable[Any], title: str = "", *, span: float = _LOG_SPAN, **more: Any
+) -> Spec:
+    """Return an axis that is logarithmic if the values are positive and over `span` times apart."""
+    known = [value for value in values if math.isfinite(value)]
+    if not known or min(known) <= 0 or max(known) <= span * min(known):
+        return axis(title, **more)
+    # Left alone, plotly crowds a short axis with labels in two sizes.
+    low, high = math.log10(min(known)), math.log10(max(known))
+    steps = (1, 2, 5) if high - low < 2 else (1, 3) if high - low < 3 else (1,)
+    powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 6))
+    ticks = [step * 10.0**power for power in powers for step in steps]
+    texts = [f"{tick:,.9g}{'%' if more.get('unit') == PERCENT else ''}" for tick in ticks]
+    return axis(title, type="log", tickvals=ticks, ticktext=texts, **more)
+
+
+def progress_axis(start: float = 0.0) -> Spec:
+    return axis("Progress of the run", range=[start, 1], tickformat=".0%", zeroline=False)
+
+
+def names_axis(names: list[Any], **more: Any) -> Spec:
+    """Return an axis with the names at 0, 1, 2 and so on; names that look alike stay apart."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(short_label, names))}
+    return axis(**{"showgrid": False, "zeroline": False, "ticklabelstandoff": 6, **ticks, **more})
+
+
+def style(number: int) -> Spec:
+    """Return the look of one of many lines. Dashes take over where the colours run out."""
+    lap, colour = divmod(number, len(_COLOURS))
+    return {"color": _COLOURS[colour], "dash": _DASHES[lap % len(_DASHES)]}
+
+
+def series(kind: str, x: ArrayLike, y: ArrayLike, name: str = "", **more: Any) -> Spec:
+    named = {"name": short_label(name), "showlegend": bool(name)}
+    return {"type": kind, "x": numbers(x), "y": numbers(y, 9), **named, **more}
+
+
+def line(x: ArrayLike, y: ArrayLike, name: str, look: Spec, **more: Any) -> Spec:
+    """A line with hardly any points gets markers, without which a lone point would not show."""
+    mode = "lines" if np.isfinite(np.asarray(y, dtype=float)).sum() > 3 else "lines+markers"
+    return series("scatter", x, y, name, mode=mode, line={"width": 2, **look}, **more)
+
+
+def points(x: ArrayLike, y: ArrayLike, name: str, marker: Spec, **more: Any) -> Spec:
+    return series("scatter", x, y, name, mode="markers", marker=marker, **more)
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike) -> Spec:
+    around = np.concatenate([x, np.flip(x)]), np.concatenate([low, np.flip(high)])
+    fill = {"fill": "toself", "fillcolor": "rgba(0,114,178,0.16)", "hoverinfo": "skip"}
+    return series("scatter", *around, mode="none", **fill)
+
+
+def error_bars(middle: ArrayLike, low: ArrayLike, high: ArrayLike) -> Spec:
+    above, below = numbers(np.subtract(high, middle)), numbers(np.subtract(middle, low))
+    return {"array": above, "arrayminus": below, "color": INK, "thickness": 1, "width": 3}

@@ -1,0 +1,98 @@
+"""The configurations that were tried, in order."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from tuner.jobs.tune.answer import TuneResult
+from tuner.reporting.arms import candidate_name
+from tuner.reporting.html.figures import BLUE, GREEN, INK, ORANGE, Plot, axis, line, points
+from tuner.reporting.html.frame import Block, Group, Section, Table, cell
+from tuner.reporting.text import counted
+from tuner.space.effects import in_score_units, rows_of
+from tuner.stats.gain import PERCENT, SCORE, unit_for
+
+_MOST_POINTS = 2000
+_LISTED = 10
+_PHASES = {"defaults": (ORANGE, "diamond"), "pilot": (GREEN, "square"), "search": (BLUE, "circle")}
+
+
+def section(result: TuneResult) -> Section:
+    tried = result.trials[result.trials["phase"].isin(_PHASES)]
+    stride = max(math.ceil(len(tried) / _MOST_POINTS), 1)
+    text = f"The search tried {counted(len(tried), 'configuration')}."
+    if stride > 1:
+        text += f" One in {stride} is shown; trials.csv has them all."
+    shown = tried.iloc[::stride].dropna(subset="gain")
+    blocks: list[Block] = []
+    if len(shown) > 1:
+        plots = [_observed(result, shown)]
+        blocks = [Group("", plots, columns=2)]
+        if result.effects and len(rated := _rated(result, shown)):
+            plots.append(_estimated(result, rated))
+            blocks.append(_best(result, rated))
+    return Section("history", "The search", text, blocks)
+
+
+def _unit(result: TuneResult) -> str:
+    return unit_for([result.runs["score"].min(), result.runs["score"].max()])
+
+
+def _scatter(title: str, trials: pd.DataFrame, column: str, unit: str, note: str) -> Plot:
+    size = 6 if len(trials) < 500 else 4
+    series = []
+    for phase, (colour, symbol) in _PHASES.items():
+        if len(own := trials[trials["phase"] == phase]):
+            marker = {"color": colour, "symbol": symbol, "size": size, "opacity": 0.7}
+            series.append(points(own["trial"], own[column], phase.capitalize(), marker))
+    if len(trials) >= 30:
+        trend = trials[column].rolling(len(trials) // 6, center=True, min_periods=1).median()
+        series.append(line(trials["trial"], trend, "Median", {"color": INK, "width": 1.5}))
+    y = axis("Gain", unit=unit)
+    # A few dreadful runs, as a pilot makes on purpose, would flatten all the rest.
+    low, top = trials[column].quantile([0.1, 1.0])
+    floor = low - 1.5 * (top - low)
+    if top > low and (hidden := int((trials[column] < floor).sum())):
+        y["range"] = [floor, top + 0.1 * (top - floor)]
+        note += f" Below the plot: {hidden:,}."
+    return Plot(title, series, axis("Trial", zeroline=False), y, note)
+
+
+def _observed(result: TuneResult, trials: pd.DataFrame) -> Plot:
+    note = "Against the median of the runs on the same instance and seed."
+    return _scatter("Gain as measured", trials, "gain", _unit(result), note)
+
+
+def _rated(result: TuneResult, trials: pd.DataFrame) -> pd.DataFrame:
+    """Keep the trials in the model's box, and add its estimate of their gain over the candidate."""
+    tried = [result.store.trials[number].params for number in trials["trial"]]
+    rows, inside = rows_of(result.model, result.space, [result.candidate, *tried])
+    loss = result.model.mean(rows)
+    estimate = -in_score_units(result.model, loss[1:] - loss[0])
+    return trials.assign(**{"model's gain": estimate})[np.asarray(inside[1:])]
+
+
+def _model_unit(result: TuneResult) -> str:
+    return PERCENT if result.model.relative else SCORE
+
+
+def _estimated(result: TuneResult, rated: pd.DataFrame) -> Plot:
+    note = f"Against the {candidate_name(result).lower()} parameters, with the noise averaged out."
+    return _scatter("Gain by the model", rated, "model's gain", _model_unit(result), note)
+
+
+def _best(result: TuneResult, rated: pd.DataFrame) -> Table:
+    names = [parameter.name for parameter in result.space.tuned]
+    best = rated.nlargest(_LISTED, "model's gain")
+    units = _model_unit(result), _unit(result)
+    rows = [
+        [
+            cell(number, "d"),
+            *(cell(gain, "+.3g", unit) for gain, unit in zip(gains, units, strict=True)),
+            *(cell(result.store.trials[number].params[name], ".10g") for name in names),
+        ]
+        for number, *gains in zip(best["trial"], best["model's gain"], best["gain"], strict=True)
+    ]
+    headings = ["Trial", "By the model", "Measured", *names]
+    return Table("The best trials, by the model", headings, rows)

@@ -1,0 +1,75 @@
+"""The check's gain on each instance."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tuner.jobs.tune.answer import TuneResult
+from tuner.reporting.arms import candidate_name
+from tuner.reporting.html.figures import BLUE, RED, Plot, Spec, axis, label, names_axis, series
+from tuner.reporting.html.frame import Block, Section, Table, cell
+from tuner.reporting.text import counted
+from tuner.stats.gain import Gain, Pair, paired_gain, unit_for
+
+_MOST_SHOWN = 400
+_MOST_NAMED = 12
+
+
+def section(result: TuneResult) -> Section:
+    pairs = _pairs_by_instance(result)
+    blocks: list[Block] = []
+    text = ""
+    if pairs:
+        unit = unit_for([score for own in pairs.values() for pair in own for score in pair[1:]])
+        direction = result.store.notes["direction"]
+        gains = {name: paired_gain(own, direction, "raw", unit=unit) for name, own in pairs.items()}
+        names = sorted(gains, key=lambda name: -gains[name].mean)
+        signs = np.sign([gain.mean for gain in gains.values()])
+        text = (
+            f"In the check, the {candidate_name(result).lower()} parameters did better on "
+            f"{(signs > 0).sum():,} of {counted(len(names), 'instance')}, and worse on "
+            f"{(signs < 0).sum():,}. One instance's gain is noisy where it had few seeds."
+        )
+        if len(names) > _MOST_SHOWN:
+            names = names[: _MOST_SHOWN // 2] + names[-_MOST_SHOWN // 2 :]
+            text += f" The best and the worst {_MOST_SHOWN // 2} are shown."
+        if len(names) > 1:
+            blocks.append(_plot(names, np.array([gains[name].mean for name in names]), unit))
+        headings = ["Instance", "Gain", "95% interval", "Seeds", "Defaults", candidate_name(result)]
+        blocks.append(Table("", headings, [_row(name, gains[name], pairs[name]) for name in names]))
+    return Section("instances", "Gain on each instance", text, blocks)
+
+
+def _pairs_by_instance(result: TuneResult) -> dict[str, list[Pair]]:
+    if not result.check:
+        return {}
+    pairs = defaultdict(list)
+    for (case, old), (_, new) in result.check.pairs(new=result.check.contender):
+        if old.score is not None and new.score is not None:
+            pairs[case.instance].append(Pair(case.seed, old.score, new.score))
+    return pairs
+
+
+def _plot(names: list[str], gains: Any, unit: str) -> Plot:
+    places = range(len(names))
+    look: Spec = {
+        "marker": {"color": [BLUE if gain >= 0 else RED for gain in gains]},
+        "hovertext": list(map(label, names)),
+    }
+    gain_axis = axis("Gain", unit=unit)
+    if len(names) <= _MOST_NAMED:
+        bars = series("bar", gains, places, orientation="h", hoverinfo="x+text", **look)
+        y = names_axis(names, autorange="reversed")
+        return Plot("", [bars], gain_axis, y, height=70 + 26 * len(names))
+    bars = series("bar", places, gains, hoverinfo="y+text", **look)
+    x = axis("Instances, from the largest gain down", showticklabels=False, showgrid=False)
+    return Plot("", [bars], {**x, "zeroline": False}, gain_axis)
+
+
+def _row(name: str, gain: Gain, pairs: list[Pair]) -> list[Any]:
+    interval = f"{gain.text(gain.low)} to {gain.text(gain.high)}" if gain.observations > 2 else ""
+    scores = np.mean([pair[1:] for pair in pairs], axis=0).tolist()
+    means = [cell(score, ",.0f" if abs(score) >= 1e6 else ",.7g") for score in scores]
+    mean = cell(gain.mean)._replace(text=gain.text(gain.mean))
+    return [name, mean, cell(gain.low)._replace(text=interval), len(pairs), *means]

@@ -1,0 +1,90 @@
+"""The model's loss over the two parameters that set a schedule's start and end."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tuner.core.parameters import Parameter
+from tuner.jobs.tune.answer import TuneResult
+from tuner.reporting.arms import candidate_name
+from tuner.reporting.html.figures import Plot, Spec, axis_for, numbers, points, series
+from tuner.reporting.html.frame import Group, Section
+from tuner.reporting.sections.cooling import schedules
+from tuner.reporting.tune.parameters import CHOSEN, DEFAULT
+from tuner.search.axes import Array
+from tuner.space.effects import in_score_units, rows_of
+
+_STEPS = 56
+_FEWEST_TRIALS = 8
+
+
+def section(result: TuneResult) -> Section:
+    return Section(
+        "landscape",
+        "Landscape",
+        "The score lost, by the model, as two parameters move together and the others stay put. "
+        "Brighter is better. What lies outside the searched region is blank.",
+        [Group("", list(_plots(result)), columns=2)],
+    )
+
+
+def _plots(result: TuneResult) -> Iterator[Plot]:
+    tried = [trial.params for trial in result.store.under("search/") if trial.runs]
+    if len(tried) < _FEWEST_TRIALS:
+        return
+    for roles in schedules([p for p in result.space.tuned if p.kind != "choice"]).values():
+        second = roles.get("T1") or roles.get("paramB")
+        if "T0" in roles and second:
+            x, y = (
+                _grid(p, [float(params[p.name]) for params in (*tried, result.candidate)])
+                for p in (roles["T0"], second)
+            )
+            if x[0] < x[-1] and y[0] < y[-1]:
+                yield from _plot(result, roles["T0"], second, x, y)
+
+
+def _grid(parameter: Parameter, values: list[float]) -> Array:
+    spaced = np.geomspace if parameter.role != "paramB" and min(values) > 0 else np.linspace
+    return spaced(min(values), max(values), _STEPS)
+
+
+def _plot(
+    result: TuneResult, first: Parameter, second: Parameter, x: Array, y: Array
+) -> Iterator[Plot]:
+    model, candidate = result.model, result.candidate
+    grid = [{**candidate, first.name: a, second.name: b} for b in y.tolist() for a in x.tolist()]
+    rows, inside = rows_of(model, result.space, [candidate, *grid])
+    means = model.mean(rows)
+    inside = inside[1:].reshape(_STEPS, _STEPS)
+    if second.role == "T1":
+        inside &= y[:, None] <= x  # The search never warms up.
+    across, up = inside.any(axis=0), inside.any(axis=1)
+    if min(across.sum(), up.sum()) < 2:
+        return
+    loss = in_score_units(model, means[1:] - means[0]).reshape(inside.shape)
+    loss, x, y = np.where(inside, loss, np.nan)[up][:, across], x[across], y[up]
+
+    suffix = "%" if model.relative else ""
+    colours: Spec = {
+        "z": [numbers(row, 3) for row in loss],
+        "zmin": float(np.nanmin(loss)),
+        "zmax": float(np.nanquantile(loss, 0.85)),  # Keeps the colours for the region that matters.
+        "colorscale": "Viridis",
+        "reversescale": True,
+        "colorbar": {"title": {"text": "Loss"}, "ticksuffix": suffix, "thickness": 12},
+        "hoverongaps": False,
+        "hovertemplate": f"%{{x:.3g}}, %{{y:.3g}}: loss %{{z}}{suffix}<extra></extra>",
+    }
+    drawn = [series("heatmap", x, y, **colours)]
+    marks = (candidate_name(result), candidate, CHOSEN), ("Defaults", result.defaults, DEFAULT)
+    for name, params, marker in marks:
+        a, b = float(params[first.name]), float(params[second.name])
+        if params is candidate or (x[0] <= a <= x[-1] and y[0] <= b <= y[-1]):
+            drawn.append(points([a], [b], name, marker))
+    yield Plot(
+        f"{first.name} and {second.name}",
+        drawn,
+        axis_for(x, first.name, span=3, zeroline=False),
+        axis_for(y if second.role == "T1" else [], second.name, span=3, zeroline=False),
+        height=400,
+    )

@@ -1,0 +1,123 @@
+"""How parameters move with the features, away from their values on a typical instance."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
+from tuner.core.parameters import MIX_ROLE, Parameter, shares
+from tuner.core.runs import Params
+
+DEPENDENCE = "feature_model"  # the note that holds it
+Features = Mapping[str, float]
+Slopes = dict[str, dict[str, float]]  # by parameter, then by feature
+_LEAST_SPREAD = 1.3  # A feature whose largest value is nearer its smallest than this is constant.
+
+
+def form_of(parameter: Parameter) -> str:
+    unbounded = parameter.low is None and parameter.high is None and parameter.default > 0
+    return POWER if parameter.role or parameter.log or unbounded else LINEAR
+
+
+def parameter_groups(
+    tuned: Sequence[Parameter], parameters: Sequence[Parameter]
+) -> list[list[Parameter]]:
+    """Return the groups of parameters that may follow a feature together, temperatures first."""
+    numeric = [p for p in tuned if p.kind != "choice"]
+    temperatures = defaultdict(list)
+    for parameter in numeric:
+        if parameter.role in ("T0", "T1"):
+            temperatures[parameter.phase].append(parameter)
+    firsts = [group[0] for group in temperatures.values()]
+    # Rescaling a mix would move a weight that the user fixed.
+    held = {p.phase for p in parameters if p.role == MIX_ROLE and p.fixed and p.default}
+    alone = [p for p in numeric if p not in firsts and not (p.role == MIX_ROLE and p.phase in held)]
+    return [*temperatures.values(), *([parameter] for parameter in alone)]
+
+
+@dataclass(frozen=True)
+class FeatureModel:
+    ranges: dict[str, FeatureRange] = field(default_factory=dict)
+    typical: dict[str, float] = field(default_factory=dict)  # the mean of each feature's term
+    slopes: Slopes = field(default_factory=dict)
+    # The slopes as they were known before the search, and any standard errors of those.
+    prior_slopes: Slopes = field(default_factory=dict)
+    prior_stds: Slopes = field(default_factory=dict)
+
+    @classmethod
+    def flat(cls, seen: Sequence[Features]) -> "FeatureModel":
+        """Return no feature_model yet, on those features that vary among the instances."""
+        ranges = {}
+        for name in seen[0] if seen else ():
+            if all(name in features for features in seen):
+                low, high = min(f[name] for f in seen), max(f[name] for f in seen)
+                if high > low and not _LEAST_SPREAD > high / (low or math.inf) > 1 / _LEAST_SPREAD:
+                    ranges[name] = FeatureRange(low, high)
+        typical = {name: fmean(span.term(f[name]) for f in seen) for name, span in ranges.items()}
+        return cls(ranges, typical)
+
+    def offsets(self, features: Features) -> list[float]:
+        """Return how far each feature's term is from the typical one."""
+        return [
+            span.term(features[name]) - self.typical[name] for name, span in self.ranges.items()
+        ]
+
+    def typical_features(self) -> dict[str, float]:
+        terms = self.typical.items()
+        return {name: math.exp(term) if self.ranges[name].log else term for name, term in terms}
+
+    def formulas(self, typical: Params, parameters: Sequence[Parameter]) -> Formulas:
+        by_parameter = {}
+        for p in parameters:
+            if slopes := self.slopes.get(p.name):
+                at_typical = sum(slope * self.typical[name] for name, slope in slopes.items())
+                value, form = float(typical[p.name]), form_of(p)
+                coefficient = value * math.exp(-at_typical) if form == POWER else value - at_typical
+                high = None if p.role == MIX_ROLE else p.high
+                # With no limit from the user, a parameter still keeps the sign of its default.
+                low = 0.0 if p.low is None and p.default >= 0 else p.low
+                low = max(low or 0, 1) if p.kind == "int" and form == POWER else low
+                by_parameter[p.name] = Formula(
+                    form, float(f"{coefficient:.5g}"), slopes, low, high, p.kind == "int"
+                )
+        used = {name for formula in by_parameter.values() for name in formula.slopes}
+        return Formulas(by_parameter, {k: v for k, v in self.ranges.items() if k in used})
+
+    def on_instance(
+        self, typical: Params, features: Features, parameters: Sequence[Parameter]
+    ) -> Params:
+        return tidied(self.formulas(typical, parameters), typical, features, parameters)
+
+    def on_typical(
+        self, params: Params, features: Features, parameters: Sequence[Parameter]
+    ) -> Params:
+        """Undo `on_instance`, for parameters that ran on an instance with these features."""
+        reverse = {k: {f: -s for f, s in slopes.items()} for k, slopes in self.slopes.items()}
+        formulas = replace(self, slopes=reverse).formulas(params, parameters).by_parameter
+        free = {k: replace(f, low=None, high=None, integer=False) for k, f in formulas.items()}
+        return Formulas(free, self.ranges).apply(params, features)
+
+    def to_json(self) -> dict[str, Any]:
+        ranges = {name: [span.low, span.high] for name, span in self.ranges.items()}
+        return {**vars(self), "ranges": ranges}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "FeatureModel":
+        ranges = {name: FeatureRange(*ends) for name, ends in content["ranges"].items()}
+        return cls(**{**content, "ranges": ranges})
+
+
+def tidied(
+    formulas: Formulas, constants: Params, features: Features, parameters: Sequence[Parameter]
+) -> Params:
+    """Apply formulas, and round their values as any other run's are."""
+    params = formulas.apply(constants, features)
+    for parameter in parameters:
+        if parameter.name in formulas.by_parameter and parameter.role != MIX_ROLE:
+            params[parameter.name] = parameter.tidy(params[parameter.name])
+    for names in formulas.mixes(params):
+        params.update(shares({name: params[name] for name in names}))
+    return params

@@ -1,0 +1,1 @@
+"""Paired gains, verdicts and rankings. Scores go in, and numbers come out."""
