@@ -78,13 +78,13 @@ def test_a_mistake_is_named(load, old, new, message):
 
 def test_quoted_shell_signs_and_braces_are_only_text(load):
     study = load(STUDY.replace("./a.out", "awk '{ print $1 > 2 }' 'a|b'"))
-    assert study.objective.recipe.steps[0].words == ("awk", "{ print $1 > 2 }", "a|b")
+    assert study.objective.spec.steps[0].argv == ("awk", "{ print $1 > 2 }", "a|b")
 
 
 def test_a_file_as_people_save_it(load):
     text = STUDY.replace("maximize", "Max").replace('["in/*.txt"]', '"in"').replace("\n", "\r\n")
-    assert load(STUDY.replace("./a.out", "sh\xa0a")).objective.recipe.steps[0].words == ("sh", "a")
-    assert load("\ufeff" + text).objective.recipe == load().objective.recipe
+    assert load(STUDY.replace("./a.out", "sh\xa0a")).objective.spec.steps[0].argv == ("sh", "a")
+    assert load("\ufeff" + text).objective.spec == load().objective.spec
 
 
 def test_names_tell_projects_apart(load, tmp_path):

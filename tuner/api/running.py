@@ -134,7 +134,7 @@ def running(
         stack.enter_context(_sigterm_as_interrupt())
         stack.enter_context(closing(objective))
         refuse_if_taken(study.folder)
-        warnings = objective.prepare(defaults_of(study.parameters))
+        warnings = [f.message for f in objective.prepare(defaults_of(study.parameters))]
         cluster = stack.enter_context(connected(study, say)) if options.scheduler else None
         started = time.monotonic()
         stack.enter_context(locked(study.folder))

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from solvers.common.errors import file_error
 from solvers.problems.drawing import Drawing
+from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Task
@@ -24,7 +25,7 @@ class Objective(Protocol):
     def instances(self) -> Sequence[str]:
         """The instances' names, which stay the same when the project's folder moves."""
 
-    def prepare(self, defaults: Params) -> list[str]:
+    def prepare(self, defaults: Params) -> list[Finding]:
         """Check the inputs and build or compile, once, before any run. Returns warnings."""
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:

@@ -8,11 +8,12 @@ from pathlib import Path
 from solvers.common.errors import InputError
 from tuner.objectives import digest_files
 
-_PATIENCE, _PAUSE = 1.0, 0.1  # seconds: a file that is rewritten as it was is briefly not whole
+# A file that is written again with the same content is incomplete for a moment, so we wait.
+_WAIT_SECONDS, _POLL_SECONDS = 1.0, 0.1
 
 
 class ChangedError(InputError):
-    """Going on would mix the scores of two versions of a file."""
+    """Continuing would mix the scores of two versions of a file."""
 
 
 def _digest_file(path: Path) -> str:
@@ -20,7 +21,15 @@ def _digest_file(path: Path) -> str:
 
 
 class Watched:
-    """Files as they are now. One is read again only when its date, size or inode has changed."""
+    """Remembers files' contents. A file is read again only if its date, size or inode changes.
+
+    Parameters
+    ----------
+    paths
+        The files to watch.
+    digest
+        It gives the digest of one file.
+    """
 
     def __init__(self, paths: Iterable[Path] = (), digest: Callable[[Path], str] = _digest_file):
         self._digest = digest
@@ -28,6 +37,7 @@ class Watched:
         self.digests = {path: digest(path) for path in self._stamps}
 
     def digest(self) -> str:
+        """Return one digest of all the files, as they were at the start."""
         return hashlib.sha256("".join(self.digests.values()).encode()).hexdigest()[:32]
 
     def _touched(self, paths: Iterable[Path] | None) -> list[Path]:
@@ -46,15 +56,27 @@ class Watched:
         return found
 
     def check(self, paths: Iterable[Path] | None = None) -> bool:
-        """Raise ChangedError if a file has changed. Returns whether one was rewritten alike."""
-        touched, deadline = self._touched(paths), time.monotonic() + _PATIENCE
+        """Raise ChangedError if the content of a file has changed.
+
+        Parameters
+        ----------
+        paths
+            The files to check. None checks all.
+
+        Returns
+        -------
+        bool
+            Whether a file was written again with the same content.
+        """
+        touched, deadline = self._touched(paths), time.monotonic() + _WAIT_SECONDS
         while changed := self.changed(touched):
             if time.monotonic() > deadline:
                 raise _stopped(changed[0])
-            time.sleep(_PAUSE)
+            time.sleep(_POLL_SECONDS)
         return bool(touched)
 
     def forget_changed(self) -> None:
+        """Stop watching the files that have changed."""
         changed = self.changed()
         self._stamps = {path: old for path, old in self._stamps.items() if path not in changed}
 
@@ -66,7 +88,7 @@ def _stopped(path: Path) -> ChangedError:
             "Run the same command again to resume it, once the project's files are all there."
         )
     return ChangedError(
-        f"{path} changed during the study, which has stopped so as not to mix two versions. "
+        f"{path} changed during the study, which has stopped to avoid mixing two versions. "
         "Undo the change to resume it, or run again to start a new one."
     )
 

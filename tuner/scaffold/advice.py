@@ -19,12 +19,31 @@ _OTHERS = (
 
 @dataclass(frozen=True)
 class Advice:
+    """Instructions for the user, and the variables that the solver will then read."""
+
     variables: list[Variable]
     text: str
 
 
 def advise(file: str, source: str, language: Language) -> Advice:
-    """Keep the solver's own schedule where we can: a verdict is against the study's defaults."""
+    """Say how to make a solver read its temperatures.
+
+    Its own schedule is kept if possible, because the verdict is against the study's defaults.
+
+    Parameters
+    ----------
+    file
+        The name of the solver's source.
+    source
+        Its text.
+    language
+        Its language.
+
+    Returns
+    -------
+    Advice
+        The lines to add, and their variables.
+    """
     values = constants(without_comments(source, language.comment))
     hot, cold = _named("T0", values), _named("T1", values)
     if hot and cold and values[hot] > values[cold]:

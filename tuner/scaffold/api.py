@@ -21,11 +21,24 @@ _ALIASES = {"c++": "cpp", "py": "python", "rs": "rust", "max": "maximize", "min"
 
 @dataclass(frozen=True)
 class InitResult:
+    """What `init` did.
+
+    Attributes
+    ----------
+    study
+        The file that was written.
+    found
+        What was found, by labels such as "Solver".
+    to_do
+        What the user must still do.
+    """
+
     study: Path
     found: dict[str, str]
     to_do: list[str]
 
     def summary(self) -> str:
+        """Return the text that the command prints."""
         found = "\n".join(f"{label + ':':<12}{text}" for label, text in self.found.items())
         study = shlex.quote(str(self.study))
         commands = f"Next:\n    anneal-tuner check {study}\n    anneal-tuner tune {study}"
@@ -40,10 +53,28 @@ def init(
     source: str | Path | None = None,
     ask: Ask = lambda question, choices: None,
 ) -> InitResult:
-    """Write anneal-tuner.toml for the solver in `folder`, or a starter if there is no solver.
+    """Write anneal-tuner.toml for the solver in a folder, or a starter if there is no solver.
 
-    `source` is relative to `folder`. `ask(question, choices)` settles what the folder does not.
     Nothing is run, and no file is overwritten.
+
+    Parameters
+    ----------
+    folder
+        The project's folder.
+    language
+        The language of the solver or the starter, such as "cpp", "rust" or "python".
+    direction
+        "maximize" or "minimize". By default it is read from the folder's documents.
+    source
+        The solver's source file, relative to `folder`. By default it is searched for.
+    ask
+        ``ask(question, choices)`` is called if the folder does not give the language or the
+        direction. It returns one of the choices, or None for the default.
+
+    Returns
+    -------
+    InitResult
+        The study file, what was found, and what the user must still do.
     """
     folder, study = Path(folder), Path(folder, COMPANION)
     language = _chosen("language", language, list(LANGUAGES))
@@ -65,14 +96,18 @@ def init(
     if is_problem_file(solver, draft.survey):
         draft.add_problem(solver)
     else:
-        rest = ", ".join(file.as_posix() for file in others[:5])
-        draft.found["Solver"] = solver.as_posix() + (f" (not {rest}; see --source)" if rest else "")
+        draft.found["Solver"] = solver.as_posix()
+        if others:
+            rest = ", ".join(file.as_posix() for file in others[:5])
+            draft.found["Solver"] += f" (not {rest}; see --source)"
         if draft.survey.has(Path(CONFIG)):
             draft.add_pahcer()
         else:
             draft.add_instances()
             draft.add_command(solver)
-            draft.add_direction(direction, lambda: ask("Which way is the score?", _DIRECTIONS))
+            draft.add_direction(
+                direction, lambda: ask("Should the score be maximized or minimized?", _DIRECTIONS)
+            )
         draft.add_parameters(solver)
     _create(study, "\n".join([f"# anneal-tuner tune {COMPANION}", *draft.lines, ""]))
     return InitResult(study, draft.found, draft.to_do)

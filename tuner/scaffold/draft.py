@@ -24,6 +24,18 @@ def _toml(value: str | list[str]) -> str:
 
 @dataclass
 class Draft:
+    """A study file that is being written. Each `add_` method appends one part.
+
+    Attributes
+    ----------
+    survey
+        The project's folder.
+    lines
+        The file's text so far.
+    found, to_do
+        As in `InitResult`.
+    """
+
     survey: Survey
     lines: list[str] = field(default_factory=list)
     found: dict[str, str] = field(default_factory=dict)

@@ -13,6 +13,8 @@ from tuner.scaffold.survey import Survey
 
 @dataclass(frozen=True)
 class Language:
+    """What `init` knows about one programming language."""
+
     name: str
     suffixes: tuple[str, ...]
     entry: str  # a pattern that a whole program matches
@@ -58,6 +60,8 @@ EXE = ".exe" if os.name == "nt" else ""
 
 @dataclass(frozen=True)
 class Program:
+    """The command lines that build and run a program."""
+
     build: list[str]
     run: str
 
@@ -71,7 +75,22 @@ def runnable(file: Path) -> str:
 
 
 def program_from(source: Path, survey: Survey, role: str) -> Program:
-    """Build under a name of our own, so that the user's a.out stays as it is."""
+    """Choose the commands for a program. It gets a new name, so the user's a.out is kept.
+
+    Parameters
+    ----------
+    source
+        A source, script or built program, relative to the project's folder.
+    survey
+        The project's folder.
+    role
+        A word for the name of the built file, such as "solver".
+
+    Returns
+    -------
+    Program
+        Its commands.
+    """
     language, quoted = language_of(source), shlex.quote(source.as_posix())
     if language is None:
         return Program([], f"bash {quoted}" if source.suffix == ".sh" else runnable(source))
@@ -98,9 +117,9 @@ def _with_cargo(source: Path, survey: Survey) -> Program | None:
     name = names.get(inside, source.stem if inside.parent == Path("src/bin") else None)
     if not name:
         return None
-    words = ["cargo", "build", "--release", "--bin", name]
+    argv = ["cargo", "build", "--release", "--bin", name]
     # A workspace or a setting could send the program elsewhere.
-    words += ["--target-dir", (crate / "target").as_posix()]
+    argv += ["--target-dir", (crate / "target").as_posix()]
     if crate.parts:
-        words += ["--manifest-path", (crate / "Cargo.toml").as_posix()]
-    return Program([shlex.join(words)], runnable(crate / "target/release" / f"{name}{EXE}"))
+        argv += ["--manifest-path", (crate / "Cargo.toml").as_posix()]
+    return Program([shlex.join(argv)], runnable(crate / "target/release" / f"{name}{EXE}"))

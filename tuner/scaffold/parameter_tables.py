@@ -8,24 +8,27 @@ from solvers.parameters.settings import MIX
 from tuner.objectives.command.environment import as_text, check_names
 from tuner.scaffold.variables import Variable
 
-_HEAT = r"(t|temp|temperature)"
+_TEMP = r"(t|temp|temperature)"
 _ROLES = {
-    "T0": rf"{_HEAT}(0|start|begin|init|initial|max)|(start|begin|init|initial|max){_HEAT}",
-    "T1": rf"{_HEAT}(1|end|final|min)|(end|final|min){_HEAT}",
+    "T0": rf"{_TEMP}(0|start|begin|init|initial|max)|(start|begin|init|initial|max){_TEMP}",
+    "T1": rf"{_TEMP}(1|end|final|min)|(end|final|min){_TEMP}",
     "paramA": "parama",
     "paramB": "paramb",
 }
-# Tuning these would buy score with time or luck, or change nothing.
+# Tuning these would gain only from more time or a lucky seed, or would change nothing.
 _NOT_TUNED = r"(^|_)(seed|time(_?limit|out)?|tl|iter(ation)?s?|debug|verbose|local|threads)(_|$)"
 _SPREAD = 4
 
 
 def role_of(name: str) -> str | None:
+    """Return the schedule role that a name suggests, such as T0 for `start_temp`."""
     bare = re.sub(r"^(ahc|sa)_|_", "", name.lower())
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, bare)), None)
 
 
 def tunable(variables: Sequence[Variable]) -> list[Variable]:
+    """Leave out reserved names, seeds, time limits and debug switches."""
+
     def is_free(name: str) -> bool:
         try:
             check_names([name], "")
@@ -37,6 +40,7 @@ def tunable(variables: Sequence[Variable]) -> list[Variable]:
 
 
 def parameter_tables(variables: Sequence[Variable]) -> list[str]:
+    """Return the lines of [params], and of [mix] if there are move weights."""
     mix = {
         v.name.removeprefix(MIX): v.default
         for v in variables
@@ -65,10 +69,14 @@ def _entry(variable: Variable, role: str | None) -> str:
         return f"# {name} = {{ default = ? }}  # fill in the value that the solver uses today"
     keys = [f"default = {as_text(default)}"]
     if role and (default > 0 or (default == 0 and role != "T0")):
-        keys += [f'role = "{role}"'] if role != name else []
+        if role != name:
+            keys.append(f'role = "{role}"')
     else:
-        keys += _range(default, variable.whole) + (['role = "none"'] if name in _ROLES else [])
-    keys += ['type = "int"'] if variable.whole else []
+        keys += _range(default, variable.whole)
+        if name in _ROLES:
+            keys.append('role = "none"')
+    if variable.whole:
+        keys.append('type = "int"')
     return f"{name} = {{ {', '.join(keys)} }}"
 
 
@@ -79,4 +87,7 @@ def _range(default: float, whole: bool) -> list[str]:
     if whole:
         low = max(low // 1, 1) if default > 0 else low // 1
         high = high // 1
-    return [f"low = {as_text(low)}", f"high = {as_text(high)}"] + ["log = true"] * (low > 0)
+    keys = [f"low = {as_text(low)}", f"high = {as_text(high)}"]
+    if low > 0:
+        keys.append("log = true")
+    return keys

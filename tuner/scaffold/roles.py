@@ -10,13 +10,15 @@ from tuner.scaffold.survey import Survey
 
 _TESTERS = ("tester", "interactor")
 _SCORERS = ("vis", "score", "scorer", "judge", "checker", "evaluate", "eval", "visualizer")
-_CHORES = r"(gen|generat(e|or)|run|runner|tests?|tune|optuna|optimize|plot|setup|build|bench)"
+_TOOL_NAMES = r"(gen|generat(e|or)|run|runner|tests?|tune|optuna|optimize|plot|setup|build|bench)"
 _TOOL_FOLDERS = {"tools", "tool", "tester", "judge", "scripts", "vis", "visualizer", "tests"}
 _SOLVERS = ("main", "solver", "solution", "solve", "sol", "a", "answer")
 
 
 @dataclass(frozen=True)
 class Judge:
+    """A scorer, or an interactive tester that starts the solver itself."""
+
     file: Path
     program: Program
     interactive: bool
@@ -34,7 +36,7 @@ def solvers_in(survey: Survey) -> list[Path]:
         language, stem = language_of(file), file.stem.lower()
         if language is None or _TOOL_FOLDERS.intersection(file.parts[:-1]):
             return False
-        if stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_CHORES}(_\w+)?", stem):
+        if stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_TOOL_NAMES}(_\w+)?", stem):
             return False
         return is_problem_file(file, survey) or bool(re.search(language.entry, survey.text(file)))
 
@@ -48,7 +50,7 @@ def solvers_in(survey: Survey) -> list[Path]:
 
 
 def judge_in(survey: Survey, solver: Path) -> Judge | None:
-    """An interactive problem ships a `vis` as well, so a tester comes first."""
+    """Find the tester or the scorer. A tester comes first: interactive problems have both."""
     for name in _TESTERS + _SCORERS:
         for folder in ("tools/target/release", "target/release", "tools", "build", "."):
             built = Path(folder, name + EXE)

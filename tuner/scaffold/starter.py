@@ -13,6 +13,7 @@ _INSTANCES = 20
 
 
 def starter_files(language: Language) -> dict[Path, str]:
+    """Return the text of a starter's files by their relative paths, with the solver first."""
     instances = {Path(f"in/{seed:04d}.txt"): _graph(seed) for seed in range(_INSTANCES)}
     return {Path(language.starter): read_text(_STARTERS / language.starter), **instances}
 
@@ -24,7 +25,7 @@ def lines_to_copy(language: Language) -> str:
 
 
 def reader_lines(language: Language) -> str:
-    """Return the parameter reader alone, which ends before the next unindented line of words."""
+    """Return the parameter reader alone, which ends before the next definition or comment."""
     return re.split(r"\n(?=[\w/])", lines_to_copy(language))[0].strip()
 
 

@@ -1,21 +1,21 @@
-"""A look through a contest folder: its files, its instances, and the direction of its score."""
+"""What a contest folder holds: its files, its instances, and the direction of its score."""
 
 import glob
-import os
 import re
 from collections import defaultdict
 from pathlib import Path
 
 from solvers.common.errors import InputError
 from solvers.common.files import read_text
+from tuner.objectives.command.sources import walk_project
 
 _DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
-_SKIPPED = re.compile(r"\..*|target|reports|venv|node_modules|__pycache__|out(puts?)?|err|pahcer")
+_ANSWER_FOLDERS = {"out", "output", "outputs", "err", "pahcer"}  # Their files look like instances.
 _INSTANCE_FOLDERS = ("in", "input", "inputs", "instances", "testcases", "cases", "tests", "data")
 _NOT_INSTANCES = (".out", ".ans", ".sol", ".md", ".html", ".py", ".rs", ".cpp", ".toml", ".sh")
 _IS_BETTER = r"(\s+(the|your))?(\s+(absolute|raw|total))?(\s+scores?)?,?\s+(is|are|the)\s+better"
 _SCORE_JA, _IS_BETTER_JA = r"(スコア|得点)[^。\n]{0,20}", r"(ほど|程|方が|ほうが)(良|よ|い)い"
-# Surest first: a task may be to minimise a cost, and yet give a score that rises as the cost falls.
+# Most reliable first: a task may minimise a cost, but give a score that rises as the cost falls.
 _DIRECTIONS = (
     {
         "maximize": rf"(higher|larger){_IS_BETTER}|{_SCORE_JA}(大き|高)い{_IS_BETTER_JA}",
@@ -31,11 +31,8 @@ class Survey:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: list[Path] = []
-        for parent, folders, names in os.walk(folder):
-            inside = Path(parent).relative_to(folder)
-            deeper = len(inside.parts) + 1 < _DEPTH
-            folders[:] = [name for name in folders if deeper and not _SKIPPED.fullmatch(name)]
-            self.files += [inside / name for name in names if not name.startswith(".")]
+        for _, files in walk_project(folder, _DEPTH):
+            self.files += [file.relative_to(folder) for file in files]
         self.files.sort(key=lambda file: (len(file.parts), file))
 
     def has(self, file: Path) -> bool:
@@ -54,6 +51,8 @@ class Survey:
         """Return a wildcard for the instance files, and their number."""
         groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
         for file in self.files:
+            if _ANSWER_FOLDERS.intersection(file.parts[:-1]):
+                continue
             if file.suffix not in _NOT_INSTANCES and file.name != "seeds.txt":
                 groups[file.parent, file.suffix].append(file)
 
@@ -73,9 +72,9 @@ class Survey:
         return pattern.as_posix(), len(groups[parent, suffix])
 
     def direction(self) -> tuple[str, Path] | None:
-        """Return the direction and the file that states it, if the documents speak with one voice.
+        """Return the direction and the file that states it, if all the documents agree.
 
-        A solver is no witness: it often minimises a cost in order to maximise the score.
+        The solver's source is not used: it often minimises a cost in order to maximise the score.
         """
         documents = {
             file: self.text(file)

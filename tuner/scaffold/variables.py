@@ -22,12 +22,15 @@ _NEARBY = 240  # characters between a read and its default, or between a helper'
 
 @dataclass(frozen=True)
 class Variable:
+    """An environment variable that a source reads. `whole` means that it is an integer."""
+
     name: str
     default: float | None
     whole: bool = False
 
 
 def read_variables(source: str, comment: str) -> list[Variable]:
+    """Return the variables that `source` reads. `comment` starts a comment in its language."""
     code = without_comments(source, comment)
     helpers = _helpers(code)
     readers = "|".join([_READ, *helpers])

@@ -92,7 +92,7 @@ def test_a_command_is_built_there_from_its_own_files_alone(project, cluster, mon
     project.write("lib/best.h", "#define BEST 70")
     project.write("tables/weight", "2")
     project.write("tools/vis", '#!/bin/sh\necho Score = $(cat "$1")')
-    for name in (".env", ".git/config", "notes.txt", "reports/old/best.json", "other.c", "bin/x"):
+    for name in (".env", ".git/config", "notes.txt", "reports/old/best.json", ".other.c", "bin/x"):
         project.write(name, "private")
     study = project.study(
         'build = "cc main.c -o bin/main"\nrun = "bin/main"\nscore = "tools/vis {output}"'

@@ -12,7 +12,7 @@ import tuner
 from solvers import InputError
 from tuner.config.target import load_study
 from tuner.core.runs import Case, Task
-from tuner.objectives.command.shipping import needed_paths
+from tuner.objectives.command.shipping import paths_to_ship
 
 PRIVATE = (
     ".env",
@@ -48,51 +48,53 @@ measure_time = false
 def sent(project, study):
     for name in PRIVATE:
         project.write(name)
-    paths = needed_paths(load_study(study, (), {}).objective.recipe, time.time())
+    paths = paths_to_ship(load_study(study, (), {}).objective.spec, time.time())
     names = {os.path.relpath(path, project.home) for path in paths if path.is_file()}
     return {name for name in names if not name.startswith("in/")}
 
 
 def test_a_script_brings_its_imports_its_data_and_the_programs_that_it_names(project):
-    project.write("run.sh", "python3 main.py --table table.bin | ../judge")
+    project.write("run.sh", "python3 main.py --table table.bin | ./judge")
     project.write("main.py", "import pkg.moves, json")
-    project.write("../judge", "#!/bin/sh")
-    for name in ("pkg/moves.py", "pkg/unused.py", "weights.csv", "old.cpp"):
+    project.write("judge", "#!/bin/sh")
+    for name in ("pkg/moves.py", "pkg/unused.py", "weights.csv"):
         project.write(name)
     study = project.study('run = "sh run.sh weights.csv"')
-    assert sent(project, study) == {"run.sh", "main.py", "pkg/moves.py", "../judge", "weights.csv"}
+    assert sent(project, study) == {"run.sh", "main.py", "pkg/moves.py", "judge", "weights.csv"}
 
 
-def test_a_compiler_gets_only_what_is_included(project):
-    project.write("src/log.cpp", '#include <vector>\n#include <acl/dsu>\n#include "table.txt"')
-    project.write("../library/acl/dsu", '#include "dsu.hpp"')
-    for name in ("src/table.txt", "../library/acl/dsu.hpp", "../library/acl/fft.hpp", "old.cpp"):
-        project.write(name)
-    study = project.study('build = "g++ -I../library src/*.cpp"\nrun = "./a.out"')
-    library = {"../library/acl/dsu", "../library/acl/dsu.hpp"}
-    assert sent(project, study) == {"src/log.cpp", "src/table.txt", *library}
-
-
-def test_make_gets_every_source_and_its_scripts(project):
-    project.write("submit.go", 'path = "id_rsa"')
-    project.write("Makefile", "%: %.cpp\n\tpython3 gen.py\nsubmit:\n\tscp -i id_rsa main.cpp")
-    for name in ("main.cpp", "deep/util.h", "gen.py"):
+def test_every_source_and_build_file_of_the_project_is_sent(project):
+    project.write("Makefile", "submit:\n\tscp -i id_rsa main.cpp")
+    sources = {"main.cpp", "deep/util.h", "src/output/mod.rs"}
+    for name in sources:
         project.write(name)
     study = project.study('build = "make main"\nrun = "./main"')
-    assert sent(project, study) == {"Makefile", "main.cpp", "deep/util.h", "gen.py", "submit.go"}
+    assert sent(project, study) == {"Makefile", *sources}
+
+
+@pytest.mark.parametrize("private", [".secret/{}", ".{}", "../outside/{}"])
+def test_a_hidden_or_outside_file_is_sent_only_if_a_command_names_it(project, private):
+    header, script = private.format("key.h"), private.format("key.sh")
+    (project.home / "link.h").symlink_to(project.write(header))
+    (project.home / "link.sh").symlink_to(project.write(script))
+    (project.home / "linked").symlink_to(project.write("../more/part.sh").parent)
+    project.write("main.cpp", f'#include "{header}"')
+    project.write("run.sh", f"sh {script}; sh link.sh; sh linked/part.sh")
+    assert sent(project, project.study('run = "sh run.sh"')) == {"main.cpp", "run.sh"}
+    study = project.study(f'build = "g++ {header} link.h"\nrun = "sh {script}"')
+    assert sent(project, study) == {"main.cpp", "link.h", header, script}
 
 
 def test_pahcers_tools_travel_as_source(project):
-    crate = {"tools/Cargo.lock", "tools/src/bin/vis.rs", "../common/Cargo.toml", "../common/lib.rs"}
+    crate = {"tools/Cargo.toml", "tools/Cargo.lock", "tools/src/bin/vis.rs"}
     for name in (*crate, "main.cpp", "tools/target/release/build/out.rs", "tools/out/0.txt"):
         project.write(name)
-    project.write("tools/Cargo.toml", '[dependencies]\ncommon = { path = "../../common" }')
     config = PAHCER.format(build="g++", arguments=["main.cpp"], scorer="cargo", before='"run"')
     study = project.write("pahcer_config.toml", config)
-    assert sent(project, study) == {"main.cpp", "tools/Cargo.toml", *crate}
+    assert sent(project, study) == {"main.cpp", *crate}
 
 
-def test_a_pahcer_project_runs_from_its_parcel_alone(project, tmp_path):
+def test_a_pahcer_project_runs_from_its_bundle_alone(project, tmp_path):
     pytest.importorskip("cloudpickle")
     from tuner.execution.dask.bundle import Bundle, unpack
 
@@ -102,10 +104,10 @@ def test_a_pahcer_project_runs_from_its_parcel_alone(project, tmp_path):
     config = PAHCER.format(build="cp", arguments=arguments, scorer="sh", before='"vis.sh"')
     with closing(load_study(project.write("pahcer_config.toml", config), (), {}).objective) as here:
         here.prepare({})
-        with closing(Bundle(here, {}, [])) as parcel:
-            (tmp_path / "parcel").write_bytes(b"".join(chunk for _, chunk in parcel.chunks()))
+        with closing(Bundle(here, {}, [])) as bundle:
+            (tmp_path / "bundle").write_bytes(b"".join(chunk for _, chunk in bundle.chunks()))
     project.home.rename(tmp_path / "gone")
-    there, defaults = unpack(tmp_path / "parcel", tmp_path / "worker")
+    there, defaults = unpack(tmp_path / "bundle", tmp_path / "worker")
     with closing(there):
         there.prepare(defaults)
         assert there.run(Task({}, Case("1.txt", 0))).score == 44

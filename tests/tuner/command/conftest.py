@@ -48,7 +48,8 @@ class Project:
 
     def prepare(self, path, instances=(), **options):
         objective = self.load(path, instances, **options)
-        self.warnings = objective.prepare(defaults_of(self.loaded.parameters))
+        self.findings = objective.prepare(defaults_of(self.loaded.parameters))
+        self.warnings = [finding.message for finding in self.findings]
         return objective
 
     def task(self, traced=False, instance=0, **params):

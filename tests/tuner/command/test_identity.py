@@ -7,7 +7,7 @@ from solvers.common.errors import InputError
 MAIN = """
     #include <cstdio>
     #include <cstdlib>
-    int main() { const char* width = getenv("widht"); printf("Score = %d", width ? 0 : SCORE); }
+    int main() { const char* w = getenv("widht"); printf("Score = %d", w ? 0 : SCORE); }
 """
 
 
@@ -51,6 +51,12 @@ def test_what_makes_another_study(project, name, labels):
     before = project.prepare(path).identity()
     project.write(name, (project.home / name).read_text() + "\n# edited")
     assert changed(project, path, before) == labels
+
+
+def test_commands_keep_the_form_of_stored_studies(project):
+    step = {"label": "solver", "words": ("sh", "solver.sh"), "folder": ".", "stdin": "{input}"}
+    step |= {"stdout": None, "stderr": None, "scored": True}
+    assert project.prepare(project.study("true")).identity()["commands"] == [step]
 
 
 def test_the_run_length_makes_another_study(project):

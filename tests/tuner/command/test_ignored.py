@@ -1,21 +1,23 @@
 import pytest
 
 import tuner
+from tuner.core.findings import FindingKind
 
 
 @pytest.mark.parametrize(
     ("name", "code", "warning"),
     [
         ("width", "w = os.environ['width']", None),
-        ("width", "width = os.environ.get('widht', 1)", "'widht'"),
-        ("T0", "T0 = os.getenv('TO')", "'TO'"),
-        ("T0", "t = os.getenv('AHC_T0')", "'AHC_T0'"),
-        ("paramA", "b = os.getenv('paramB')", "never looks it up."),
+        ("width", "w = os.environ.get('widht', 1)", "'widht'"),
+        ("T0", "t = os.getenv('TO')", "does not contain"),
+        ("T0", "t = os.getenv('AHC_T0')", "does not contain"),
+        ("paramA", "b = os.getenv('paramB')", "does not contain"),
         ("mix_flip", "w = [os.getenv('mix_' + move) for move in moves]", None),
         ("w2", "w = [os.getenv(f'w{index}') for index in range(3)]", None),
         ("WIDTH", "width = 1\nfor k in dir(): os.getenv(k.upper())", None),
         ("width", "width = 1\nglobals().update(os.environ)", None),
-        ("T0", "T0 = 2000", "never looks it up."),
+        ("late_T0", "t = os.getenv(phase + '_T0')", None),
+        ("T0", "T0 = 2000", None),  # Only runs can tell.
     ],
 )
 def test_a_name_that_the_solver_lacks(project, name, code, warning):
@@ -24,6 +26,18 @@ def test_a_name_that_the_solver_lacks(project, name, code, warning):
     project.prepare(project.study(run=project.python + " main.py", tables=tables))
     assert len(project.warnings) == bool(warning)
     assert all(text.startswith(name) and text.count(warning) for text in project.warnings)
+    assert all(
+        (f.kind, f.subject) == (FindingKind.UNUSED_PARAMETER, name) for f in project.findings
+    )
+
+
+@pytest.mark.parametrize(
+    ("solver", "source"), [("go run ./cmd", "cmd/main.go"), ('. "lib/$1.sh"', "lib/part.sh")]
+)
+def test_a_name_in_a_source_that_the_command_does_not_name(project, solver, source):
+    project.write(source, "width")
+    project.prepare(project.study(solver, tables="[params]\nwidth = { default = 1 }"))
+    assert not project.warnings
 
 
 def test_a_placeholder_counts_as_read_and_a_run_length_is_checked_too(project):
@@ -53,8 +67,13 @@ def test_check_changes_the_seed_and_each_parameter(project):
 
 
 def test_check_warns_once_and_believes_runs_over_the_source(project):
-    found = project.inspect("env | grep '^[x]='; echo Score = 4", tables=TABLES)
+    found = project.inspect("env | grep '^[w-y]='; echo Score = 4", tables=TABLES)
     assert [text.split(":")[0] for text in found.warnings] == ["T0 seems to be ignored"]
+
+
+def test_check_keeps_the_sum_of_a_mix(project):
+    found = project.inspect("echo Score = $mix_b", tables="[mix]\na = 2\nb = 1\nc = 1")
+    assert "mix_a=0.9 changes the answer: score 0.05" in str(found)
 
 
 def test_check_blames_no_parameter_of_a_solver_that_varies(project):

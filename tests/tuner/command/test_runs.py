@@ -72,6 +72,22 @@ def test_a_crash_names_its_signal(project):
     assert "SIGSEGV" in outcome.reason
 
 
+@pytest.mark.parametrize(
+    ("solver", "scorer", "killed"),
+    [
+        ("kill -KILL $$", None, True),
+        ("kill -HUP $$", None, True),
+        ("true", "kill -TERM $$", True),
+        ("kill -SEGV $$", None, False),
+        ("echo SIGKILL >&2; exit 1", None, False),
+        ("sleep 60", None, False),
+    ],
+)
+def test_a_run_that_was_ended_from_outside(project, solver, scorer, killed):
+    outcome = project.run(solver, scorer, timeout=1)
+    assert (outcome.ok, outcome.killed) == (False, killed)
+
+
 def test_scorers_neither_collide_nor_touch_the_users_files(project):
     for name in ("vis.html", "notes.txt"):
         project.write(name, "mine")
@@ -145,7 +161,7 @@ def test_a_flood_fills_no_memory(project):
 def test_a_flood_fills_no_disk(project, monkeypatch):
     monkeypatch.setattr(capture, "MAX_SAVED_BYTES", 1 << 20)
     outcome = project.run("yes", "echo 1")
-    assert outcome.status == "crash"
+    assert (outcome.status, outcome.killed) == ("crash", False)
     assert "over the limit" in outcome.reason
 
 
@@ -208,9 +224,10 @@ def test_a_program_that_cannot_start(project, run, cause):
 
 
 def test_workers_load_no_heavy_library():
-    code = "import sys, tuner.execution.worker, tuner.objectives.command.objective; print(*sys.modules)"
+    modules = "tuner.execution.worker, tuner.objectives.command.objective"
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "numpy", "optuna", "pandas"} & set(loaded)
+    assert not {"numba", "numpy", "optuna", "pandas", "elftools"} & set(loaded)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -1,8 +1,10 @@
 """Running a study on a Dask cluster whose machines share no disk.
 
-On the user's machine, the `pool` follows the scheduler and its `crew` hands runs to each `member`.
-A `parcel` carries the study's files. In each Dask worker a `station` keeps one `agent` process,
-which builds the solver and runs it in a `LocalPool`. Importing this package does not import Dask.
+On the user's machine, the `pool` follows the scheduler and its `dispatcher` gives runs to each
+`remote_worker`. A `bundle` carries the study's files. In each Dask worker, the `worker_service`
+starts one `study_process`, which builds the solver and runs it in a `LocalPool`.
+
+Importing this package does not import Dask.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from tuner.config.target import Study
     from tuner.execution.dask.pool import ClusterPool
 
-SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
-
 
 def require_dask() -> None:
     if find_spec("distributed") is None:
@@ -29,14 +29,14 @@ def require_dask() -> None:
 def connected(study: "Study", say: Callable[[str], None]) -> Iterator["ClusterPool"]:
     """Send a prepared study to its scheduler's workers, and yield them once they have built it."""
     from tuner.core.parameters import defaults_of
-    from tuner.execution.dask.bundle import Bundle
+    from tuner.execution.dask.bundle import SHIP_ADVICE, Bundle
     from tuner.execution.dask.pool import ClusterPool
     from tuner.stages.probe import DefaultsFailError
 
     address, extra = str(study.options.scheduler), list(map(Path, study.options.ship))
-    with closing(Bundle(study.objective, defaults_of(study.parameters), extra)) as parcel:
-        say(f"Each worker gets {parcel}.")
-        with closing(ClusterPool(address, parcel, say)) as pool:
+    with closing(Bundle(study.objective, defaults_of(study.parameters), extra)) as bundle:
+        say(f"Each worker gets {bundle}.")
+        with closing(ClusterPool(address, bundle, say)) as pool:
             say(f"The cluster makes {pool.jobs:,} run{'s' * (pool.jobs > 1)} at once.")
             try:
                 yield pool

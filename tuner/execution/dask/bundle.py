@@ -1,10 +1,11 @@
 """An objective and its files in one archive, and the same objective again on another machine.
 
-The files are unpacked in a likeness of the sender's folders, so that relative paths still hold.
+The files are unpacked in a copy of the sender's folder tree, so that relative paths still work.
 """
 
 import io
 import json
+import math
 import os
 import pickle
 import shutil
@@ -23,6 +24,7 @@ from tuner.objectives import Objective
 from tuner.objectives.command.programs import is_binary, is_program
 from tuner.objectives.watching import Watched
 
+SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
 MAX_BYTES = 8 << 30
 _CHUNK = 4 << 20  # Dask's scheduler holds each message whole.
 _LONG_AGO = 946_684_800  # the year 2000
@@ -30,7 +32,17 @@ _NAMES_SHOWN = 10
 
 
 class Bundle:
-    """A snapshot: a worker that joins later gets the files as they were at the start."""
+    """A study's objective and files. A worker that joins later gets them as they were at first.
+
+    Parameters
+    ----------
+    objective
+        A prepared objective.
+    defaults
+        The parameters with which a worker prepares it.
+    extra
+        More files to send, and folders to create, from --ship.
+    """
 
     def __init__(self, objective: Objective, defaults: Params, extra: Sequence[Path]) -> None:
         portable, needed = objective.portable()
@@ -62,11 +74,16 @@ class Bundle:
         count = len(self.files) - len(names)
         if len(names) > _NAMES_SHOWN:
             names[_NAMES_SHOWN:] = [f"{len(names) - _NAMES_SHOWN:,} more"]
-        names += [f"{count:,} instance{'s' * (count > 1)}"] * bool(count)
-        return f"{', '.join(names)} ({-(-self._size // 1000):,} kB)" if names else "no files"
+        if count == 1:
+            names.append("1 instance")
+        elif count:
+            names.append(f"{count:,} instances")
+        if not names:
+            return "no files"
+        return f"{', '.join(names)} ({math.ceil(self._size / 1000):,} kB)"
 
     def chunks(self) -> Iterator[tuple[int, bytes]]:
-        """Yield offsets and contents. Several readers may take turns."""
+        """Yield offsets and contents. Several of these iterators may be in use at once."""
         for offset in range(0, self._file.seek(0, os.SEEK_END), _CHUNK):
             self._file.seek(offset)
             yield offset, self._file.read(_CHUNK)
@@ -90,7 +107,7 @@ def _place(path: Path) -> str:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Stores as places every Path, and every text that spells out one of `paths` or its folder."""
+    """Makes relative every Path, and every string that is one of `paths` or a parent of one."""
 
     def __init__(self, file: io.BytesIO, paths: Sequence[Path]) -> None:
         super().__init__(file)
@@ -113,7 +130,20 @@ class _Unpickler(pickle.Unpickler):
 
 
 def unpack(file: Path, root: Path) -> tuple[Objective, Params]:
-    """Lay a parcel out below `root`, and move to the likeness of the sender's current folder."""
+    """Unpack a bundle, and change to the copy of the sender's current folder.
+
+    Parameters
+    ----------
+    file
+        The archive that `Bundle.chunks` gave.
+    root
+        The folder that stands for the root of the sender's file system.
+
+    Returns
+    -------
+    tuple
+        The objective, not yet prepared, and its default parameters.
+    """
     with zipfile.ZipFile(file) as archive:
         folders, files = json.loads(archive.read("index"))
         for place in folders:
@@ -124,7 +154,7 @@ def unpack(file: Path, root: Path) -> tuple[Objective, Params]:
             with archive.open(digest) as member, path.open("wb") as target:
                 shutil.copyfileobj(member, target)
             path.chmod(0o700 if executable else 0o600)
-            if is_program(path) and is_binary(path):  # So that `make` builds it anew, if it can.
+            if is_program(path) and is_binary(path):  # So that `make` builds it again, if it can.
                 os.utime(path, (_LONG_AGO, _LONG_AGO))
         os.chdir(root / folders[0])
         objective, defaults = _Unpickler(archive.read("objective"), root).load()

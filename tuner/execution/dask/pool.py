@@ -15,33 +15,45 @@ from distributed import Client
 
 from solvers.common.errors import InputError
 from tuner.core.runs import Outcome, Task, Trial
-from tuner.execution.dask import worker_service as station
+from tuner.execution.dask import worker_service
 from tuner.execution.dask.bundle import Bundle
 from tuner.execution.dask.dispatcher import Dispatcher
 from tuner.execution.dask.remote_worker import PendingRun, cancel
 from tuner.execution.pool import SWITCH_INTERVAL
 
 _POLL = 0.25  # seconds between looks at the scheduler's list of workers
-_TO_LEAVE = 8.0  # seconds; after that the workers notice by themselves that we are gone
+_LEAVE_TIMEOUT = 8.0  # seconds; after that the workers notice by themselves that we are gone
 _QUIET_SECONDS = 2.0  # of waiting, before we say what for
-_LONGER_ONCE_BEGUN = 10  # times the patience at the start, for a study that has lost every worker
-_KEPT = "Every finished run is kept: the same command goes on."
+_LOST_WORKERS_FACTOR = 10  # A study that has lost every worker waits this many times the timeout.
+_KEPT = "Every finished run is kept. Run the same command again to continue."
 
 
 class ClusterPool:
-    """Talks to Dask from a thread of its own. It is ready once the workers have built the study."""
+    """Makes runs on a cluster. It talks to Dask from a thread of its own.
 
-    def __init__(self, address: str, parcel: Bundle, say: Callable[[str], None]) -> None:
+    The constructor returns once the workers have built the study.
+
+    Parameters
+    ----------
+    address
+        The scheduler's address, such as ``tcp://HOST:8786``.
+    bundle
+        What each worker is sent.
+    say
+        It is called with each message for the user.
+    """
+
+    def __init__(self, address: str, bundle: Bundle, say: Callable[[str], None]) -> None:
         self._address, self._say = address, say
-        self._patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
-        self._crew = Dispatcher(parcel, say)
+        self._timeout = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        self._dispatcher = Dispatcher(bundle, say)
         self._client: Client | None = None
         self._opened: Future[None] = Future()
         self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(target=self._run_loop, daemon=True)
         self._thread.start()
         try:
-            while not self._opened.done():  # A plain wait would be deaf to Ctrl-C on Windows.
+            while not self._opened.done():  # A plain wait would ignore Ctrl-C on Windows.
                 time.sleep(0.02)
             self._opened.result()
         except BaseException:
@@ -50,19 +62,24 @@ class ClusterPool:
 
     @property
     def jobs(self) -> int:
-        return max(self._crew.slots, 1)
+        """The number of runs that the cluster can now make at once."""
+        return max(self._dispatcher.slots, 1)
 
     def recall(self, trials: Iterable[Trial]) -> None:
-        """Take a stored run as the test of a worker, or an unfit one would fail many at once."""
-        sound = (Task(t.params, r.case) for t in trials for r in t.runs.values() if r.outcome.ok)
-        self._crew.sound_task = next(sound, None)
+        """Keep a successful run from `trials`, to test a worker whose first run fails."""
+        known_good = (
+            Task(t.params, r.case) for t in trials for r in t.runs.values() if r.outcome.ok
+        )
+        self._dispatcher.shared.known_good_task = next(known_good, None)
 
     def submit(self, task: Task) -> Future[Outcome]:
-        order = PendingRun(task)
-        self._loop.call_soon_threadsafe(self._crew.add, order)
-        return order.outcome
+        """Queue a run, and return the future of its outcome."""
+        run = PendingRun(task)
+        self._loop.call_soon_threadsafe(self._dispatcher.add, run)
+        return run.outcome
 
     def close(self) -> None:
+        """End the runs, remove the study from the workers, and disconnect."""
         with suppress(RuntimeError):  # It is closed already.
             self._loop.call_soon_threadsafe(self._stop.set)
         self._thread.join()
@@ -84,7 +101,7 @@ class ClusterPool:
         await asyncio.wait([serving])
         if self._client:
             with suppress(OSError):
-                await asyncio.wait_for(self._crew.leave(self._client), _TO_LEAVE)
+                await asyncio.wait_for(self._dispatcher.leave(self._client), _LEAVE_TIMEOUT)
             with suppress(OSError):
                 await asyncio.wait_for(self._client.close(), _QUIET_SECONDS)
 
@@ -94,11 +111,13 @@ class ClusterPool:
         except Exception as error:
             if not self._opened.done():
                 self._opened.set_exception(error)
-            await self._crew.refuse_all(error)
+            await self._dispatcher.refuse_all(error)
 
     def _error(self, cause: str) -> InputError:
-        kept = f"\n{_KEPT}" * self._opened.done()
-        return InputError(f"--scheduler {self._address}: {cause}{kept}")
+        message = f"--scheduler {self._address}: {cause}"
+        if self._opened.done():
+            message += f"\n{_KEPT}"
+        return InputError(message)
 
     async def _connect(self) -> Client:
         notice = self._loop.call_later(
@@ -106,53 +125,53 @@ class ClusterPool:
         )
         try:
             self._client = client = Client(self._address, asynchronous=True, set_as_default=False)
-            await asyncio.wait_for(client, self._patience)
+            await asyncio.wait_for(client, self._timeout)
         except OSError:
-            cause = f"no scheduler answered in {self._patience:g} s; is `dask scheduler` running?"
+            cause = f"no scheduler answered in {self._timeout:g} s; is `dask scheduler` running?"
             raise self._error(cause) from None
         except (ValueError, TypeError, RuntimeError) as error:
             raise self._error(f"expected an address such as tcp://HOST:8786 ({error})") from None
         finally:
             notice.cancel()
         try:  # It unpickles each task, and with it the name of our function.
-            await client.run_on_scheduler(station.lease_key, "")
+            await client.run_on_scheduler(worker_service.lease_key, "")
         except ImportError:
             raise self._error("install this anneal-tuner on the scheduler too") from None
         return client
 
     async def _follow(self, client: Client) -> None:
-        """Keep the crew in step with the scheduler's workers."""
-        crew, began = self._crew, time.monotonic()
-        staffed, waiting_said, open_by = began, False, float("inf")
+        """Tell the dispatcher which workers the scheduler has, until the pool is closed."""
+        dispatcher, began = self._dispatcher, time.monotonic()
+        last_had_worker, waiting_said, open_by = began, False, float("inf")
         while True:
-            crew.update(client, await self._workers(client))
+            dispatcher.update(client, await self._workers(client))
             now = time.monotonic()
-            if crew.slots:
-                staffed, waiting_said = now, False
-            elif now - staffed >= self._longest_wait():
-                raise self._unstaffed(now - staffed)
-            elif now - staffed > _QUIET_SECONDS and not waiting_said:
+            if dispatcher.slots:
+                last_had_worker, waiting_said = now, False
+            elif now - last_had_worker >= self._longest_wait():
+                raise self._no_worker_error(now - last_had_worker)
+            elif now - last_had_worker > _QUIET_SECONDS and not waiting_said:
                 waiting_said = True
                 self._say(f"Waiting for a worker to join {self._address}.")
-            if crew.ready_slots and not self._opened.done():
-                # The others get as long again as the first took; later they join as they can.
+            if dispatcher.ready_slots and not self._opened.done():
+                # Wait as long again for the other workers. Slower ones join later.
                 open_by = min(open_by, now + max(now - began, _QUIET_SECONDS))
-                if crew.ready_slots == crew.slots or now > open_by:
+                if dispatcher.ready_slots == dispatcher.slots or now > open_by:
                     self._opened.set_result(None)
             await asyncio.sleep(_POLL)
 
     def _longest_wait(self) -> float:
-        if self._crew.has_run:
-            return self._patience * _LONGER_ONCE_BEGUN
-        return 0.0 if self._crew.refusals else self._patience
+        if self._dispatcher.shared.has_run:
+            return self._timeout * _LOST_WORKERS_FACTOR
+        return 0.0 if self._dispatcher.refusals else self._timeout
 
-    def _unstaffed(self, seconds: float) -> InputError:
-        if refusals := self._crew.refusals:
+    def _no_worker_error(self, seconds: float) -> InputError:
+        if refusals := self._dispatcher.refusals:
             return self._error(f"no worker can run the study. {refusals[0]}")
         return self._error(f"no worker for {seconds:.0f} s; start one with `dask worker ADDRESS`.")
 
     async def _workers(self, client: Client) -> dict[str, int]:
         with suppress(OSError):
             if client.status == "running":
-                return dict(await asyncio.wait_for(client.nthreads(), self._patience))
+                return dict(await asyncio.wait_for(client.nthreads(), self._timeout))
         raise self._error("the connection to the scheduler was lost.")

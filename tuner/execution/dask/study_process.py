@@ -1,7 +1,7 @@
 """The process that serves one study on one Dask worker.
 
 Users' code stays out of Dask's own process, where it would share a GIL, signals and any crash with
-the other runs. When its stdin closes, however that comes about, it ends all that it started and
+the other runs. When its stdin closes, for any reason, it ends all that it started and
 removes its folder.
 
 Requests are (number, pickled task). Replies are (number, pickled outcome), or (number, the text of
@@ -10,7 +10,6 @@ an error); number `READY` answers for the build.
 
 import os
 import pickle
-import re
 import shutil
 import sys
 import threading
@@ -28,14 +27,23 @@ from solvers.common.cleanup import end_tree
 from solvers.common.errors import InputError
 from tuner.core.runs import Outcome
 from tuner.execution.dask.bundle import unpack
-from tuner.execution.dask.worker_service import PARCEL, READY
+from tuner.execution.dask.worker_service import BUNDLE_FILE, READY
 from tuner.execution.pool import LocalPool
 
-_ENDED_FROM_OUTSIDE = re.compile(r"SIG(KILL|TERM|HUP)")
 _SHUTDOWN_SECONDS = 1.0
 
 
-class Agent:
+class StudyProcess:
+    """Builds a study, and answers requests on stdin with replies on stdout.
+
+    Parameters
+    ----------
+    folder
+        It holds the bundle, and is removed at the end.
+    slots
+        The number of runs to make at once.
+    """
+
     def __init__(self, folder: Path, slots: int) -> None:
         self._folder, self._slots = folder, slots
         self._files = folder / "files"
@@ -48,17 +56,18 @@ class Agent:
         self._building = True
 
     def serve(self) -> None:
+        """Answer requests until stdin closes."""
         threading.Thread(target=self._listen, daemon=True).start()
         try:
             self._work()
         except Exception as error:
-            self._reply(READY, self._explained(error))
+            self._reply(READY, self._error_text(error))
         finally:
             self._remove_folder()
 
     def _work(self) -> None:
-        objective, defaults = unpack(self._folder / PARCEL, self._files)
-        (self._folder / PARCEL).unlink()
+        objective, defaults = unpack(self._folder / BUNDLE_FILE, self._files)
+        (self._folder / BUNDLE_FILE).unlink()
         with closing(objective):
             objective.prepare(defaults)
             self._building = False
@@ -72,7 +81,7 @@ class Agent:
             while True:
                 self._requests.put(pickle.load(self._input))
         self._requests.put(None)
-        if self._building:  # The main thread may not look up for minutes.
+        if self._building:  # The main thread may be busy for minutes.
             for child in psutil.Process().children():
                 end_tree(child.pid)
             self._remove_folder()
@@ -82,31 +91,34 @@ class Agent:
         try:
             pool.wait_until_ready()
         except Exception as error:
-            self._reply(READY, self._explained(error))
+            self._reply(READY, self._error_text(error))
         else:
             self._reply(READY, b"")
 
     def _report(self, number: int, done: Future[Outcome]) -> None:
         try:
             outcome = done.result()
-            if _ENDED_FROM_OUTSIDE.search(outcome.reason):
-                # A machine that shuts down may end the solver first. That is no failed run.
+            if outcome.killed:
+                # A machine that shuts down may end the solver first. Wait, so that the
+                # run is lost with the worker and repeated, and is not recorded as a failure.
                 time.sleep(_SHUTDOWN_SECONDS)
-            outcome.reason, outcome.stderr = map(self._as_sent, (outcome.reason, outcome.stderr))
+            outcome.reason, outcome.stderr = map(
+                self._with_users_paths, (outcome.reason, outcome.stderr)
+            )
             self._reply(number, cloudpickle.dumps(outcome))
         except (Exception, KeyboardInterrupt) as error:
-            self._reply(number, self._explained(error))
+            self._reply(number, self._error_text(error))
 
     def _reply(self, number: int, content: bytes | str) -> None:
         with self._writing, suppress(OSError):
             pickle.dump((number, content), self._output)
             self._output.flush()
 
-    def _explained(self, error: BaseException) -> str:
+    def _error_text(self, error: BaseException) -> str:
         text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        return self._as_sent(text)
+        return self._with_users_paths(text)
 
-    def _as_sent(self, text: str) -> str:
+    def _with_users_paths(self, text: str) -> str:
         """Name files as the user knows them, which also lets a report hide their home folder."""
         return text.replace(str(self._files), "")
 
@@ -116,4 +128,5 @@ class Agent:
 
 
 def main() -> None:
-    Agent(Path(sys.argv[1]), int(sys.argv[2])).serve()
+    """Serve the study whose folder and number of slots are on the command line."""
+    StudyProcess(Path(sys.argv[1]), int(sys.argv[2])).serve()

@@ -1,4 +1,4 @@
-"""What runs inside a Dask worker: functions that pass a study's files and runs to its agent."""
+"""What runs inside a Dask worker: functions that pass files and runs to a study process."""
 
 import asyncio
 import hashlib
@@ -20,11 +20,14 @@ from solvers.common.cleanup import end_tree
 from solvers.common.errors import InputError
 from solvers.common.files import read_text
 
-PARCEL = "parcel.zip"
+BUNDLE_FILE = "bundle.zip"
 READY = 0
-_AGENT = "import sys; sys.path[:] = sys.argv[3:]; from tuner.execution.dask.study_process import main; main()"
-_LEASE_POLL, _TO_CLOSE = 0.1, 5.0  # seconds
-_stations: dict[str, "_Station"] = {}
+_START_STUDY_PROCESS = (
+    "import sys; sys.path[:] = sys.argv[3:]; "
+    "from tuner.execution.dask.study_process import main; main()"
+)
+_LEASE_POLL, _CLOSE_TIMEOUT = 0.1, 5.0  # seconds
+_services: dict[str, "_Service"] = {}
 
 
 class LostError(Exception):
@@ -32,7 +35,7 @@ class LostError(Exception):
 
 
 def version() -> str:
-    """Two installations with one release number may differ, so this covers the code as well."""
+    """Describe this installation, with a digest of its code: one release number may cover two."""
     root, code = Path(__file__).parents[3], hashlib.sha256()
     files = (path for name in ("solvers", "tuner") for path in (root / name).rglob("*.py"))
     for path in sorted(files, key=Path.as_posix):
@@ -43,48 +46,58 @@ def version() -> str:
 
 
 def admit(lease: str) -> None:
-    """Make room for a study, for as long as its client holds the future of `lease_key`."""
-    from distributed import get_worker  # The agent imports this module too, and needs no Dask.
+    """Create a study's folder. It is kept while the client holds the future of `lease_key`.
 
-    _stations[lease] = _Station(lease, get_worker())
+    Parameters
+    ----------
+    lease
+        A new name for this study on this worker. The other functions take it too.
+    """
+    from distributed import get_worker  # The study process imports this module, and needs no Dask.
+
+    _services[lease] = _Service(lease, get_worker())
 
 
 def receive(lease: str, offset: int, chunk: bytes) -> None:
-    with (_station(lease).folder / PARCEL).open("r+b") as file:
+    """Write one chunk of the bundle, `offset` bytes from its start."""
+    with (_service(lease).folder / BUNDLE_FILE).open("r+b") as file:
         file.seek(offset)
         file.write(chunk)
 
 
 def start(lease: str, slots: int) -> None:
-    _station(lease).start(slots)
+    """Start the study process with this many slots, and wait for its build."""
+    _service(lease).start(slots)
 
 
 def run(lease: str, task: bytes) -> bytes:
-    return _station(lease).run(task)
+    """Make the run of a pickled task, and return its pickled outcome."""
+    return _service(lease).run(task)
 
 
 async def leave(study: str) -> None:
-    """It takes no thread of Dask's, since runs may be holding them all."""
-    for lease, station in list(_stations.items()):
+    """End the services of a study. It is async, because runs may hold all of Dask's threads."""
+    for lease, service in list(_services.items()):
         if lease.startswith(study):
-            await asyncio.to_thread(station.close)
+            await asyncio.to_thread(service.close)
 
 
 def lease_key(lease: str) -> str:
+    """Return the Dask key whose existence shows that the client is still there."""
     return f"anneal_tuner_lease-{lease}"
 
 
-def _station(lease: str) -> "_Station":
-    if station := _stations.get(lease):
-        return station
+def _service(lease: str) -> "_Service":
+    if service := _services.get(lease):
+        return service
     raise LostError
 
 
-class _Station:
+class _Service:
     def __init__(self, lease: str, worker: Any) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="anneal-tuner-", dir=worker.local_directory))
-        (self.folder / PARCEL).touch()
-        self._agent: subprocess.Popen[bytes] | None = None
+        (self.folder / BUNDLE_FILE).touch()
+        self._process: subprocess.Popen[bytes] | None = None
         self._numbers = itertools.count(READY + 1)
         self._waiting: dict[int, Future[bytes]] = {}
         self._lock, self._closing = threading.Lock(), threading.Lock()
@@ -97,7 +110,7 @@ class _Station:
             if lease_key(lease) not in worker.data or worker.status.name in ("closing", "closed"):
                 break
         self.close()
-        del _stations[lease]
+        del _services[lease]
 
     def start(self, slots: int) -> None:
         scratch, places = str(self.folder), map(os.path.abspath, sys.path)
@@ -106,24 +119,24 @@ class _Station:
         environment.pop("MALLOC_TRIM_THRESHOLD_", None)  # Dask's setting slows a solver's malloc.
         with self._lock:
             reply = self._expect(READY)
-            self._agent = subprocess.Popen(
-                [sys.executable, "-c", _AGENT, scratch, str(slots), *places],
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START_STUDY_PROCESS, scratch, str(slots), *places],
                 env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C at the worker must leave it time to clear up.
+                start_new_session=True,  # Ctrl-C at the worker must leave it time to clean up.
             )
-        threading.Thread(target=self._listen, args=(self._agent.stdout,), daemon=True).start()
+        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
         reply.result()
 
     def run(self, task: bytes) -> bytes:
         with self._lock:
             number = next(self._numbers)
             reply = self._expect(number)
-            assert self._agent and self._agent.stdin
-            with suppress(OSError):  # If the agent has died, `_listen` is about to say so.
-                pickle.dump((number, task), self._agent.stdin)
-                self._agent.stdin.flush()
+            assert self._process and self._process.stdin
+            with suppress(OSError):  # If the process has died, `_listen` is about to say so.
+                pickle.dump((number, task), self._process.stdin)
+                self._process.stdin.flush()
         return reply.result()
 
     def _expect(self, number: int) -> Future[bytes]:
@@ -135,7 +148,7 @@ class _Station:
         with replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 number, content = pickle.load(replies)
-                # Closing takes all that wait, so a run that it kills is never seen as a crash.
+                # `close` empties `_waiting`, so a run that it kills is not reported as a crash.
                 if reply := self._waiting.pop(number, None):
                     if isinstance(content, str):
                         reply.set_exception(InputError(content))
@@ -151,12 +164,12 @@ class _Station:
             if not reply.done():
                 reply.set_exception(LostError())
         with self._closing:
-            if agent := self._agent:
+            if process := self._process:
                 with suppress(OSError):
-                    cast(IO[bytes], agent.stdin).close()
+                    cast(IO[bytes], process.stdin).close()
                 try:
-                    agent.wait(_TO_CLOSE)
+                    process.wait(_CLOSE_TIMEOUT)
                 except subprocess.TimeoutExpired:
-                    end_tree(agent.pid)
-                    agent.wait()
+                    end_tree(process.pid)
+                    process.wait()
             shutil.rmtree(self.folder, ignore_errors=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from solvers.common.errors import InputError
+from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Outcome, Params, Task
@@ -77,13 +78,14 @@ class Lineup:
         fullest = {s.solver: s for s in sorted(self.strategies, key=lambda s: len(s.moves))}
         return [(fullest[number], solver) for number, solver in enumerate(self._solvers)]
 
-    def prepare(self, defaults: Params) -> list[str]:
+    def prepare(self, defaults: Params) -> list[Finding]:
         """A command keeps a copy of what it built, so the next may build to the same file."""
         warnings, built = [], []
         for strategy, solver in self._leads():
             whose = f"{strategy.name}: " * (len(self._solvers) > 1)
             try:
-                warnings += [whose + w for w in solver.prepare(defaults_of(strategy.parameters))]
+                found = solver.prepare(defaults_of(strategy.parameters))
+                warnings += [replace(f, message=whose + f.message) for f in found]
             except InputError as error:
                 raise InputError(f"{whose}{error}") from None
             if isinstance(solver, CommandObjective):
@@ -95,13 +97,14 @@ class Lineup:
                     "Build each to its own file, or name a file of the study's folder in `run`."
                 )
         for (name, one), (other_name, other) in combinations(built, 2):
-            ours, theirs = one.recipe, other.recipe
+            ours, theirs = one.spec, other.spec
             same = one.identity()["solver"] == other.identity()["solver"]
             if same and ours.build != theirs.build and ours.steps == theirs.steps:
-                warnings.append(
+                message = (
                     f"The builds of {name} and {other_name} gave the very same program. "
                     "If the second found its file up to date, force it, as with `make -B`."
                 )
+                warnings.append(Finding(message))
         return warnings
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:

@@ -8,6 +8,7 @@ from typing import Any
 from solvers.common.errors import InputError
 from tuner.config.options import Options
 from tuner.config.study_file import validated
+from tuner.core.findings import Finding
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Task
 from tuner.objectives import Objective
@@ -75,7 +76,7 @@ class AnyLength:
             raise AttributeError(name)
         return getattr(self._objective, name)
 
-    def prepare(self, defaults: Params) -> list[str]:
+    def prepare(self, defaults: Params) -> list[Finding]:
         return self._objective.prepare(without_length(defaults))
 
     def identity(self) -> dict[str, Any]:

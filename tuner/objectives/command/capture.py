@@ -13,7 +13,15 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Capture:
-    """Keeps a stream's two ends and its digest, and saves it to `path` if there is one."""
+    """Keeps the start, the end and the digest of a stream.
+
+    Parameters
+    ----------
+    path
+        A file in which to save the whole stream.
+    listener
+        It is called with each piece that is read.
+    """
 
     def __init__(
         self, path: Path | None = None, listener: Callable[[bytes], None] | None = None
@@ -55,11 +63,12 @@ class Capture:
     @property
     def text(self) -> str:
         head, tail = self._head, self._tail
-        if self.size > len(head) + len(tail):  # A line cut in two could pass for another score.
+        if self.size > len(head) + len(tail):  # A line cut in two could be read as a wrong score.
             head = head[: head.rfind(b"\n") + 1] + b"[...]\n"
         text = (head + tail).decode(errors="replace").replace("\r\n", "\n")
         return _COLOUR.sub("", text)
 
 
 def last_lines(text: str, lines: int = 40, characters: int = 4000) -> str:
+    """Return the end of `text`, with at most this many lines and characters."""
     return "\n".join(text.rstrip()[-characters:].splitlines()[-lines:])

@@ -3,110 +3,161 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from tuner.core.findings import Finding, FindingKind
 from tuner.core.inspection import Inspection
-from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of
-from tuner.core.runs import Case, Outcome, Task, Value
+from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
+from tuner.core.runs import Case, Outcome, Params, Task, Value
+from tuner.objectives import Objective
 from tuner.objectives.command.environment import as_text, variables
-from tuner.space.space import ParameterSpace
-from tuner.stages.probe import same_answer
+from tuner.objectives.command.spec import CommandSpec
+from tuner.objectives.command.unused_parameters import unused_parameter
 
-if TYPE_CHECKING:
-    from tuner.objectives.command.objective import CommandObjective
-
-_NEAR_LIMIT = 0.9
+_NEAR_TIMEOUT = 0.9  # as a share of the timeout
 
 
-def inspect_command(objective: "CommandObjective", parameters: Sequence[Parameter]) -> Inspection:
-    recipe, defaults = objective.recipe, defaults_of(list(parameters))
-    found = Inspection(warnings=objective.prepare(defaults))
+def inspect_command(
+    objective: Objective, spec: CommandSpec, parameters: Sequence[Parameter]
+) -> Inspection:
+    """Build a command, and run it a few times on its first instance.
+
+    Parameters
+    ----------
+    objective
+        The command, not yet prepared.
+    spec
+        Its commands and limits.
+    parameters
+        The study's parameters. Each one that is tuned is changed in turn.
+
+    Returns
+    -------
+    Inspection
+        What was run, with the faults and warnings.
+    """
+    defaults = defaults_of(list(parameters))
+    findings = objective.prepare(defaults)
     task = Task(defaults, Case(objective.instances[0], 1), traced=True)
-    passed = " ".join(
-        f"{k}={shlex.quote(v)}" for k, v in variables(task, recipe.run_length).items()
-    )
-    found.lines += [f"Built: {shlex.join(step.words)}" for step in recipe.build]
-    found.lines += [
+    passed = " ".join(f"{k}={shlex.quote(v)}" for k, v in variables(task, spec.run_length).items())
+    report = Inspection([f"Built: {shlex.join(step.argv)}" for step in spec.build])
+    report.lines += [
         f"Instance: {task.case.instance} (1 of {len(objective.instances):,})",
         f"Passed: {passed}",
         f"Ran: {objective.replay(task)}",
     ]
     first = objective.run(task)
-    if not first.ok:
+    if first.ok:
+        _describe_run(objective, spec, first, report)
+        if first.seconds > _NEAR_TIMEOUT * spec.timeout:
+            findings.append(Finding(f"The run came near the timeout of {spec.timeout:g} s."))
+        if _check_repeatable(objective, task, first, report):
+            findings = _change_each(objective, parameters, task, first, report, findings)
+    else:
         log = "".join(f"\n  | {line}" for line in first.stderr.splitlines()[-12:])
-        found.faults.append(f"the defaults fail ({first.status}): {first.reason}{log}")
-        return found
-    score = as_text(first.score or 0)
-    found.lines.append(f"Read: score {score}, to {recipe.direction}, in {first.seconds:.3g} s")
-    known = [objective.features(name) or {} for name in objective.instances]
-    found.show_features([first.features] if first.features else known)
-    found.lines.append(_trace_line(first))
-    if first.seconds > _NEAR_LIMIT * recipe.timeout:
-        found.warnings.append(f"The run came near the timeout of {recipe.timeout:g} s.")
+        report.faults.append(f"the defaults fail ({first.status}): {first.reason}{log}")
+    report.warnings = [finding.message for finding in findings]
+    return report
 
+
+def _same_answer(first: Outcome, second: Outcome) -> bool:
+    return (first.score, first.digest) == (second.score, second.digest)
+
+
+def _describe_run(
+    objective: Objective, spec: CommandSpec, outcome: Outcome, report: Inspection
+) -> None:
+    score = as_text(outcome.score or 0)
+    report.lines.append(f"Read: score {score}, to {spec.direction}, in {outcome.seconds:.3g} s")
+    if outcome.features:
+        report.show_features([outcome.features])
+    else:
+        report.show_features([objective.features(name) or {} for name in objective.instances])
+    if outcome.trace:
+        moves = ", ".join(outcome.trace["moves"]) or "none"
+        report.lines.append(f"Trace: {len(outcome.trace['progress'])} steps; moves: {moves}")
+    else:
+        report.lines.append("Trace: none (it is optional)")
+
+
+def _check_repeatable(objective: Objective, task: Task, first: Outcome, report: Inspection) -> bool:
+    """Return whether the same run gives the same answer. If it does, try another seed too."""
     again = objective.run(task)
     if not again.ok:
-        found.faults.append(f"the same run failed when repeated ({again.status}): {again.reason}")
-    elif not same_answer(first, again):
-        found.lines.append(
-            "Repeatable: no. The same SEED gave another answer, as with a solver on its own clock, "
-            "so runs cannot show whether SEED and the parameters are read."
+        report.faults.append(f"the same run failed when repeated ({again.status}): {again.reason}")
+        return False
+    if not _same_answer(first, again):
+        report.lines.append(
+            "Repeatable: no. The same SEED gave another answer, which is usual if the solver stops "
+            "after a set time. So runs cannot show whether SEED and the parameters are read."
         )
+        return False
+    if _same_answer(first, objective.run(replace(task, case=task.case._replace(seed=2)))):
+        report.lines.append("Repeatable: yes. SEED is ignored, or of no effect here.")
     else:
-        reseeded = objective.run(replace(task, case=task.case._replace(seed=2)))
-        seeding = "ignored, or of no effect here" if same_answer(first, reseeded) else "obeyed"
-        found.lines.append(f"Repeatable: yes. SEED is {seeding}.")
-        _change_each(objective, ParameterSpace(parameters), task, first, found)
-    return found
-
-
-def _trace_line(outcome: Outcome) -> str:
-    if not outcome.trace:
-        return "Trace: none (it is optional)"
-    moves = ", ".join(outcome.trace["moves"]) or "none"
-    return f"Trace: {len(outcome.trace['progress'])} steps; moves: {moves}"
+        report.lines.append("Repeatable: yes. SEED is obeyed.")
+    return True
 
 
 def _change_each(
-    objective: "CommandObjective",
-    space: ParameterSpace,
+    objective: Objective,
+    parameters: Sequence[Parameter],
     task: Task,
     first: Outcome,
-    found: Inspection,
-) -> None:
-    for parameter in space.tuned:
-        name, values = parameter.name, _other_values(parameter, space)
-        ignored = f"{name} seems to be ignored"
-        suspicions = [warning for warning in found.warnings if warning.startswith(ignored)]
+    report: Inspection,
+    earlier: Sequence[Finding],
+) -> list[Finding]:
+    """Return the earlier findings, corrected and extended by a change to each parameter."""
+    findings = list(earlier)
+    unused = {f.subject: f for f in earlier if f.kind is FindingKind.UNUSED_PARAMETER}
+    for parameter in parameters:
+        name, mix = parameter.name, _tuned_weights(parameter, parameters)
+        values = _other_values(parameter, mix)
         for value in values:
-            outcome = objective.run(
-                replace(task, params=space.with_value(task.params, name, value))
-            )
+            params = _with_value(task.params, name, value, mix)
+            outcome = objective.run(replace(task, params=params))
             if not outcome.ok:
-                found.warnings.append(f"With {name}={as_text(value)}, {outcome.reason}")
+                findings.append(Finding(f"With {name}={as_text(value)}, {outcome.reason}"))
                 break
-            if not same_answer(first, outcome):
+            if not _same_answer(first, outcome):
                 score = as_text(outcome.score or 0)
-                found.lines.append(f"{name}={as_text(value)} changes the answer: score {score}")
-                if parameter.role != MIX_ROLE:  # One weight cannot change without the others.
-                    found.warnings = [text for text in found.warnings if text not in suspicions]
+                report.lines.append(f"{name}={as_text(value)} changes the answer: score {score}")
+                if name in unused and not mix:  # In a mix, the other weights changed too.
+                    findings.remove(unused[name])
                 break
         else:
-            if not suspicions:
+            if values and name not in unused:
                 tried = " or ".join(map(as_text, values))
-                found.warnings.append(f"{ignored}: the answer is the same when it is {tried}.")
+                evidence = f"the answer is the same when it is {tried}."
+                findings.append(unused_parameter(name, evidence))
+    return findings
 
 
-def _other_values(parameter: Parameter, space: ParameterSpace) -> list[Value]:
+def _tuned_weights(parameter: Parameter, parameters: Sequence[Parameter]) -> dict[str, float]:
+    """Return the tuned weights of the mix that `parameter` is in, if it is in one."""
+    if parameter.role != MIX_ROLE:
+        return {}
+    mix = (p for p in parameters if p.role == MIX_ROLE and p.phase == parameter.phase)
+    return {p.name: float(p.default) for p in mix if not p.fixed}
+
+
+def _with_value(params: Params, name: str, value: Value, mix: dict[str, float]) -> Params:
+    """Change one parameter. The other weights of its mix are scaled, to keep their sum."""
+    changed = {**params, name: value}
+    if mix:
+        others = {other: weight for other, weight in mix.items() if other != name}
+        changed.update(shares(others, max(sum(mix.values()) - float(value), 0.0)))
+    return changed
+
+
+def _other_values(parameter: Parameter, mix: dict[str, float]) -> list[Value]:
     """Return values to try, near ones first: far ones show more, but may break the solver."""
     default, low, high = parameter.default, parameter.low, parameter.high
+    if parameter.fixed or len(mix) == 1:
+        return []
     if parameter.kind == "choice":
         return [choice for choice in parameter.choices if choice != default]
-    if parameter.role == MIX_ROLE:
-        whole = sum(
-            p.default for p in space.tuned if p.phase == parameter.phase and p.role == MIX_ROLE
-        )
-        values = [0.9 * whole, 0.1 * whole]
+    if mix:
+        values = [share * sum(mix.values()) for share in (0.9, 0.1)]
     elif low is not None and high is not None:
         values = [(default + high) / 2, low, high]
     else:

@@ -1,4 +1,4 @@
-"""Telling a run that a full disk spoilt from one that the solver failed."""
+"""Finding out whether a full disk, and not the solver, caused a run's failure."""
 
 import re
 from pathlib import Path
@@ -13,12 +13,22 @@ _NO_ROOM = re.compile(
 )
 
 
-def check_disks(outcome: Outcome, temp: Path, recipe: CommandSpec) -> None:
-    """Raise NoRoomError if the outcome cannot be trusted. The run's files must still be there."""
-    if recipe.own_files or not outcome.ok:  # Few solvers notice that their answer was cut short.
+def check_disks(outcome: Outcome, temp: Path, spec: CommandSpec) -> None:
+    """Raise NoRoomError if a full disk may have changed the outcome.
+
+    Parameters
+    ----------
+    outcome
+        The result of a run whose files have not been removed yet.
+    temp
+        The folder for temporary files.
+    spec
+        The study's commands.
+    """
+    if spec.own_files or not outcome.ok:  # Few solvers notice that their answer was cut short.
         check_room(temp)
     if not outcome.ok:
-        check_room(recipe.home)
+        check_room(spec.home)
         if found := _NO_ROOM.search(f"{outcome.reason}\n{outcome.stderr}"):
-            place = f"{recipe.source}: a run could not write, in {temp} or elsewhere"
+            place = f"{spec.source}: a run could not write, in {temp} or elsewhere"
             raise no_room(place, found[0])

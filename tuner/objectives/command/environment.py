@@ -11,7 +11,7 @@ from tuner.core.runs import Task, Value
 
 SEED, TIME_LIMIT, ITERATIONS, TRACE = "SEED", "TIME_LIMIT", "ITERATIONS", "ANNEAL_TRACE"
 _OURS = (SEED, TIME_LIMIT, ITERATIONS, TRACE, MARK, "input", "output", "seed")
-_THE_SYSTEMS = re.compile(
+_SYSTEM_NAMES = re.compile(
     r"PATH|HOME|USER|SHELL|PWD|IFS|LANG|TERM|TMPDIR|CLASSPATH|JAVA_HOME|LC_(ALL|NUMERIC|CTYPE)"
     r"|LD_(PRELOAD|LIBRARY_PATH|AUDIT)|DYLD_\w+|PYTHON[A-Z]+"
     + ("|TEMP|TMP|PATHEXT|SYSTEMROOT|COMSPEC" if os.name == "nt" else ""),
@@ -20,8 +20,9 @@ _THE_SYSTEMS = re.compile(
 
 
 def check_names(names: Iterable[str], source: str) -> None:
+    """Refuse a parameter of the file `source` whose name we or the system already use."""
     for name in names:
-        if name in _OURS or _THE_SYSTEMS.fullmatch(name):
+        if name in _OURS or _SYSTEM_NAMES.fullmatch(name):
             owner = "anneal-tuner sets it" if name in _OURS else "the system needs it"
             raise InputError(f"{source}: params.{name}: this name is taken ({owner}); rename it")
 
@@ -36,5 +37,6 @@ def as_text(value: Value) -> str:
 
 
 def variables(task: Task, run_length: Mapping[str, float]) -> dict[str, str]:
+    """Return a run's environment variables: its parameters, its seed and its length."""
     values = {**task.params, SEED: task.case.seed, **run_length}
     return {name: as_text(value) for name, value in values.items()}

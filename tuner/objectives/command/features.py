@@ -18,6 +18,7 @@ _LONGEST_TOKEN = 400  # Longer ones are cut, and are no number.
 
 
 def declared_features(entries: Mapping[str, FeatureEntry], source: str) -> tuple[Feature, ...]:
+    """Check the [features] table of the file `source`, and return its features."""
     features = []
     for name, entry in entries.items():
         where = f"{source}: features.{name}"
@@ -30,14 +31,15 @@ def declared_features(entries: Mapping[str, FeatureEntry], source: str) -> tuple
     return tuple(features)
 
 
-def token_features(recipe: CommandSpec, instance: str) -> dict[str, float]:
-    places = {f.name: f.token for f in recipe.features if f.token is not None}
+def token_features(spec: CommandSpec, instance: str) -> dict[str, float]:
+    """Return the features that are read from the file of the instance with this name."""
+    places = {f.name: f.token for f in spec.features if f.token is not None}
     if not places:
         return {}
-    path = next(iter(recipe.instances[instance].files), None)
+    path = next(iter(spec.instances[instance].files), None)
     if path is None:
         cause = "no step reads an instance file, so it has no tokens; use a pattern"
-        raise InputError(f"{recipe.source}: features.{next(iter(places))}: {cause}")
+        raise InputError(f"{spec.source}: features.{next(iter(places))}: {cause}")
     try:
         tokens = list(islice(_tokens(path), max(places.values()) + 1))
     except OSError as error:
@@ -54,16 +56,33 @@ def token_features(recipe: CommandSpec, instance: str) -> dict[str, float]:
 
 
 def with_features(
-    outcome: Outcome, texts: Sequence[str], recipe: CommandSpec, instance: str
+    outcome: Outcome, texts: Sequence[str], spec: CommandSpec, instance: str
 ) -> Outcome:
-    """Add the features to a good run, or fail it. The last match in the last text counts."""
-    printed = [feature for feature in recipe.features if feature.token is None]
+    """Add the features that the solver prints to a successful outcome.
+
+    Parameters
+    ----------
+    outcome
+        The result of the run.
+    texts
+        The solver's outputs. The last match in the last of them counts.
+    spec
+        The study's commands.
+    instance
+        The name of the run's instance.
+
+    Returns
+    -------
+    Outcome
+        The outcome with its features, or a failure if one is missing.
+    """
+    printed = [feature for feature in spec.features if feature.token is None]
     if not (printed and outcome.ok):
         return outcome
-    values = token_features(recipe, instance)
+    values = token_features(spec, instance)
     for name, _, own in printed:
         usual = rf"\[DATA\][ \t]*{name}[ \t]*=[ \t]*(\S+)"
-        pattern = compile_pattern(usual if own is None else own, recipe.source, name)
+        pattern = compile_pattern(usual if own is None else own, spec.source, name)
         group = pattern.groupindex.get(name, 1)
         found = [m[group] for text in texts for m in pattern.finditer(text) if m[group]]
         if not found:
@@ -74,7 +93,7 @@ def with_features(
             reason = f"the feature {name} is {found[-1][:40]!r}, not a finite number"
             return Outcome("no_feature", reason=reason)
         values[name] = value
-    outcome.features = {feature.name: values[feature.name] for feature in recipe.features}
+    outcome.features = {feature.name: values[feature.name] for feature in spec.features}
     return outcome
 
 

@@ -10,6 +10,7 @@ from solvers.common.errors import InputError
 from solvers.common.files import read_text
 from tuner.config.declarations import declared, mix_parameters, with_end_mix, with_settings
 from tuner.config.study_file import CommandEntry, StudyFile
+from tuner.core.findings import Finding
 from tuner.core.parameters import Parameter
 from tuner.objectives import name_instances
 from tuner.objectives.command.argv import check_placeholders, placeholders, split
@@ -28,6 +29,26 @@ _ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 def command_study(
     study: StudyFile, home: Path, files: Sequence[Path], source: str, pahcer: Config | None = None
 ) -> tuple[CommandObjective, list[Parameter]]:
+    """Check a study of a command, and make its objective. Nothing is built or run.
+
+    Parameters
+    ----------
+    study
+        The content of the study file.
+    home
+        The study's folder, in which commands run.
+    files
+        The instance files. With `pahcer`, it may be empty.
+    source
+        The file to name in messages.
+    pahcer
+        If given, it supplies the commands, the instances and the direction.
+
+    Returns
+    -------
+    tuple
+        The objective, not yet prepared, and the parameters.
+    """
     parameters = [declared(name, entry, source) for name, entry in study.params.items()]
     parameters += mix_parameters(study.mix, source)
     if study.end_mix:
@@ -51,7 +72,7 @@ def command_study(
         parts["score_pattern"] = entry.score_pattern
     if entry.invalid_scores is not None:
         parts["invalid_scores"] = tuple(entry.invalid_scores)
-    recipe = CommandSpec(
+    spec = CommandSpec(
         source,
         home,
         timeout=timeout,
@@ -60,25 +81,26 @@ def command_study(
         features=declared_features(study.features, source),
         **parts,
     )
-    doubts = [] if pahcer else _guessed_direction(home / Path(source).name)
-    return CommandObjective(recipe, doubts), parameters
+    findings = [] if pahcer else _guessed_direction(home / Path(source).name)
+    return CommandObjective(spec, findings), parameters
 
 
-def _guessed_direction(file: Path) -> list[str]:
+def _guessed_direction(file: Path) -> list[Finding]:
     """The wrong direction would give a confident verdict for the worst parameters."""
     guess = rf'(?m)^direction = "maximize"\s*# {ASSUMED}'
     if not (file.is_file() and re.search(guess, read_text(file))):
         return []
-    return [
+    message = (
         f"That a higher score is better is only a guess. In {file.name}, write "
         f'direction = "minimize" if it is wrong, or else delete the comment {ASSUMED}.'
-    ]
+    )
+    return [Finding(message)]
 
 
 def _from_entry(
     entry: CommandEntry, files: Sequence[Path], names: list[str], source: str
 ) -> dict[str, Any]:
-    def words(key: str, line: str) -> tuple[str, ...]:
+    def parse(key: str, line: str) -> tuple[str, ...]:
         where = f"{source}: command.{key}"
         found = split(line, where)
         known = ["input", "output", "seed", SEED, *names]
@@ -94,16 +116,16 @@ def _from_entry(
     if entry.run is None:
         raise InputError(f'{source}: command.run: missing; give the solver, such as "./a.out"')
     lines = [entry.build] if isinstance(entry.build, str) else entry.build
-    build = tuple(Step("build", words("build", line)) for line in lines if line.strip())
-    run = words("run", entry.run)
+    build = tuple(Step("build", parse("build", line)) for line in lines if line.strip())
+    run = parse("run", entry.run)
     steps = [Step("solver", run, stdin="{input}")]
     if entry.score:
-        score = words("score", entry.score)
-        named = [word for word in score if _ANSWER_FILE.search(word)]
+        score = parse("score", entry.score)
+        named = [arg for arg in score if _ANSWER_FILE.search(arg)]
         if named and "output" not in placeholders(score):
             cause = f"write {{output}} in place of {named[0]}, which parallel runs would share"
             raise InputError(f"{source}: command.score: {cause}")
-        # A solver that is told the path writes the file; a scorer that is not reads its stdin.
+        # A solver that is given {output} writes that file. A scorer without it reads stdin.
         stdout = None if "output" in placeholders(run) else "output"
         stdin = None if "output" in placeholders(score) else "{output}"
         steps = [

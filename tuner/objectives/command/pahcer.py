@@ -21,7 +21,7 @@ _WRITTEN = re.compile(r"(?i)(^|[/\\_.])(out|err|output|log|vis|result)s?([/\\_.{
 
 
 class _Table(BaseModel):
-    """Keys that we have no use for are pahcer's business."""
+    """Unknown keys are allowed, because pahcer has keys that we do not use."""
 
     model_config = ConfigDict(frozen=True, strict=True)
 
@@ -50,17 +50,30 @@ class _Test(_Table):
 
 
 class Config(_Table):
+    """The tables of a pahcer_config.toml that a study needs."""
+
     problem: _Problem
     test: _Test
 
 
 def is_config(path: Path, content: dict[str, Any]) -> bool:
+    """Return whether a TOML file is pahcer's, by its name or by its tables."""
     tables = (isinstance(content.get(name), dict) for name in ("problem", "test"))
     return path.name == CONFIG or all(tables)
 
 
 class Project:
-    """pahcer's steps, with every file that they write replaced by one of the run's own."""
+    """pahcer's steps, with every file that they write replaced by one of the run's own.
+
+    Parameters
+    ----------
+    config
+        The content of pahcer's file.
+    home
+        The folder of that file.
+    source
+        The file to name in messages.
+    """
 
     def __init__(self, config: Config, home: Path, source: str) -> None:
         self._test, self._home, self._source = config.test, home, source
@@ -80,13 +93,13 @@ class Project:
         self.steps = tuple(
             Step(
                 "solver" if command in solving else "scorer",
-                words,
+                argv,
                 _numbered(command.current_dir),
                 stdin,
                 self._if_read(command.stdout),
                 self._if_read(command.stderr),
             )
-            for command, (words, stdin) in zip(commands, translated, strict=True)
+            for command, (argv, stdin) in zip(commands, translated, strict=True)
         )
         self.own_files = tuple(self._own.values())
 
@@ -102,29 +115,29 @@ class Project:
 
     def _translate(self, command: _Command) -> tuple[tuple[str, ...], str | None]:
         stdin = command.stdin and (self._file(command.stdin, ".", False) or command.stdin)
-        words = [command.program, *command.args]
+        argv = [command.program, *command.args]
 
         def token(found: re.Match[str]) -> str:
             redirected = found.string[: found.start()].rstrip().endswith(">")
             return self._file(found[0], command.current_dir, redirected or None) or found[0]
 
-        for index, word in enumerate(words[1:], 1):
-            in_pieces = is_shell_script(words, index) or word.startswith("-")
-            whole = None if in_pieces else self._file(word, command.current_dir, None)
-            words[index] = _numbered(whole or (PATH_LIKE.sub(token, word) if in_pieces else word))
-        self._read |= placeholders([*words, stdin or ""])
-        return tuple(words), stdin and _numbered(stdin)
+        for index, arg in enumerate(argv[1:], 1):
+            in_pieces = is_shell_script(argv, index) or arg.startswith("-")
+            whole = None if in_pieces else self._file(arg, command.current_dir, None)
+            argv[index] = _numbered(whole or (PATH_LIKE.sub(token, arg) if in_pieces else arg))
+        self._read |= placeholders([*argv, stdin or ""])
+        return tuple(argv), stdin and _numbered(stdin)
 
-    def _file(self, word: str, folder: str, written: bool | None) -> str | None:
-        """Return the placeholder for a word that is an instance's input or output file."""
-        path = self._absolute(word, folder)
-        numbered = _NUMBER.search(word) and re.search(r"[/\\.]", word)
+    def _file(self, arg: str, folder: str, written: bool | None) -> str | None:
+        """Return the placeholder for an argument that is an instance's input or output file."""
+        path = self._absolute(arg, folder)
+        numbered = _NUMBER.search(arg) and re.search(r"[/\\.]", arg)
         if path not in self._own and path not in self._inputs:
-            if word.startswith("/dev/") or not (numbered or written):
+            if arg.startswith("/dev/") or not (numbered or written):
                 return None
             if written is None:
                 exists = os.path.exists(fill(_numbered(path), _values(self._test.start_seed)))
-                by_name = _WRITTEN.search(word) and not _READ.search(word)
+                by_name = _WRITTEN.search(arg) and not _READ.search(arg)
                 written = bool(by_name or (self._inputs and not exists))
             if written:
                 self._own_file(path)

@@ -20,25 +20,29 @@ from tuner.objectives.command.capture import Capture
 
 _SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
-_LAST_OUTPUT = 2.0  # seconds to wait on a pipe that a process out of our reach holds open
+_LAST_OUTPUT = 2.0  # seconds to wait on a pipe that stays open in a process that we cannot end
 _ROUNDS_OF_KILLING = 20
-_NO_FAULT_OF_THE_PROGRAM = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
+_ENDING_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP")
+_SYSTEM_ERRORS = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 # Windows has no sessions; a group of its own keeps the console's Ctrl-C from a process.
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
 @dataclass
 class Finished:
+    """How a process ended, and what it printed."""
+
     stdout: Capture
     stderr: Capture
     seconds: float = 0.0
     code: int | None = None  # None if it never started
     timed_out: bool = False
+    killed: bool = False  # by a signal that asks it to end, which we did not send
     failure: str = ""  # to follow "the solver"; empty if all went well
 
 
 def execute(
-    words: Sequence[str],
+    argv: Sequence[str],
     folder: Path,
     environment: Mapping[str, str],
     timeout: float,
@@ -46,17 +50,39 @@ def execute(
     stdout: Capture | None = None,
     stderr: Capture | None = None,
 ) -> Finished:
+    """Run a process to its end, and then end every process that it started.
+
+    Parameters
+    ----------
+    argv
+        The program and its arguments.
+    folder
+        Where it runs.
+    environment
+        All its environment variables.
+    timeout
+        The seconds after which it is killed.
+    stdin
+        The file that it reads. None gives it no input.
+    stdout, stderr
+        Where its output goes. By default, to a new `Capture`.
+
+    Returns
+    -------
+    Finished
+        A program that fails or cannot start gives a `failure`, and no exception.
+    """
     result = Finished(stdout or Capture(), stderr or Capture())
     mark = new_mark()
     # Windows looks for a program from our folder, not the child's.
-    program = str(folder / words[0]) if os.path.dirname(words[0]) else words[0]
+    program = str(folder / argv[0]) if os.path.dirname(argv[0]) else argv[0]
     with ExitStack() as stack:
         stack.enter_context(_adopting_orphans())
         try:
             source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
             started = time.perf_counter()
             process = subprocess.Popen(
-                [program, *words[1:]],
+                [program, *argv[1:]],
                 cwd=folder,
                 env={**environment, **mark},
                 stdin=source,
@@ -66,9 +92,9 @@ def execute(
                 creationflags=_OWN_GROUP,
             )
         except (OSError, ValueError) as error:
-            if getattr(error, "errno", None) in _NO_FAULT_OF_THE_PROGRAM:
+            if getattr(error, "errno", None) in _SYSTEM_ERRORS:
                 raise
-            result.failure = f"could not start: {_why_not(error, program, words[0])}"
+            result.failure = f"could not start: {_start_failure(error, program, argv[0])}"
             return result
 
         def expire() -> None:
@@ -94,10 +120,12 @@ def execute(
         for reader in readers:
             reader.join(_LAST_OUTPUT)
     result.failure = _failure(result, timeout)
+    ended_by_us = result.timed_out or result.stdout.fault or result.stderr.fault
+    result.killed = not ended_by_us and _signal_name(result.code) in _ENDING_SIGNALS
     return result
 
 
-def _why_not(error: Exception, program: str, shown: str) -> str:
+def _start_failure(error: Exception, program: str, shown: str) -> str:
     if not isinstance(error, OSError):
         return str(error)
     if error.filename != program:
@@ -113,10 +141,16 @@ def _failure(result: Finished, timeout: float) -> str:
         return f"wrote output that could not be kept: {fault}"
     if result.timed_out:
         return f"was still running at the timeout of {timeout:g} s"
-    if result.code and result.code < 0:
-        with suppress(ValueError):
-            return f"was ended by {signal.Signals(-result.code).name}"
+    if name := _signal_name(result.code):
+        return f"was ended by {name}"
     return f"exited with code {result.code}" if result.code else ""
+
+
+def _signal_name(code: int | None) -> str | None:
+    if code and code < 0:
+        with suppress(ValueError):
+            return signal.Signals(-code).name
+    return None
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from solvers.common.files import read_text
+from solvers.common.imports import imported_names
 from tuner.objectives.command.argv import PATH_LIKE
 from tuner.objectives.command.spec import Step
 
@@ -23,15 +24,17 @@ _INTERPRETER = re.compile(
 _OUTPUT_OPTION = re.compile(r"-o$|--?(out|log|save|dump)")
 _OUTPUT_NAME = re.compile(r"(?i)(^|[_.-])(log|calls|stats|trace|history|out|html|jsonl)s?($|[_.-])")
 _SETTINGS = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf")
-_OWN_PLACE = re.compile(r"__file__|argv\[0\]|__dirname|\bdirname\b|BASH_SOURCE|\$\{0%")
+_OWN_PATH = re.compile(r"__file__|argv\[0\]|__dirname|\bdirname\b|BASH_SOURCE|\$\{0%")
 _MAX_FILES = 2000
 
 
 @dataclass
 class Programs:
-    named: dict[int, Path] = field(default_factory=dict)  # by the position of the word
-    imported: list[Path] = field(default_factory=list)  # found from a named script's own place
-    indirect: list[Path] = field(default_factory=list)  # run where they are
+    """The files that one step depends on, grouped by how a run reaches them."""
+
+    named: dict[int, Path] = field(default_factory=dict)  # by the position of the argument
+    imported: list[Path] = field(default_factory=list)  # modules that a named script imports
+    indirect: list[Path] = field(default_factory=list)  # these run in place, and are not copied
     data: list[Path] = field(default_factory=list)  # left in place: the program may write them
 
     @property
@@ -41,10 +44,10 @@ class Programs:
         )
 
     def add(self, index: int, files: list[Path], solves: bool) -> None:
-        """File what a word names, followed by the modules that it imports."""
+        """Add the file that argument `index` names, followed by the modules that it imports."""
         if not is_program(files[0]) and files[0].suffix not in _SETTINGS:
             self.data += files
-        elif solves and any(map(_knows_its_place, files)):
+        elif solves and any(map(_uses_own_path, files)):
             self.indirect += files
         else:
             self.named[index] = files[0]
@@ -52,24 +55,38 @@ class Programs:
 
 
 def find_programs(step: Step, home: Path) -> Programs:
-    folder, words, found = home / step.folder, step.words, Programs()
-    for index, (before, word) in enumerate(zip(("", *words), words, strict=False)):
-        path = absolute(folder / word.rpartition("=")[2] if word[:1] == "-" else folder / word)
+    """Find the programs and data files that a step uses, without running it.
+
+    Parameters
+    ----------
+    step
+        The step, after the build.
+    home
+        The study's folder.
+
+    Returns
+    -------
+    Programs
+        The files that it names, and those that its scripts name or import.
+    """
+    folder, argv, found = home / step.folder, step.argv, Programs()
+    for index, (before, arg) in enumerate(zip(("", *argv), argv, strict=False)):
+        path = absolute(folder / arg.rpartition("=")[2] if arg[:1] == "-" else folder / arg)
         if _INTERPRETER.fullmatch(path.name):
             continue
-        if index == 0 and not os.path.dirname(word):
-            found.indirect += [Path(place) for place in [shutil.which(word)] if place]
+        if index == 0 and not os.path.dirname(arg):
+            found.indirect += [Path(place) for place in [shutil.which(arg)] if place]
         elif before == "-m":
-            found.indirect += _with_imports([*_modules(f"{word}.__main__", folder)], folder)
+            found.indirect += _with_imports([*_modules(f"{arg}.__main__", folder)], folder)
         elif os.path.isfile(path):
-            if is_program(path) or _is_data(path, word if word[:1] == "-" else before):
+            if is_program(path) or _is_data(path, arg if arg[:1] == "-" else before):
                 found.add(index, _with_imports([path], path.parent), step.solves)
         else:
-            found.indirect += mentioned(word, [folder])
-    found.indirect += _classes(words, folder)
+            found.indirect += _programs_named_in(arg, [folder])
+    found.indirect += _classes(argv, folder)
     scripts = found.files
-    for script in scripts:  # It grows as we go.
-        for path in mentioned(_commands_in(script), [folder, script.parent]):
+    for script in scripts:  # The list grows during the loop.
+        for path in _programs_named_in(_commands_in(script), [folder, script.parent]):
             if path not in scripts and len(scripts) < _MAX_FILES:
                 added = _with_imports([path], path.parent)
                 scripts += added
@@ -78,11 +95,13 @@ def find_programs(step: Step, home: Path) -> Programs:
 
 
 def is_binary(path: Path) -> bool:
+    """Return whether the start of a file has a zero byte."""
     with path.open("rb") as file:
         return b"\0" in file.read(4096)
 
 
 def is_program(path: Path) -> bool:
+    """Return whether a path is a readable script, executable or library."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     if path.suffix.lower() in (*_SCRIPTS, *ARCHIVES, ".exe", ".dll", ".so", ".class"):
@@ -96,16 +115,17 @@ def _is_data(path: Path, option: str) -> bool:
     return not (_OUTPUT_OPTION.match(option) or _OUTPUT_NAME.search(path.name))
 
 
-def _knows_its_place(script: Path) -> bool:
+def _uses_own_path(script: Path) -> bool:
     """A copy of such a script might leave its files beside the copy, where they would be lost."""
-    return not is_binary(script) and bool(_OWN_PLACE.search(script.read_text(errors="replace")))
+    return not is_binary(script) and bool(_OWN_PATH.search(script.read_text(errors="replace")))
 
 
 def absolute(path: Path) -> Path:
+    """Make a path absolute and remove its `..` parts, without following links."""
     return Path(os.path.abspath(path))
 
 
-def mentioned(text: str, folders: list[Path]) -> Iterator[Path]:
+def _programs_named_in(text: str, folders: list[Path]) -> Iterator[Path]:
     for token in list(dict.fromkeys(PATH_LIKE.findall(text)))[:_MAX_FILES]:
         name = re.sub(r"^(\$\{?\w+\}?)?/", "", token)  # as in "$(dirname $0)/a.out"
         for path in (absolute(folder / name) for folder in folders if "\0" not in name):
@@ -119,33 +139,29 @@ def _commands_in(script: Path) -> str:
         return ""
     if script.suffix != ".py":
         return re.sub(r"(?m)^\s*#.*", "", script.read_text(errors="replace"))
-    nodes = _syntax(script)
+    nodes = list(ast.walk(_syntax(script)))
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     constants = (n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings)
     return " ".join(value for value in constants if isinstance(value, str))
 
 
-def _syntax(script: Path) -> list[ast.AST]:
+def _syntax(script: Path) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return list(ast.walk(ast.parse(read_text(script))))
+            return ast.parse(read_text(script))
     except (SyntaxError, ValueError, RecursionError):  # Running it will say what is wrong.
-        return []
+        return ast.Module([], [])
 
 
 def _with_imports(scripts: list[Path], root: Path) -> list[Path]:
     """Return the scripts, and then the Python modules under `root` that they come to import."""
-    for script in scripts:  # It grows as we go.
-        for node in _syntax(script) if script.suffix in (".py", "") else []:
-            if isinstance(node, ast.Import):
-                names, base = [alias.name for alias in node.names], root
-            elif isinstance(node, ast.ImportFrom):
-                names = [f"{node.module or ''}.{alias.name}" for alias in node.names]
-                base = absolute(script.joinpath(*[".."] * node.level)) if node.level else root
-            else:
-                continue
-            for name in names:
-                scripts += [path for path in _modules(name, base) if path not in scripts]
+    for script in scripts:  # The list grows during the loop.
+        if script.suffix not in (".py", ""):
+            continue
+        for name in imported_names(_syntax(script)):
+            level = len(name) - len(name.lstrip("."))
+            base = absolute(script.joinpath(*[".."] * level)) if level else root
+            scripts += [path for path in _modules(name, base) if path not in scripts]
     return scripts
 
 
@@ -155,10 +171,10 @@ def _modules(dotted: str, base: Path) -> Iterator[Path]:
         yield from filter(os.path.isfile, (base / "__init__.py", Path(f"{base}.py")))
 
 
-def _classes(words: tuple[str, ...], folder: Path) -> list[Path]:
-    if not any(Path(word).stem == "java" for word in words) or "-jar" in words:
+def _classes(argv: tuple[str, ...], folder: Path) -> list[Path]:
+    if not any(Path(arg).stem == "java" for arg in argv) or "-jar" in argv:
         return []
-    given = [b for a, b in pairwise(words) if a in ("-cp", "-classpath")]
+    given = [b for a, b in pairwise(argv) if a in ("-cp", "-classpath")]
     places = [absolute(folder / part) for part in (given or ["."])[0].split(os.pathsep)]
     classes = [path for place in places for path in sorted(place.rglob("*.class"))]
     return [*classes, *filter(is_program, places)][:_MAX_FILES]

@@ -23,13 +23,30 @@ _MARKS = (0.0, -1.0)  # of an invalid answer, at AtCoder and at TopCoder
 
 
 class Output(NamedTuple):
+    """The stdout or stderr of one step."""
+
     text: str
     from_scorer: bool
     is_answer: bool  # the solver's stdout
 
 
 def compile_pattern(pattern: str, where: str, group: str = "score") -> re.Pattern[str]:
-    """Compile a pattern in Python's syntax or in Rust's. `^` and `$` match at every line."""
+    """Compile a user's regular expression, in Python's syntax or in Rust's.
+
+    Parameters
+    ----------
+    pattern
+        It needs a group named `group`, or exactly one group.
+    where
+        The file and key to name in an error.
+    group
+        The name of the number that it finds.
+
+    Returns
+    -------
+    re.Pattern
+        In it, `^` and `$` match at every line.
+    """
     translated = re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern)
     translated = re.sub(r"(?<!\\)\\z", r"\\Z", translated)
     for name, members in (("digit", r"\d"), ("space", r"\s"), ("alpha", "A-Za-z")):
@@ -46,14 +63,28 @@ def compile_pattern(pattern: str, where: str, group: str = "score") -> re.Patter
 
 
 def parse_number(text: str) -> float:
+    """Read a number, which may have commas between its thousands."""
     return float(text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
 
 
-def judge(outputs: Sequence[Output], recipe: CommandSpec) -> Outcome:
-    """`outputs` are in order of rising authority: the last match in the last of them counts."""
-    found = _find(outputs, recipe)
+def read_score(outputs: Sequence[Output], spec: CommandSpec) -> Outcome:
+    """Find the score of a run whose steps all succeeded.
+
+    Parameters
+    ----------
+    outputs
+        What the steps printed. The last match in the last of them counts.
+    spec
+        It gives the pattern, and the scores that mark an invalid answer.
+
+    Returns
+    -------
+    Outcome
+        The score, or a failure if it is missing or marks an invalid answer.
+    """
+    found = _find(outputs, spec)
     if found is None:
-        wanted = f"match for '{recipe.score_pattern}'" if recipe.score_pattern else "`Score = N`"
+        wanted = f"match for '{spec.score_pattern}'" if spec.score_pattern else "`Score = N`"
         reason = f"no {wanted} in the {'scorer' if outputs[-1].from_scorer else 'solver'}'s output"
         last = next((o.text for o in reversed(outputs) if o.text.strip()), "")
         if last:
@@ -66,25 +97,24 @@ def judge(outputs: Sequence[Output], recipe: CommandSpec) -> Outcome:
         return Outcome("no_score", reason=f"the score {text[:80]!r} is not a number")
     if not math.isfinite(score):
         return Outcome("no_score", reason=f"the score is {text[:80]}, not a finite number")
-    if score not in (_MARKS if recipe.invalid_scores is None else recipe.invalid_scores):
+    if score not in (_MARKS if spec.invalid_scores is None else spec.invalid_scores):
         return Outcome(OK, score)
 
     complaint = _complaint(outputs, output, match)
     topcoder = score == -1 and ", RunTime" in match.string[match.end() : match.end() + 12]
-    suspect = recipe.invalid_scores is not None or recipe.direction == "minimize" or topcoder
+    suspect = spec.invalid_scores is not None or spec.direction == "minimize" or topcoder
     if not (suspect or complaint):
         return Outcome(OK, score)
     reason = f"a score of {score:g} marks an invalid answer"
-    reason += f": {complaint}" if complaint else ""
+    if complaint:
+        reason += f": {complaint}"
     advice = f"if {score:g} is a real score here, put invalid_scores = [] under [command]"
     return Outcome("rejected", reason=f"{reason} ({advice})")
 
 
-def _find(
-    outputs: Sequence[Output], recipe: CommandSpec
-) -> tuple[str, Output, re.Match[str]] | None:
-    own = recipe.score_pattern
-    pattern = compile_pattern(own, recipe.source) if own else _DEFAULT
+def _find(outputs: Sequence[Output], spec: CommandSpec) -> tuple[str, Output, re.Match[str]] | None:
+    own = spec.score_pattern
+    pattern = compile_pattern(own, spec.source) if own else _DEFAULT
     group = pattern.groupindex.get("score", 1)
     for output in reversed(outputs):
         # On a flood of blank lines, the common `^\s*` would take quadratic time.

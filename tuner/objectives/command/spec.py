@@ -1,4 +1,4 @@
-"""How a program is built, run and scored, whether a study file or pahcer's said so."""
+"""How a program is built, run and scored, as read from a study file or from pahcer's file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 @dataclass(frozen=True)
 class Step:
-    """One process. Its words and its stdin may hold placeholders."""
+    """One process. Its argv and its stdin may hold placeholders."""
 
     label: str  # "solver", "scorer" or "build"
-    words: tuple[str, ...]
+    argv: tuple[str, ...]
     folder: str = "."  # relative to the study's
     stdin: str | None = None
     stdout: str | None = None  # the name of one of the run's own files, as is stderr
@@ -24,6 +24,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Instance:
+    """One instance, and the files that a run on it reads."""
+
     values: dict[str, str]  # of the placeholders that depend on it, such as `input`
     files: tuple[Path, ...]
 
@@ -38,6 +40,8 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class CommandSpec:
+    """The checked commands, instances and limits of a study. Times are in seconds."""
+
     source: str  # the file to name in messages
     home: Path  # absolute
     build: tuple[Step, ...]

@@ -27,6 +27,7 @@ class TraceReader:
         self._lines = 0
 
     def feed(self, chunk: bytes) -> None:
+        """Read the next piece of stderr, which may end in the middle of a line."""
         whole, _, rest = (self._unfinished + chunk).rpartition(b"\n")
         self._unfinished = rest[: _MAX_LINE + 1]
         if MARKER.encode() in whole and self._lines < _MAX_LINES:
@@ -48,7 +49,7 @@ class TraceReader:
                     totals[column] += count
 
     def as_dict(self) -> dict[str, Any] | None:
-        """Return the form of `solvers.annealing.trace.Trace.as_dict`, with the columns that were given."""
+        """Return the given columns, in the form of `solvers.annealing.trace.Trace.as_dict`."""
         self.feed(b"\n")
         steps = [self._steps[key] for key in sorted(self._steps)]
         if not steps:
@@ -81,10 +82,11 @@ def _parse(line: str) -> _Step | None:
             return None
         if not 0 <= counts[1] <= counts[0]:
             return None
-    if not 0 <= progress <= 1.1:  # A solver on its own clock ends a little late.
+    if not 0 <= progress <= 1.1:  # A solver with a time limit may end a little late.
         return None
     return _Step(min(progress, 1.0), None if math.isnan(cost) else cost, fields)
 
 
 def without_trace(stderr: str) -> str:
+    """Return `stderr` without its trace lines."""
     return re.sub(rf"(?m)^{re.escape(MARKER)}.*\n?", "", stderr) if MARKER in stderr else stderr

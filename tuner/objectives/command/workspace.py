@@ -1,4 +1,4 @@
-"""A study's private folder: the programs as they were at its start, and room for its runs."""
+"""A study's private folder: the programs as they were at its start, and its run folders."""
 
 import os
 import shutil
@@ -24,6 +24,18 @@ _PICTURES = (".html", ".svg", ".png", ".gif")
 
 
 class Workspace:
+    """Copies a study's programs, so that a later edit does not change its runs.
+
+    Parameters
+    ----------
+    home
+        The study's folder. Only files below it are copied. Others are watched for changes.
+    steps
+        The steps of a run. The attribute `steps` holds them with the paths of the copies.
+    programs
+        The files of each step.
+    """
+
     def __init__(self, home: Path, steps: Sequence[Step], programs: Sequence[Programs]) -> None:
         self._home = home
         self.temp = Path(tempfile.gettempdir())
@@ -33,16 +45,16 @@ class Workspace:
         self._settled = False
         try:
             with needing_room(self.temp):
-                self._take_in(programs)
+                self._copy_and_watch(programs)
         except BaseException as error:
             self.remove()
             if isinstance(error, OSError):
                 raise InputError(f"{error.filename}: cannot be copied: {error.strerror}") from None
             raise
-        self.steps = [self._private(*pair) for pair in zip(steps, programs, strict=True)]
+        self.steps = [self._using_copies(*pair) for pair in zip(steps, programs, strict=True)]
 
-    def _take_in(self, programs: Sequence[Programs]) -> None:
-        """Copy what can run from elsewhere, and watch what a run still reaches where it is."""
+    def _copy_and_watch(self, programs: Sequence[Programs]) -> None:
+        """Copy the files that can run from another folder, and watch the others."""
         movable = {path for found in programs for path in (*found.named.values(), *found.imported)}
         copied = [path for path in movable if path.is_relative_to(self._home)]
         self._copy(copied)
@@ -68,16 +80,18 @@ class Workspace:
             for entry in _entries(folder):
                 _link(entry, self._copy_of(entry))
 
-    def _private(self, step: Step, found: Programs) -> Step:
+    def _using_copies(self, step: Step, found: Programs) -> Step:
         """Point a step at the copies."""
-        words = list(step.words)
+        argv = list(step.argv)
         for index, path in found.named.items():
-            option = words[index].rpartition("=")[0] if words[index][:1] == "-" else ""
-            words[index] = f"{option}{'=' * bool(option)}{self._copy_of(path)}"
-        return replace(step, words=tuple(words))
+            option = ""
+            if argv[index].startswith("-"):
+                option = argv[index][: argv[index].rfind("=") + 1]
+            argv[index] = f"{option}{self._copy_of(path)}"
+        return replace(step, argv=tuple(argv))
 
     def settle_data(self) -> None:
-        """After a run: a data file that the first one changed is the program's own to write."""
+        """After the first run, stop watching the data files that it changed: they are outputs."""
         if not self._settled:
             self._data.forget_changed()
             self._settled = True
@@ -86,33 +100,34 @@ class Workspace:
         """As `Watched.check`, for the programs and data that are read in place."""
         return self.programs.check() | (self._settled and self._data.check())
 
-    def desk(self) -> Path:
+    def run_folder(self) -> Path:
         """Return a folder that no other run uses at the same time."""
-        desk = self._root / f"{os.getpid()}-{threading.get_ident()}"
+        run_folder = self._root / f"{os.getpid()}-{threading.get_ident()}"
         with needing_room(self.temp):
-            desk.mkdir(exist_ok=True)
-        return desk
+            run_folder.mkdir(exist_ok=True)
+        return run_folder
 
-    def stand_in(self, folder: Path) -> Path:
-        """Return a likeness of `folder` in which a scorer may leave files.
+    def scorer_folder(self, folder: Path) -> Path:
+        """Return a copy of `folder` in which a scorer may leave files.
 
         Its files are copies, since writing to a link would overwrite the user's own.
         """
-        likeness = self.desk().joinpath("scorer", *folder.parts[1:])
-        if not likeness.is_dir():
+        mirror = self.run_folder().joinpath("scorer", *folder.parts[1:])
+        if not mirror.is_dir():
             with needing_room(self.temp):
-                likeness.mkdir(parents=True)
+                mirror.mkdir(parents=True)
             room = _MAX_COPIED_BYTES
             for entry in sorted(_entries(folder), key=_size):
                 if entry.is_dir() or _size(entry) > room:
-                    _link(entry, likeness / entry.name)
+                    _link(entry, mirror / entry.name)
                 elif entry.is_file():
                     room -= _size(entry)
                     with suppress(OSError), needing_room(self.temp):
-                        shutil.copy2(entry, likeness)
-        return likeness
+                        shutil.copy2(entry, mirror)
+        return mirror
 
     def remove(self) -> None:
+        """Delete the copies and the run folders."""
         shutil.rmtree(self._root, ignore_errors=True)
 
 

@@ -23,6 +23,7 @@ from solvers.parameters.settings import Budget
 from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import GENERATED, Problem
+from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import OK, Outcome, Params, Task
@@ -156,7 +157,7 @@ class JittedObjective:
             found.show_features([self._features_with(name, params) for name in names])
         return found
 
-    def prepare(self, defaults: Params) -> list[str]:
+    def prepare(self, defaults: Params) -> list[Finding]:
         self._defaults = defaults
         self._files = Watched(self._paths.values())
         self.problem.settings(defaults)
@@ -171,7 +172,7 @@ class JittedObjective:
             self.features(name)
         self.features(self.instances[0])
         self.warm_up()
-        return [*checked.warnings, *cache_warnings()]
+        return [Finding(text) for text in (*checked.warnings, *cache_warnings())]
 
     def identity(self) -> dict[str, Any]:
         return {
