@@ -122,7 +122,7 @@ def test_a_job_that_cannot_be_retraced_goes_on_from_its_runs(
     elif obstacle == "long":
         monkeypatch.setattr(resuming, "_MOST_RUNS", 5)
     elif obstacle == "another release":
-        monkeypatch.setattr("tuner.search.sampler._REACH", 0.1)
+        monkeypatch.setattr("tuner.search.constants.CANDIDATE_STD", 0.1)
     else:
         runs = 90
     solver = Simulated()

@@ -1,4 +1,4 @@
-"""The search_space that a search works in, and its mapping to the unit cube."""
+"""The search space, and its mapping to the unit cube."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,34 +14,59 @@ from optuna.distributions import (
     IntDistribution,
 )
 
+from tuner.search import constants
+
 Array = NDArray[np.float64]
 Point = dict[str, Any]
-_EDGE = 0.08  # An optimum within this share of the range presses on its end.
-_GROWTH = 0.4
 
 
 @dataclass(frozen=True)
 class Axis:
-    """One coordinate. On a choice, `low` and `high` are unused."""
+    """One coordinate of the search space.
+
+    Parameters
+    ----------
+    name
+        The coordinate's key in a point.
+    low, high
+        The present range. A choice does not use them.
+    centre
+        The best guess before any run. None means the middle of the range.
+    log, step, integer, choices
+        As in Optuna's distributions.
+    floor, ceiling
+        How far the range may widen. None means that this end is fixed.
+    simplex
+        Axes with the same name here are the square roots of shares that add up to 1.
+    interaction_group
+        Axes with the same name here are expected to interact.
+    weight
+        How large the axis's effect is expected to be, as a factor on its prior std.
+    prior_curvature
+        How fast the loss is expected to rise away from `centre`, as a factor.
+    trusted_centre
+        Whether `centre` has done well before, so that leaving it needs evidence.
+    """
 
     name: str
     low: float = 0.0
     high: float = 1.0
-    centre: Any = None  # the best guess before any run
+    centre: Any = None
     log: bool = False
     step: float | None = None
     integer: bool = False
     choices: tuple[Any, ...] = ()
-    floor: float | None = None  # how far the range may widen; None for not at all
+    floor: float | None = None
     ceiling: float | None = None
-    simplex: str | None = None  # Axes of one simplex are the square roots of shares of a whole.
-    interaction_group: str | None = None  # Axes of one interaction_group are expected to interact.
-    weight: float = 1.0  # how much it is expected to matter
-    prior_curvature: float = 1.0  # how sure we are of `centre`
-    trusted_centre: bool = False  # `centre` has done well before, so leaving it takes evidence
+    simplex: str | None = None
+    interaction_group: str | None = None
+    weight: float = 1.0
+    prior_curvature: float = 1.0
+    trusted_centre: bool = False
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":
+        """Return the axis for an Optuna distribution."""
         if isinstance(distribution, CategoricalDistribution):
             return cls(name, choices=tuple(distribution.choices))
         assert isinstance(distribution, FloatDistribution | IntDistribution)
@@ -55,6 +80,7 @@ class Axis:
         )
 
     def distribution(self) -> BaseDistribution:
+        """Return the present range as an Optuna distribution."""
         if self.choices:
             return CategoricalDistribution(self.choices)
         if self.integer:
@@ -64,21 +90,28 @@ class Axis:
     def _ends(self) -> tuple[float, float]:
         half = (self.step or 0.0) / 2  # The end values get as wide a cell as the others.
         low, high = self.low - half, self.high + half
-        return (math.log(low), math.log(high)) if self.log else (low, high)
+        if self.log:
+            return math.log(low), math.log(high)
+        return low, high
 
     def to_unit(self, values: Sequence[Any] | Array) -> Array:
-        """Values outside the range fall outside [0, 1]."""
+        """Return the positions of values. Those outside the range fall outside [0, 1]."""
         if self.choices:
-            place = {choice: number for number, choice in enumerate(self.choices)}
-            return (np.array([place.get(value, -9) for value in values]) + 0.5) / len(self.choices)
+            index = {choice: number for number, choice in enumerate(self.choices)}
+            unknown = -9  # far outside, so that a run with an unknown choice is not fitted
+            cells = np.array([index.get(value, unknown) for value in values])
+            return (cells + 0.5) / len(self.choices)
         low, high = self._ends()
         numbers = np.asarray(values, dtype=float)
-        return ((np.log(np.maximum(numbers, 1e-300)) if self.log else numbers) - low) / (high - low)
+        if self.log:
+            numbers = np.log(np.maximum(numbers, 1e-300))
+        return (numbers - low) / (high - low)
 
     def _numbers(self, units: Array) -> Array:
         low, high = self._ends()
         numbers = low + units * (high - low)
-        numbers = np.exp(numbers) if self.log else numbers
+        if self.log:
+            numbers = np.exp(numbers)
         if self.step:
             numbers = self.low + np.round((numbers - self.low) / self.step) * self.step
         return numbers
@@ -88,6 +121,7 @@ class Axis:
         return np.clip((units * len(self.choices)).astype(np.intp), 0, len(self.choices) - 1)
 
     def from_unit(self, unit: float) -> Any:
+        """Return the nearest allowed value to a position."""
         if self.choices:
             return self.choices[self.cells(np.array(unit))]
         number = min(max(float(self._numbers(np.array(unit))), self.low), self.high)
@@ -102,14 +136,16 @@ class Axis:
         return units
 
     def widened(self, value: Any) -> "Axis":
-        """Return this axis, grown on the side where `value` presses, if it may grow there."""
+        """Return this axis, widened at the end that `value` is near, if that end may move."""
         if self.choices:
             return self
         unit = self.to_unit([value])[0]
-        below, above = self._numbers(np.array([-_GROWTH, 1 + _GROWTH])).tolist()
-        if self.floor is not None and (unit < _EDGE or value <= self.low):
+        below, above = self._numbers(
+            np.array([-constants.WIDENING_STEP, 1 + constants.WIDENING_STEP])
+        ).tolist()
+        if self.floor is not None and (unit < constants.EDGE_WIDTH or value <= self.low):
             return replace(self, low=max(below, self.floor))
-        if self.ceiling is not None and (unit > 1 - _EDGE or value >= self.high):
+        if self.ceiling is not None and (unit > 1 - constants.EDGE_WIDTH or value >= self.high):
             return replace(self, high=min(above, self.ceiling))
         return self
 
@@ -122,6 +158,19 @@ class Axis:
 
 
 class SearchSpace:
+    """Axes, and the mapping between points and rows of positions in the unit cube.
+
+    Parameters
+    ----------
+    axes
+        The coordinates, in the order of a row's columns.
+
+    Attributes
+    ----------
+    centre
+        The row of the axes' centres, shape (axes,).
+    """
+
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes = tuple(axes)
         groups = dict.fromkeys(axis.simplex for axis in axes if axis.simplex is not None)
@@ -134,14 +183,16 @@ class SearchSpace:
         return len(self.axes)
 
     def to_unit(self, points: Sequence[Mapping[str, Any]]) -> Array:
+        """Return the rows of these points, shape (points, axes)."""
         columns = [axis.to_unit([point[axis.name] for point in points]) for axis in self.axes]
         return self._normalised(np.column_stack(columns))
 
     def from_unit(self, row: Array) -> Point:
+        """Return the point of a row of shape (axes,)."""
         return {axis.name: axis.from_unit(unit) for axis, unit in zip(self.axes, row, strict=True)}
 
     def snap(self, rows: Array) -> Array:
-        """Return the nearest points that are in the search_space and exist."""
+        """Return the nearest allowed rows. Both arrays have shape (points, axes)."""
         rows = np.clip(rows, 0.0, 1.0)
         for index in self._discrete:
             rows[:, index] = self.axes[index].snap(rows[:, index])

@@ -1,79 +1,139 @@
 """Basis functions that make a Gaussian process a linear model, so that 20,000 runs stay cheap.
 
 The prior is a sum of a smooth curve along each axis and smaller terms for pairs of axes. A curve is
-spanned by the leading eigenfunctions of a Matérn-5/2 kernel (Rasmussen and Williams, "Gaussian
-Processes for Machine Learning", section 4.3), each scaled to its prior standard deviation.
+spanned by the leading eigenfunctions of a Matérn-5/2 kernel with length scale l,
+
+    k(x, y) = (1 + d + d^2 / 3) exp(-d),    d = sqrt(5) |x - y| / l.
+
+They come from the Nyström method (Rasmussen and Williams, "Gaussian Processes for Machine
+Learning", section 4.3). For points z, let C = I - 1/len(z) subtract the mean, and let (e_m, v_m) be
+the eigenvalues and eigenvectors of C k(z, z) C. Then
+
+    f_m(x) = k(x, z) C v_m / sqrt(e_m),
+
+and the sum of (f_m(x) - f_m(y))^2 over m approximates 2 - 2 k(x, y), the variance of a difference.
 """
 
 from functools import cache
 from itertools import combinations, product
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tuner.search import constants
 from tuner.search.axes import Array, Axis, SearchSpace
-
-MARGIN = 0.25  # Runs this far outside the unit cube still say something about its faces.
-_SMOOTHER_IN_A_MIX = 0.6
-_GRID = 1537
-_LENGTH_SCALE = 0.9
-_MAX_PAIR_TERMS = 220
 
 
 @cache
-def _curves() -> Array:
-    """Return the eigenfunctions on a fine grid, as (grid, function). The first has unit scale."""
-    fine, coarse = (np.linspace(-MARGIN, 1 + MARGIN, count) for count in (_GRID, 61))
+def _eigenfunctions(
+    length_scale: float, margin: float, kernel_points: int, table_points: int
+) -> Array:
+    """Return a table of the f_m over [-margin, 1 + margin], shape (table_points, functions).
 
-    def kernel(rows: Array) -> Array:
-        distance = np.sqrt(5) * np.abs(rows[:, None] - coarse) / _LENGTH_SCALE
+    Each has mean 0 over [0, 1]. All are divided by the standard deviation of the first.
+    """
+    table = np.linspace(-margin, 1 + margin, table_points)
+    nodes = np.linspace(-margin, 1 + margin, kernel_points)
+
+    def kernel(positions: Array) -> Array:
+        distance = np.sqrt(5) * np.abs(positions[:, None] - nodes) / length_scale
         return (1 + distance + distance**2 / 3) * np.exp(-distance)
 
     # Centring removes the constant, which the blocks' offsets already cover.
-    centring = np.eye(len(coarse)) - 1 / len(coarse)
-    values, vectors = np.linalg.eigh(centring @ kernel(coarse) @ centring)
-    leading = np.argsort(-values)[:24]
-    curves = kernel(fine) @ centring @ vectors[:, leading] / np.sqrt(values[leading])
-    curves -= curves[_GRID // 6 : -_GRID // 6].mean(axis=0)
-    return curves * np.sign(curves[-1]) / curves[_GRID // 6 : -_GRID // 6, 0].std()
+    centring = np.eye(len(nodes)) - 1 / len(nodes)
+    values, vectors = np.linalg.eigh(centring @ kernel(nodes) @ centring)
+    leading = np.argsort(-values)[: constants.MAX_AXIS_TERMS]
+    functions = kernel(table) @ centring @ vectors[:, leading] / np.sqrt(values[leading])
+    outside = int(table_points * margin / (1 + 2 * margin))
+    functions -= functions[outside:-outside].mean(axis=0)
+    return functions * np.sign(functions[-1]) / functions[outside:-outside, 0].std()
 
 
-def _size(axis: Axis, runs: int) -> int:
+def _function_count(axis: Axis, runs: int) -> int:
     """More runs can resolve finer detail."""
     if axis.choices:
         return len(axis.choices)
-    return min(int((4 + 2 * axis.weight) * max(runs / 200, 1) ** 0.2), _curves().shape[1])
+    count = constants.BASE_TERMS + constants.TERMS_PER_WEIGHT * axis.weight
+    growth = max(runs / constants.TERM_GROWTH_RUNS, 1) ** constants.TERM_GROWTH_POWER
+    return min(int(count * growth), constants.MAX_AXIS_TERMS)
+
+
+def _pair_terms(axes: tuple[Axis, ...], counts: list[int], runs: int) -> NDArray[np.intp]:
+    """Return a row for each product: order, two columns, two axes, and whether they are related."""
+    starts = np.cumsum([0, *counts])
+    functions = [range(min(count, constants.PAIR_FUNCTIONS)) for count in counts]
+    max_order = constants.PAIR_ORDER
+    if runs > constants.HIGHER_ORDER_RUNS:
+        max_order += 1
+    terms = []
+    for (i, left), (j, right) in combinations(enumerate(axes), 2):
+        group = left.interaction_group
+        related = group is not None and group == right.interaction_group
+        for m, n in product(functions[i], functions[j]):
+            # The functions of a choice all have order 0.
+            order = sum(number for number, axis in ((m, left), (n, right)) if not axis.choices)
+            if related:
+                order -= constants.GROUP_EXTRA_ORDER
+            if order <= max_order:
+                terms.append((order, starts[i] + m, starts[j] + n, i, j, related))
+    return np.array(sorted(terms)[: constants.MAX_PAIR_TERMS], dtype=np.intp).reshape(-1, 6)
 
 
 class Basis:
-    """Columns are each axis's curve, then the pair terms, then a bowl for each axis."""
+    """The features of the linear model, in three sets of columns.
+
+    1. Curves: the leading f_m of each numeric axis, and a centred indicator for each choice.
+    2. Pairs: products of two such columns of different axes.
+    3. Squares: for each axis, the squared distance from its centre. These carry the prior mean.
+
+    Parameters
+    ----------
+    search_space
+        The axes.
+    runs
+        How many runs will be fitted. More runs get more columns.
+
+    Attributes
+    ----------
+    curve_axis
+        The axis of each curve column.
+    left_axis, right_axis, related
+        The axes of each pair column, and whether they are in one interaction group.
+    axis_weights
+        Each axis's `weight`.
+    """
 
     def __init__(self, search_space: SearchSpace, runs: int) -> None:
-        self._box = search_space
-        self._sizes = [_size(axis, runs) for axis in search_space.axes]
-        starts = np.cumsum([0, *self._sizes])
-        terms = []
-        for (i, a), (j, b) in combinations(enumerate(search_space.axes), 2):
-            related = a.interaction_group is not None and a.interaction_group == b.interaction_group
-            for m, n in product(range(min(self._sizes[i], 4)), range(min(self._sizes[j], 4))):
-                order = (0 if a.choices else m) + (0 if b.choices else n) - 2 * related
-                if order <= 1 + (runs > 400):
-                    terms.append((order, starts[i] + m, starts[j] + n, i, j, related))
-        table = np.array(sorted(terms)[:_MAX_PAIR_TERMS], dtype=np.intp).reshape(-1, 6)
-        _, self._left, self._right, self.left_axis, self.right_axis, self.related = table.T
-        self.curve_axis = np.repeat(np.arange(len(search_space)), self._sizes)
-        self.axis_weights = np.array([axis.weight for axis in search_space.axes])
-        self._is_choice = np.array([bool(axis.choices) for axis in search_space.axes])
+        axes = search_space.axes
+        self._search_space = search_space
+        self._table = _eigenfunctions(
+            constants.LENGTH_SCALE,
+            constants.MARGIN,
+            constants.KERNEL_POINTS,
+            constants.TABLE_POINTS,
+        )
+        self._counts = [_function_count(axis, runs) for axis in axes]
+        pairs = _pair_terms(axes, self._counts, runs)
+        _, self._left, self._right, self.left_axis, self.right_axis, self.related = pairs.T
+        self.curve_axis = np.repeat(np.arange(len(axes)), self._counts)
+        self.axis_weights = np.array([axis.weight for axis in axes])
+        self._is_choice = np.array([bool(axis.choices) for axis in axes])
 
     def __call__(self, rows: Array) -> Array:
-        places = np.rint((rows + MARGIN) / (1 + 2 * MARGIN) * (_GRID - 1)).astype(np.intp)
+        """Return the features, shape (points, terms), of rows of shape (points, axes)."""
+        shares = (rows + constants.MARGIN) / (1 + 2 * constants.MARGIN)
+        entries = np.rint(shares * (len(self._table) - 1)).astype(np.intp)
         parts = []
-        for index, (axis, size) in enumerate(zip(self._box.axes, self._sizes, strict=True)):
+        for index, axis in enumerate(self._search_space.axes):
+            count = self._counts[index]
             if axis.choices:
-                parts.append(np.eye(size)[axis.cells(rows[:, index])] - 1 / size)
+                parts.append(np.eye(count)[axis.cells(rows[:, index])] - 1 / count)
             else:
-                decay = 1.0 if axis.simplex is None else _SMOOTHER_IN_A_MIX
-                parts.append(_curves()[places[:, index], :size] * decay ** np.arange(size))
+                decay = 1.0 if axis.simplex is None else constants.SIMPLEX_DECAY
+                parts.append(self._table[entries[:, index], :count] * decay ** np.arange(count))
         curves = np.concatenate(parts, axis=1)
-        away = rows - self._box.centre
-        bowls = np.where(self._is_choice, 0.1 * (np.abs(away) > 1e-9), away**2)
-        return np.concatenate([curves, curves[:, self._left] * curves[:, self._right], bowls], 1)
+        pairs = curves[:, self._left] * curves[:, self._right]
+        distances = rows - self._search_space.centre
+        other_choice = constants.CHOICE_SQUARED_DISTANCE * (np.abs(distances) > 1e-9)
+        squares = np.where(self._is_choice, other_choice, distances**2)
+        return np.concatenate([curves, pairs, squares], axis=1)

@@ -1,19 +1,18 @@
-"""Making costs from different instances comparable, and taming the terrible ones."""
+"""Making costs from different instances comparable, and limiting the effect of very bad ones."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.search import constants
 from tuner.search.axes import Array
-
-KNEE = 2.5  # Losses are compressed beyond this many typical losses.
 
 
 class Losses(NamedTuple):
     """Each run's shortfall from the good runs of its block, in units of a typical shortfall."""
 
-    warped: Array
+    warped: Array  # shape (runs,), after `warp`
     unit: float  # a typical shortfall: of ln cost if `relative`, else of cost
     relative: bool
     levels: Array  # the size of a good cost in each run's block
@@ -24,14 +23,30 @@ def _quantile_by_block(values: Array, blocks: NDArray[np.intp], share: float) ->
     order = np.lexsort((values, blocks))  # NaN sorts last.
     starts = np.searchsorted(blocks[order], np.arange(blocks.max() + 1))
     finite = np.bincount(blocks, np.isfinite(values))
-    place = np.maximum(finite - 1, 0) * share
-    below, above = (values[order][starts + pick(place).astype(int)] for pick in (np.floor, np.ceil))
-    return (below + (above - below) * (place % 1))[blocks]
+    rank = np.maximum(finite - 1, 0) * share
+    below = values[order][starts + np.floor(rank).astype(int)]
+    above = values[order][starts + np.ceil(rank).astype(int)]
+    return (below + (above - below) * (rank % 1))[blocks]
 
 
 def shortfalls(costs: Array, blocks: NDArray[np.intp]) -> tuple[Array, bool, Array]:
-    """Return (shortfall from the block's lower quartile, is it a log ratio, the quartile)."""
-    levels = _quantile_by_block(costs, blocks, 0.25)
+    """Measure each cost against the lower quartile q of its block.
+
+    Parameters
+    ----------
+    costs, blocks
+        Each run's cost (NaN for a failure) and block number, shape (runs,).
+
+    Returns
+    -------
+    shortfalls
+        sign(cost) ln(cost / q) if all costs have one sign, else cost - q. Shape (runs,).
+    relative
+        Whether the first formula was used.
+    levels
+        Each run's q, shape (runs,).
+    """
+    levels = _quantile_by_block(costs, blocks, constants.REFERENCE_QUANTILE)
     known = costs[np.isfinite(costs)]
     if len(known) and (known.min() > 0 or known.max() < 0):
         return np.sign(known[0]) * np.log(costs / levels), True, levels
@@ -44,7 +59,20 @@ def _typical(sizes: Array) -> float:
 
 
 def losses(costs: Array, blocks: NDArray[np.intp]) -> Losses:
-    """`blocks` numbers the blocks from 0, with none left out."""
+    """Turn costs into the values that the surrogate fits: warp(shortfall / typical shortfall).
+
+    Parameters
+    ----------
+    costs
+        The costs of successful runs, shape (runs,).
+    blocks
+        Their block numbers, from 0 and with none left out, shape (runs,).
+
+    Returns
+    -------
+    Losses
+        The values, and what is needed to turn them back into costs.
+    """
     if not len(costs):
         return Losses(costs, 1.0, True, costs)
     gaps, relative, levels = shortfalls(costs, blocks)
@@ -57,13 +85,17 @@ def losses(costs: Array, blocks: NDArray[np.intp]) -> Losses:
 
 
 def warp(gaps: Array) -> Array:
-    """Leave small gaps alone, so that the optimum is that of the mean; large ones grow as logs."""
-    size = np.abs(gaps)
-    return np.where(
-        size > KNEE, np.sign(gaps) * KNEE * (1 + np.log(np.fmax(size, KNEE) / KNEE)), gaps
-    )
+    """Compress large gaps: sign(x) c (1 + ln(|x| / c)) where |x| exceeds the threshold c.
+
+    Small gaps stay as they are, so that the optimum is that of the mean cost.
+    """
+    size, threshold = np.abs(gaps), constants.COMPRESSION_THRESHOLD
+    compressed = np.sign(gaps) * threshold * (1 + np.log(np.fmax(size, threshold) / threshold))
+    return np.where(size > threshold, compressed, gaps)
 
 
 def unwarp(warped: Array) -> Array:
-    size = np.abs(warped)
-    return np.where(size > KNEE, np.sign(warped) * KNEE * np.exp(size / KNEE - 1), warped)
+    """Return the inverse of `warp`."""
+    size, threshold = np.abs(warped), constants.COMPRESSION_THRESHOLD
+    expanded = np.sign(warped) * threshold * np.exp(size / threshold - 1)
+    return np.where(size > threshold, expanded, warped)

@@ -12,21 +12,40 @@ from optuna.search_space import IntersectionSearchSpace
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from tuner.search.axes import Axis, Point, SearchSpace
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search import constants
+from tuner.search.axes import Array, Axis, Point, SearchSpace
+from tuner.search.linear_model import Scales
+from tuner.search.surrogate import FitSummary, Observation, Surrogate
 
-BLOCK = "block"
-_REACH = 0.42
-_SOFTNESS = 0.15
-_FEWEST_CANDIDATES, _MOST_CANDIDATES = 56, 256
+BLOCK = "block"  # the user attribute that names a trial's block
 
 
 class BlockSampler(BaseSampler):
-    """Thompson sampling from `tuner.search.surrogate.Surrogate`.
+    """Thompson sampling from a Gaussian process, for noisy objectives with one run at each point.
 
-    Trials with the same user attribute ``"block"`` (an instance and seed, say) are compared with
-    each other only. Failed trials count as the worst. `axes` may describe the search space
-    beforehand, with a best guess; otherwise it is learnt from the trials.
+    Trials with the same user attribute ``"block"`` (an instance and a seed, for example) are
+    compared only with each other. The search avoids regions where trials fail.
+
+    A proposal is the minimum, over random candidates x, of ``f(x) - c * noise * g(x)``. Here f is
+    drawn from the posterior of a `tuner.search.surrogate.Surrogate`, g is standard Gumbel noise,
+    and c is `GUMBEL_SCALE`. One fit gives several proposals.
+
+    Parameters
+    ----------
+    seed
+        The seed of the random generator. None gives different proposals each time.
+    axes
+        The search space, with a best guess. By default, the parameters that all trials share.
+        Other parameters are sampled at random.
+    by_size
+        Whether blocks count in proportion to their values, as in a mean of raw scores.
+
+    Attributes
+    ----------
+    axes
+        May be replaced between trials, for example to widen a range.
+    model
+        The surrogate behind the latest proposals, or None before the first.
     """
 
     def __init__(
@@ -39,6 +58,8 @@ class BlockSampler(BaseSampler):
         self._independent = RandomSampler(seed)
         self._shared_space = IntersectionSearchSpace()
         self._queue: list[Point] = []
+        self._fitted_axes: tuple[Axis, ...] = ()
+        self._previous: FitSummary | None = None
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,6 +67,50 @@ class BlockSampler(BaseSampler):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+    def checkpoint(self) -> dict[str, Any] | None:
+        """Return the sampler's state, if the next proposal will refit the model.
+
+        The state does not cover the random values of parameters outside the search space.
+
+        Returns
+        -------
+        dict or None
+            Plain JSON data for `restore`. None while proposals of the last fit are waiting.
+        """
+        with self._lock:
+            if self._has_proposals(self.axes or self._fitted_axes):
+                return None
+            previous = None
+            if self._previous:
+                scales, best_point = self._previous
+                previous = {
+                    "scales": {**scales._asdict(), "curves": scales.curves.tolist()},
+                    # Pairs keep the order of the axes, even if the JSON's keys are sorted.
+                    "best_point": [list(pair) for pair in best_point.items()],
+                }
+            return {"rng": self._rng.bit_generator.state, "previous": previous}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Continue from a checkpoint.
+
+        With the same `axes` and `by_size`, and the same finished trials in the same order, this
+        sampler then makes the same proposals as the one that gave the checkpoint.
+
+        Parameters
+        ----------
+        state
+            What `checkpoint` returned.
+        """
+        with self._lock:
+            self._rng.bit_generator.state = state["rng"]
+            self._queue = []
+            self.model = None
+            self._previous = None
+            if previous := state["previous"]:
+                saved = previous["scales"]
+                scales = Scales(np.array(saved["curves"]), saved["interaction"], saved["noise"])
+                self._previous = FitSummary(scales, dict(previous["best_point"]))
 
     def reseed_rng(self) -> None:
         self._rng = np.random.default_rng()
@@ -66,7 +131,7 @@ class BlockSampler(BaseSampler):
             return {}
         axes = self.axes or tuple(Axis.from_distribution(*item) for item in search_space.items())
         with self._lock:
-            if not self._queue or self.model is None or self.model.search_space.axes != axes:
+            if not self._has_proposals(axes):
                 self._refit(study, SearchSpace(axes))
             return self._queue.pop()
 
@@ -80,39 +145,54 @@ class BlockSampler(BaseSampler):
         self._raise_error_if_multi_objective(study)
         return self._independent.sample_independent(study, trial, param_name, param_distribution)
 
+    def _has_proposals(self, axes: tuple[Axis, ...]) -> bool:
+        return bool(self._queue) and self._fitted_axes == axes
+
     def _refit(self, study: Study, search_space: SearchSpace) -> None:
-        sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
-        names = {axis.name for axis in search_space.axes}
-        observations = [
-            Observation(
-                t.params, math.nan if t.value is None else sign * t.value, t.user_attrs.get(BLOCK)
-            )
-            for t in study.get_trials(False, (TrialState.COMPLETE, TrialState.FAIL))
-            if names <= t.params.keys()
-        ]
-        earlier = self.model
-        if earlier is not None and [a.name for a in earlier.search_space.axes] != [
-            a.name for a in search_space.axes
-        ]:
-            earlier = None
-        self.model = model = Surrogate(search_space, observations, self._by_size, earlier)
-        # The model changes slowly once it has many runs, so the cost of each refit is shared out.
-        count = max(4, len(observations) // 16)
-        # Early on, a small choice keeps the points far apart, which shows the slopes soonest.
-        choice = min(max(len(observations) // 2, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
-        rng = self._rng
-        self._queue = []
-        while len(self._queue) < count:
-            rows = np.vstack(
-                [
-                    model.around(model.best_row, rng, choice, _REACH),
-                    model.around(model.best_row, rng, choice // 4, _REACH * 0.1 ** rng.random()),
-                    search_space.snap(rng.random((choice // 8, len(search_space)))),
-                ]
-            )
-            surfaces = model.draws(rows, rng, min(count, 16))
-            # Runs at the very optimum say little about where it is. Gumbel noise spreads them over
-            # the points whose loss is within the noise, which show its slopes.
-            surfaces -= _SOFTNESS * model.noise * rng.gumbel(size=surfaces.shape)
-            chosen = dict.fromkeys(np.argmin(surfaces, axis=0).tolist())
-            self._queue += [search_space.from_unit(rows[index]) for index in chosen]
+        names = [axis.name for axis in search_space.axes]
+        observations = _observations(study, names)
+        previous = self._previous
+        if previous and list(previous.best_point) != names:
+            previous = None
+        model = Surrogate(search_space, observations, self._by_size, previous)
+        self.model = model
+        self._previous = model.summary
+        self._fitted_axes = search_space.axes
+        self._queue = _proposals(model, len(observations), self._rng)
+
+
+def _observations(study: Study, names: Sequence[str]) -> list[Observation]:
+    sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
+    observations = []
+    for trial in study.get_trials(False, (TrialState.COMPLETE, TrialState.FAIL)):
+        if all(name in trial.params for name in names):
+            cost = math.nan if trial.value is None else sign * trial.value
+            observations.append(Observation(trial.params, cost, trial.user_attrs.get(BLOCK)))
+    return observations
+
+
+def _proposals(model: Surrogate, runs: int, rng: np.random.Generator) -> list[Point]:
+    # The model changes slowly once it has many runs, so one fit then serves more proposals.
+    wanted = max(constants.MIN_PROPOSALS, runs // constants.RUNS_PER_PROPOSAL)
+    points: list[Point] = []
+    while len(points) < wanted:
+        rows = _candidates(model, runs, rng)
+        draws = model.draws(rows, rng, min(wanted, constants.MAX_DRAWS))
+        # Runs exactly at the optimum say little about where it is. Gumbel noise spreads them over
+        # the points whose loss is within the noise, which show the slopes around it.
+        draws -= constants.GUMBEL_SCALE * model.noise * rng.gumbel(size=draws.shape)
+        chosen = dict.fromkeys(np.argmin(draws, axis=0).tolist())
+        points += [model.search_space.from_unit(rows[index]) for index in chosen]
+    return points
+
+
+def _candidates(model: Surrogate, runs: int, rng: np.random.Generator) -> Array:
+    """Return random rows, most of them around the optimum, shape (candidates, axes)."""
+    # Few candidates keep the first points far apart, which shows the slopes soonest.
+    count = max(runs // constants.RUNS_PER_CANDIDATE, constants.MIN_CANDIDATES)
+    count = min(count, constants.MAX_CANDIDATES)
+    main = model.around(model.best_row, rng, count, constants.CANDIDATE_STD)
+    near_std = constants.CANDIDATE_STD * constants.NEAR_STD_SHARE ** rng.random()
+    near = model.around(model.best_row, rng, int(count * constants.NEAR_CANDIDATE_SHARE), near_std)
+    uniform = rng.random((int(count * constants.UNIFORM_CANDIDATE_SHARE), len(model.search_space)))
+    return np.vstack([main, near, model.search_space.snap(uniform)])

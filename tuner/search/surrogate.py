@@ -1,4 +1,4 @@
-"""What the runs so far say about the loss, and the risk of failure, anywhere in the search_space."""
+"""What the runs so far say about the loss and the risk of failure at any point."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
@@ -7,40 +7,70 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
-from tuner.search.basis import MARGIN, Basis
-from tuner.search.linear_model import BayesianLinearModel
+from tuner.search.basis import Basis
+from tuner.search.linear_model import BayesianLinearModel, Scales
 from tuner.search.losses import losses
-
-_BOWL = 2.0  # the prior curvature of the loss along an axis of prior_curvature 1
-_FAILURE = 4.0  # A failure, on the scale that a `BayesianLinearModel` expects.
-_TOLERATED_RISK = 0.08
-_RISK_PENALTY = 100.0  # typical losses, for each unit of probability
-_SAFE_NEIGHBOURS = 6
-_WHOLE_BLOCK = 3  # runs
-_CAUTION = 1.0  # standard deviations
 
 
 class Observation(NamedTuple):
+    """One run."""
+
     point: Point
     cost: float  # NaN for a failed run
     block: Hashable  # Runs of one block share an instance and a seed.
 
 
 class Fitted(NamedTuple):
-    """The successful runs in and near the search_space."""
+    """The successful runs in and near the search space. Arrays have shape (runs,)."""
 
     indices: list[int]  # among the observations
     blocks: NDArray[np.intp]
     losses: Array
-    predicted: Array  # but for each block's offset
+    predicted: Array  # without the blocks' offsets
+
+
+class FitSummary(NamedTuple):
+    """All that a fit takes from the previous one."""
+
+    scales: Scales
+    best_point: Point
 
 
 class Surrogate:
-    """With `by_size`, blocks count in proportion to their costs, as in a mean of raw scores.
+    """A Gaussian process for the loss, and a second one for the probability of failure.
 
-    Failures have a surface of their own. As a cliff in the loss they would bend it far from the
-    edge, and the best point is often near the edge.
+    Costs become losses (`tuner.search.losses`), to which a `BayesianLinearModel` is fitted. If some
+    runs failed, another is fitted to the indicator of failure. The search minimises
+
+        loss(x) + RISK_PENALTY * max(risk(x) - usual risk - TOLERATED_RISK, 0).
+
+    Failures are not fitted as large losses. Such a step would distort the smooth model far from the
+    failing region, and the best point is often near that region.
+
+    Methods take rows: positions in the unit cube, shape (points, axes). Each block has an unknown
+    offset, so only differences between losses have a meaning.
+
+    Parameters
+    ----------
+    search_space
+        The axes. Runs far outside their ranges are ignored.
+    observations
+        The runs. There may be none.
+    by_size
+        Whether blocks count in proportion to their costs, as in a mean of raw scores.
+    previous
+        The `summary` of an earlier fit on axes with the same names, to start from.
+
+    Attributes
+    ----------
+    rows
+        The positions of the runs that were used, failed ones included, shape (runs, axes).
+    unit, relative
+        The size of a loss of 1: in ln(cost) if `relative`, else in cost.
+    noise
+        The standard deviation of one run's loss.
     """
 
     def __init__(
@@ -48,133 +78,209 @@ class Surrogate:
         search_space: SearchSpace,
         observations: Sequence[Observation],
         by_size: bool = False,
-        earlier: "Surrogate | None" = None,
+        previous: FitSummary | None = None,
     ) -> None:
         self.search_space = search_space
         rows = search_space.to_unit([o.point for o in observations]).reshape(-1, len(search_space))
-        near = np.flatnonzero((np.abs(rows - 0.5) <= 0.5 + MARGIN).all(axis=1)).tolist()
+        is_near = (np.abs(rows - 0.5) <= 0.5 + constants.MARGIN).all(axis=1)
+        near = np.flatnonzero(is_near).tolist()
         numbers: dict[Hashable, int] = {}
         blocks = np.array([numbers.setdefault(observations[i].block, len(numbers)) for i in near])
         costs = np.array([observations[i].cost for i in near], dtype=float)
-        self.rows, self._failed = rows[near], ~np.isfinite(costs)
+        self.rows = rows[near]
+        self._failed = ~np.isfinite(costs)
         self._basis = Basis(search_space, len(near))
-        self._start = (
-            search_space.to_unit([earlier.best_point])[0] if earlier else search_space.centre
-        )
+        self._start = search_space.centre
+        if previous:
+            self._start = search_space.to_unit([previous.best_point])[0]
 
         ok = ~self._failed
-        kept_blocks = np.unique(blocks[ok], return_inverse=True)[1]
-        seen = losses(costs[ok], kept_blocks)
+        ok_blocks = np.unique(blocks[ok], return_inverse=True)[1]
+        seen = losses(costs[ok], ok_blocks)
         self.unit, self.relative = seen.unit, seen.relative
-        self._loss: BayesianLinearModel = BayesianLinearModel(
+        run_weights = None
+        if by_size and ok.any():
+            run_weights = seen.levels / seen.levels.mean()
+        curvatures = np.array([axis.prior_curvature for axis in search_space.axes])
+        self._loss = BayesianLinearModel(
             self._basis,
             self.rows[ok],
             seen.warped,
-            kept_blocks,
-            bowls=_BOWL * np.array([axis.prior_curvature for axis in search_space.axes]),
-            emphasis=seen.levels / seen.levels.mean() if by_size and ok.any() else None,
-            earlier=earlier._loss.scales if earlier else None,
+            ok_blocks,
+            constants.PRIOR_CURVATURE * curvatures,
+            run_weights,
+            start=previous.scales if previous else None,
         )
         self.noise = self._loss.scales.noise
-        self._kept = np.array(near, dtype=int)[ok].tolist(), kept_blocks, seen.warped
-        # Where every run of a block failed, its instance or seed is to blame, and not the points.
+        self._successes = np.array(near, dtype=int)[ok].tolist(), ok_blocks, seen.warped
+
+        # If every run of a block failed, the cause is its instance or seed, and not the points.
         sizes = np.bincount(blocks.astype(np.intp))
-        self._informative = np.isin(blocks, [*blocks[ok], *np.flatnonzero(sizes < _WHOLE_BLOCK)])
+        small_blocks = np.flatnonzero(sizes < constants.FAILED_BLOCK_RUNS)
+        self._informative = np.isin(blocks, [*blocks[ok], *small_blocks])
         self._risk = None
         if self._failed.any() and ok.any():
-            outcomes = _FAILURE * self._failed
+            outcomes = constants.FAILURE_VALUE * self._failed
             self._risk = BayesianLinearModel(
                 self._basis, self.rows, outcomes, blocks, np.zeros(len(search_space))
             )
-            self._safe_level = np.median(self._risk.mean(self._basis(self.rows[ok][-500:])))
+            latest = self.rows[ok][-constants.USUAL_RISK_RUNS :]
+            self._usual_risk = np.median(self._risk.mean(self._basis(latest)))
 
     @property
     def fitted(self) -> Fitted:
-        return Fitted(*self._kept, self._loss.mean(self._basis(self.rows[~self._failed])))
+        """The successful runs, with their observed and predicted losses."""
+        return Fitted(*self._successes, self._loss.mean(self._basis(self.rows[~self._failed])))
+
+    @property
+    def summary(self) -> FitSummary:
+        """What the next fit starts from."""
+        return FitSummary(self._loss.scales, self.best_point)
 
     def _penalty(self, features: Array) -> Array:
         if self._risk is None:
             return np.zeros(len(features))
-        risk = (self._risk.mean(features) - self._safe_level) / _FAILURE
-        return _RISK_PENALTY * np.maximum(risk - _TOLERATED_RISK, 0.0)
+        risk = (self._risk.mean(features) - self._usual_risk) / constants.FAILURE_VALUE
+        return constants.RISK_PENALTY * np.maximum(risk - constants.TOLERATED_RISK, 0.0)
 
     def mean(self, rows: Array) -> Array:
+        """Return the posterior mean loss plus the penalty for risk, shape (points,)."""
         features = self._basis(rows)
         return self._loss.mean(features) + self._penalty(features)
 
     def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
-        """Return plausible losses at `rows`, as (rows, count)."""
+        """Draw functions from the posterior.
+
+        Parameters
+        ----------
+        rows
+            Where to evaluate them, shape (points, axes).
+        rng, count
+            The generator, and the number of functions.
+
+        Returns
+        -------
+        Array
+            Their losses plus the penalty for risk, shape (points, count).
+        """
         features = self._basis(rows)
         return self._loss.draws(features, rng, count) + self._penalty(features)[:, None]
 
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
-        """Return the mean and standard deviation of the loss at `rows` over that at `reference`."""
+        """Return the posterior of loss(row) - loss(reference), without the penalty for risk.
+
+        Parameters
+        ----------
+        rows
+            Shape (points, axes).
+        reference
+            Shape (axes,).
+
+        Returns
+        -------
+        mean, std
+            Each of shape (points,).
+        """
         differences = self._basis(rows) - self._basis(reference[None])
-        return self._loss.mean(differences), self._loss.sd(differences)
+        return self._loss.mean(differences), self._loss.std(differences)
 
     def is_risky(self, rows: Array) -> NDArray[np.bool_]:
+        """Return whether each row has a penalty for its risk of failure, shape (points,)."""
         return self._penalty(self._basis(rows)) > 0
 
-    def around(self, row: Array, rng: np.random.Generator, count: int, reach: float) -> Array:
-        """Return points scattered about `row`, each moved along only a few axes."""
-        moved = rng.random((count, len(row))) < 6 / len(row)
-        steps = rng.standard_normal((count, len(row))) * reach
+    def around(self, row: Array, rng: np.random.Generator, count: int, step_size: float) -> Array:
+        """Scatter points about a row, each moved along only a few axes.
+
+        Parameters
+        ----------
+        row
+            Shape (axes,).
+        rng, count
+            The generator, and the number of points.
+        step_size
+            The standard deviation of a move along one axis.
+
+        Returns
+        -------
+        Array
+            Allowed rows, shape (count, axes).
+        """
+        moved = rng.random((count, len(row))) < constants.AXES_PER_STEP / len(row)
+        steps = rng.standard_normal((count, len(row))) * step_size
         for index, axis in enumerate(self.search_space.axes):
             if axis.choices:  # Choices have no order, so any other is as near as the next.
-                steps[:, index] = (rng.random(count) - row[index]) * (rng.random(count) < 0.5)
+                to_random_choice = rng.random(count) - row[index]
+                redrawn = rng.random(count) < constants.CHOICE_REDRAW_PROBABILITY
+                steps[:, index] = to_random_choice * redrawn
         return self.search_space.snap(row + steps * moved)
 
-    def _cautious(self, rows: Array) -> Array:
-        """Return the mean loss, plus the doubt about what leaving a proven centre gains."""
-        proven = np.array([axis.trusted_centre for axis in self.search_space.axes])
-        if not proven.any():
+    def _cautious_loss(self, rows: Array) -> Array:
+        """Return the mean loss, plus the uncertainty of the gain from leaving trusted centres."""
+        trusted = np.array([axis.trusted_centre for axis in self.search_space.axes])
+        if not trusted.any():
             return self.mean(rows)
-        stayed = self.search_space.snap(np.where(proven, self.search_space.centre, rows))
-        return self.mean(rows) + _CAUTION * self._loss.sd(self._basis(rows) - self._basis(stayed))
+        at_centres = self.search_space.snap(np.where(trusted, self.search_space.centre, rows))
+        std = self._loss.std(self._basis(rows) - self._basis(at_centres))
+        return self.mean(rows) + constants.TRUSTED_CENTRE_Z * std
 
-    def _climb(self, loss: Callable[[Array], Array], start: Array, reaches: Array) -> Array:
+    def _minimise(self, loss: Callable[[Array], Array], start: Array, step_sizes: Array) -> Array:
+        """Random local search, with one round for each step size."""
         rng = np.random.default_rng(len(self.rows))
-        for reach in reaches:
-            rows = np.vstack([start, self.around(start, rng, 96, reach)])
+        for step_size in step_sizes:
+            rows = np.vstack([start, self.around(start, rng, constants.STEPS_PER_ROUND, step_size)])
             start = rows[np.argmin(loss(rows))]
         return start
 
     @cached_property
     def best_row(self) -> Array:
-        """A quick estimate of the optimum, which each refit carries further."""
-        starts = self.search_space.snap(np.vstack([self._start, self.rows[-64:]]))
-        return self._climb(self.mean, starts[np.argmin(self.mean(starts))], np.array([0.2, 0.05]))
+        """A quick estimate of the optimum, which each refit improves. Shape (axes,)."""
+        latest = self.rows[-constants.START_RUNS :]
+        starts = self.search_space.snap(np.vstack([self._start, latest]))
+        start = starts[np.argmin(self.mean(starts))]
+        return self._minimise(self.mean, start, np.array(constants.QUICK_STEP_SIZES))
 
     @property
     def best_point(self) -> Point:
+        """`best_row` as a point."""
         return self.search_space.from_unit(self.best_row)
 
     def widened_axes(self) -> tuple[Axis, ...]:
-        """Return the search_space's axes, each grown if the optimum presses on its end and clearly gains."""
+        """Return the axes, each widened if the optimum is at an end that beats the middle."""
         inward = np.tile(self.best_row, (len(self.search_space), 1))
         np.fill_diagonal(inward, 0.5)
-        loss, doubt = self.excess(inward, self.best_row)
+        loss, std = self.excess(inward, self.best_row)
+        clear_gains = loss > constants.WIDENING_Z * std
         best = self.best_point
         return tuple(
             axis.widened(best[axis.name]) if clear else axis
-            for axis, clear in zip(self.search_space.axes, loss > 1.5 * doubt, strict=True)
+            for axis, clear in zip(self.search_space.axes, clear_gains, strict=True)
         )
 
     def recommend(self) -> Point:
-        """Return the model's optimum; or, if runs have failed near it, the best that is safe."""
-        repeats = 2 + len(self.search_space) // 2
+        """Choose the point to use.
+
+        Returns
+        -------
+        Point
+            The model's optimum. If runs have failed near it, the point of `best_proven`.
+        """
+        rounds = constants.FINAL_ROUNDS + len(self.search_space) // 2
         starts = np.vstack([self.best_row, self.search_space.centre])
-        start = starts[np.argmin(self._cautious(starts))]
-        row = self._climb(self._cautious, start, np.repeat([0.3, 0.1, 0.03, 0.01], repeats))
-        safer = self.best_proven() if self._near_failure(row) else None
-        return safer or self.search_space.from_unit(row)
+        start = starts[np.argmin(self._cautious_loss(starts))]
+        step_sizes = np.repeat(constants.FINAL_STEP_SIZES, rounds)
+        row = self._minimise(self._cautious_loss, start, step_sizes)
+        if self._near_failure(row) and (safer := self.best_proven()):
+            return safer
+        return self.search_space.from_unit(row)
 
     def best_proven(self) -> Point | None:
         """Return the model's best among the points of successful runs, away from failures."""
-        proven = self.search_space.snap(self.rows[~self._failed])
-        ranked = proven[np.argsort(self.mean(proven))[:200]]
+        successes = self.search_space.snap(self.rows[~self._failed])
+        if not len(successes):
+            return None
+        ranked = successes[np.argsort(self.mean(successes))[: constants.SAFE_CANDIDATES]]
         safe = (row for row in ranked if not self._near_failure(row))
-        return self.search_space.from_unit(next(safe, ranked[0])) if len(ranked) else None
+        return self.search_space.from_unit(next(safe, ranked[0]))
 
     def _near_failure(self, row: Array) -> bool:
         """Whether a failed run is among the nearest, or no good run has been as close to one.
@@ -183,11 +289,14 @@ class Surrogate:
         """
         if self._risk is None:
             return False
-        telling = self._risk.scales.curves / self._basis.axis_weights
+        relevance = self._risk.scales.curves / self._basis.axis_weights
+        weights = relevance**constants.FAILURE_DISTANCE_POWER
         rows, failed = self.rows[self._informative], self._failed[self._informative]
-        order = np.argsort(((rows - row) ** 2) @ telling**4)
-        if failed[order[:_SAFE_NEIGHBOURS]].any() or not failed.any():
-            return bool(failed.any())
-        nearest = rows[order[failed[order].argmax()]]
-        *others, own = ((np.vstack([rows[~failed], row]) - nearest) ** 2) @ telling**4
+        if not failed.any():
+            return False
+        order = np.argsort(((rows - row) ** 2) @ weights)
+        if failed[order[: constants.SAFE_NEIGHBOURS]].any():
+            return True
+        nearest_failure = rows[order[failed[order].argmax()]]
+        *others, own = ((np.vstack([rows[~failed], row]) - nearest_failure) ** 2) @ weights
         return bool(own < min(others))

@@ -9,7 +9,7 @@ import numpy as np
 from tuner.core.parameters import MIX_ROLE, Parameter
 from tuner.core.runs import Params
 from tuner.search.axes import Array
-from tuner.search.basis import MARGIN
+from tuner.search.constants import MARGIN
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
 from tuner.space.space import ParameterSpace

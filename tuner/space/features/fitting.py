@@ -17,7 +17,7 @@ from solvers.parameters.formulas import POWER
 from tuner.core.parameters import MIX_ROLE, Parameter
 from tuner.core.runs import Case, Params
 from tuner.search.axes import Array
-from tuner.search.basis import MARGIN
+from tuner.search.constants import MARGIN
 from tuner.search.linear_model import less_block_means
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Observation, Surrogate

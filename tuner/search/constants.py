@@ -1,0 +1,151 @@
+"""The constants of the surrogate and the sampler, each with its meaning and its source.
+
+Sources:
+
+[hand]     Chosen by hand. No measurement is recorded.
+[revised]  Chosen by hand, and changed while the search was developed on the race's development
+           beds (docs/benchmarks.md). No measurement of this value alone is recorded.
+
+A "position" is a coordinate in the unit cube, so its unit is the range of an axis. Losses are in
+"typical losses": the median distance of a run's cost from the good costs of its block.
+"""
+
+# Ranges
+
+# An optimum this near to an end of its range is at the limit. Position. [hand]
+EDGE_WIDTH = 0.08
+# A range widens by this share of its width. [hand]
+WIDENING_STEP = 0.4
+# It widens only if the end is better than the middle by this many standard deviations. [hand]
+WIDENING_Z = 1.5
+# Runs up to this far outside the unit cube are still fitted. Position. [hand]
+MARGIN = 0.25
+
+# Losses
+
+# The quantile of a block's costs from which its losses are measured. [hand]
+REFERENCE_QUANTILE = 0.25
+# Losses above this grow only logarithmically. Typical losses. [revised]
+COMPRESSION_THRESHOLD = 2.5
+
+# Basis functions
+
+# The length scale of the Matérn-5/2 kernel. Position. [revised]
+LENGTH_SCALE = 0.9
+# The number of points at which the kernel's eigenvectors are computed. [hand]
+KERNEL_POINTS = 61
+# The number of points in the table of each eigenfunction. [hand]
+TABLE_POINTS = 1537
+# An axis has (BASE_TERMS + TERMS_PER_WEIGHT * weight) eigenfunctions. Above TERM_GROWTH_RUNS runs,
+# that is multiplied by (runs / TERM_GROWTH_RUNS) ** TERM_GROWTH_POWER, up to MAX_AXIS_TERMS. [hand]
+BASE_TERMS = 4
+TERMS_PER_WEIGHT = 2
+TERM_GROWTH_RUNS = 200
+TERM_GROWTH_POWER = 0.2
+MAX_AXIS_TERMS = 24
+# On an axis of a simplex, each further eigenfunction is scaled by this factor. [hand]
+SIMPLEX_DECAY = 0.6
+# How many of an axis's first functions may enter a product with another axis's. [hand]
+PAIR_FUNCTIONS = 4
+# The highest order of such a product: the sum of the two functions' numbers, from 0. [hand]
+PAIR_ORDER = 1
+# Above this many runs, one more order is allowed. [hand]
+HIGHER_ORDER_RUNS = 400
+# Within an interaction group, this many more orders are allowed. [hand]
+GROUP_EXTRA_ORDER = 2
+# The largest number of products. Those of the lowest order are kept. [hand]
+MAX_PAIR_TERMS = 220
+# The squared distance between two different choices, for the prior mean. [hand]
+CHOICE_SQUARED_DISTANCE = 0.1
+
+# The prior
+
+# The prior mean is this times the squared distance from the centre. Typical losses. [hand]
+PRIOR_CURVATURE = 2.0
+# The standard deviation of that curvature, as a share of it. [hand]
+CURVATURE_RELATIVE_STD = 0.5
+# The standard deviation of the effect of an axis of weight 1. Typical losses. [hand]
+AXIS_STD = 0.45
+# The standard deviation of an interaction, as a share of the two axes' own effects. [hand]
+INTERACTION_SHARE = 0.15
+# The factor on that within an interaction group. [hand]
+GROUP_INTERACTION_FACTOR = 1.5
+# With more axes than this, other interactions shrink as 1 / sqrt(axes). [hand]
+FULLY_INTERACTING_AXES = 4
+# The standard deviation of one run. Typical losses. [hand]
+NOISE_STD = 0.8
+# When scales are learnt, the prior counts as this many weights, and as this many runs. [hand]
+PRIOR_TERMS = 2.0
+PRIOR_RUNS = 3.0
+# Steps of evidence maximisation, from the prior's scales and from the previous fit's. [hand]
+FIRST_FIT_STEPS = 8
+REFIT_STEPS = 2
+
+# Failures
+
+# The value that the failure model fits for a failed run; a successful run is 0. [hand]
+FAILURE_VALUE = 4.0
+# A probability of failure up to this much above the usual one has no penalty. [revised]
+TOLERATED_RISK = 0.08
+# The penalty above that. Typical losses for each unit of probability. [revised]
+RISK_PENALTY = 100.0
+# The usual probability is the median at this many of the latest successful runs. [hand]
+USUAL_RISK_RUNS = 500
+# A point is safe only if none of this many nearest runs failed. [hand]
+SAFE_NEIGHBOURS = 6
+# In that distance, an axis counts as its scale in the failure model to this power. [hand]
+FAILURE_DISTANCE_POWER = 4
+# If all runs of a block failed, and there are at least this many, the block is the cause. [hand]
+FAILED_BLOCK_RUNS = 3
+# How many of the best successful points are examined to find a safe one. [hand]
+SAFE_CANDIDATES = 200
+
+# Minimising the surrogate
+
+# A random step moves along this many axes, on average. [hand]
+AXES_PER_STEP = 6
+# The probability that a step along a choice draws a new choice. [hand]
+CHOICE_REDRAW_PROBABILITY = 0.5
+# The number of random steps that are compared in each round. [hand]
+STEPS_PER_ROUND = 96
+# The quick estimate of the optimum may start from this many of the latest runs. [hand]
+START_RUNS = 64
+# The standard deviation of a step in each round of the quick estimate. Position. [hand]
+QUICK_STEP_SIZES = (0.2, 0.05)
+# The same for the recommendation. Each has (FINAL_ROUNDS + axes // 2) rounds. [hand]
+FINAL_STEP_SIZES = (0.3, 0.1, 0.03, 0.01)
+FINAL_ROUNDS = 2
+# Leaving a trusted centre must gain this many standard deviations. [hand]
+TRUSTED_CENTRE_Z = 1.0
+
+# Thompson sampling
+
+# One fit gives (runs // RUNS_PER_PROPOSAL) proposals, and at least MIN_PROPOSALS. [hand]
+RUNS_PER_PROPOSAL = 16
+MIN_PROPOSALS = 4
+# The largest number of posterior draws on one set of candidates. [hand]
+MAX_DRAWS = 16
+# A set has (runs // RUNS_PER_CANDIDATE) main candidates, within these limits. [revised]
+RUNS_PER_CANDIDATE = 2
+MIN_CANDIDATES = 56
+MAX_CANDIDATES = 256
+# Their standard deviation about the optimum. Position. [revised]
+CANDIDATE_STD = 0.42
+# Candidates nearer to the optimum, and uniform ones, as shares of the main ones. [hand]
+NEAR_CANDIDATE_SHARE = 0.25
+UNIFORM_CANDIDATE_SHARE = 0.125
+# The near ones' standard deviation is log-uniform, down to this share of CANDIDATE_STD. [revised]
+NEAR_STD_SHARE = 0.1
+# The scale of the Gumbel noise on each draw, as a share of the noise of a run. [revised]
+GUMBEL_SCALE = 0.15
+
+# Proposers
+
+# The number of runs that share an instance and a seed. [revised]
+BLOCK_RUNS = 10
+# Ranges may widen after (runs // WIDENING_INTERVAL_DIVISOR) more proposals, and at least
+# RUNS_BEFORE_WIDENING. [hand]
+RUNS_BEFORE_WIDENING = 16
+WIDENING_INTERVAL_DIVISOR = 4
+# The cost that TPE and CMA-ES are told for a failure, since they ignore failed trials. [hand]
+FAILED_COST = 1e9
