@@ -14,6 +14,7 @@ the eigenvalues and eigenvectors of C k(z, z) C. Then
 and the sum of (f_m(x) - f_m(y))^2 over m approximates 2 - 2 k(x, y), the variance of a difference.
 """
 
+import math
 from functools import cache
 from itertools import combinations, product
 
@@ -44,9 +45,10 @@ def _eigenfunctions(
     values, vectors = np.linalg.eigh(centring @ kernel(nodes) @ centring)
     leading = np.argsort(-values)[: constants.MAX_AXIS_TERMS]
     functions = kernel(table) @ centring @ vectors[:, leading] / np.sqrt(values[leading])
-    outside = int(table_points * margin / (1 + 2 * margin))
-    functions -= functions[outside:-outside].mean(axis=0)
-    return functions * np.sign(functions[-1]) / functions[outside:-outside, 0].std()
+    outside = table_points * margin / (1 + 2 * margin)
+    inside = slice(math.floor(outside), -math.ceil(outside))
+    functions -= functions[inside].mean(axis=0)
+    return functions * np.sign(functions[-1]) / functions[inside, 0].std()
 
 
 def _function_count(axis: Axis, runs: int) -> int:
