@@ -140,9 +140,8 @@ class Axis:
         if self.choices:
             return self
         unit = self.to_unit([value])[0]
-        below, above = self._numbers(
-            np.array([-constants.WIDENING_STEP, 1 + constants.WIDENING_STEP])
-        ).tolist()
+        step = constants.WIDENING_STEP
+        below, above = self._numbers(np.array([-step, 1 + step])).tolist()
         if self.floor is not None and (unit < constants.EDGE_WIDTH or value <= self.low):
             return replace(self, low=max(below, self.floor))
         if self.ceiling is not None and (unit > 1 - constants.EDGE_WIDTH or value >= self.high):

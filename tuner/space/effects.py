@@ -12,11 +12,9 @@ from tuner.search.axes import Array
 from tuner.search.constants import MARGIN
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
+from tuner.space import constants
 from tuner.space.space import ParameterSpace
 from tuner.stats.gain import PERCENT, SCORE
-
-_STEPS = 61
-_AS_GOOD = 0.25  # of the standard deviation of one run
 
 
 @dataclass(frozen=True)
@@ -51,13 +49,43 @@ def in_score_units(model: Surrogate, losses: Array) -> Array:
 def rows_of(
     model: Surrogate, space: ParameterSpace, configurations: Sequence[Params]
 ) -> tuple[Array, Any]:
-    """Return the configurations' places in the model's search_space, and which of them lie inside it."""
+    """Find configurations in the model's unit cube.
+
+    Parameters
+    ----------
+    model, space
+        The fitted model, and the mapping from parameters to its points.
+    configurations
+        Parameters of a typical instance.
+
+    Returns
+    -------
+    rows
+        Shape (configurations, axes), clipped to where the model is defined.
+    inside
+        Whether each lies in the range that was searched, shape (configurations,).
+    """
     rows = model.search_space.to_unit([space.encode(params) for params in configurations])
     return np.clip(rows, -MARGIN, 1 + MARGIN), (np.abs(rows - 0.5) <= 0.5 + 1e-3).all(axis=1)
 
 
 def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> list[Effect]:
-    corners = np.random.default_rng(0).integers(0, 2, (64, len(model.search_space))).astype(float)
+    """Read the model along each tuned parameter.
+
+    Parameters
+    ----------
+    model, space
+        The fitted model, and the mapping from parameters to its points.
+    candidate
+        The values at which the other parameters are held.
+
+    Returns
+    -------
+    list of Effect
+        One for each of `space.tuned`.
+    """
+    rng = np.random.default_rng(0)
+    corners = rng.integers(0, 2, (constants.RANGE_CORNERS, len(model.search_space))).astype(float)
     extremes = [
         space.decode(model.search_space.from_unit(row)) for row in model.search_space.snap(corners)
     ]
@@ -65,6 +93,20 @@ def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> li
         _effect(model, space, candidate, parameter, [params[parameter.name] for params in extremes])
         for parameter in space.tuned
     ]
+
+
+def _grid(parameter: Parameter, chosen: Any, extremes: list[Any]) -> tuple[list[Any], bool]:
+    """Return the values at which to read the model, and whether they are on a log scale."""
+    low, high = min(*extremes, chosen), max(*extremes, chosen)
+    wide = low > 0 and high > constants.LOG_SCALE_RATIO * low
+    log = wide and parameter.role in (None, "T0", "T1")
+    if parameter.role == MIX_ROLE:
+        grid = np.linspace(0, 1, constants.PROFILE_POINTS) ** 2 * high
+    elif log:
+        grid = np.geomspace(low, high, constants.PROFILE_POINTS)
+    else:
+        grid = np.linspace(low, high, constants.PROFILE_POINTS)
+    return sorted({chosen, *(parameter.tidy(value) for value in grid.tolist())}), log
 
 
 def _effect(
@@ -80,29 +122,25 @@ def _effect(
     log = False
     values: list[Any] = list(parameter.choices)
     if not is_choice:
-        low, high = min(*extremes, chosen), max(*extremes, chosen)
-        log = low > 0 and high > 15 * low and parameter.role in (None, "T0", "T1")
-        if parameter.role == MIX_ROLE:
-            grid = np.linspace(0, 1, _STEPS) ** 2 * high
-        else:
-            grid = (np.geomspace if log else np.linspace)(low, high, _STEPS)
-        values = sorted({chosen, *(parameter.tidy(value) for value in grid.tolist())})
+        values, log = _grid(parameter, chosen, extremes)
     rows, inside = rows_of(model, space, [space.with_value(candidate, name, v) for v in values])
     inside[values.index(chosen)] = True
     values = [value for value, kept in zip(values, inside, strict=True) if kept]
     here = values.index(chosen)
-    loss, doubt = model.excess(rows[inside], rows[inside][here])
+    loss, std = model.excess(rows[inside], rows[inside][here])
 
-    # As good: the likely loss is small beside one run's noise, give or take as much for our doubt.
-    slight = _AS_GOOD * model.noise
-    good = (loss <= slight + np.minimum(doubt, slight)) & ~model.is_risky(rows[inside])
+    # As good: the likely loss is small beside one run's noise. Uncertainty may double the limit.
+    slight = constants.AS_GOOD_SHARE * model.noise
+    good = (loss <= slight + np.minimum(std, slight)) & ~model.is_risky(rows[inside])
     good[here] = True
     if is_choice:
         as_good = [value for value, kept in zip(values, good, strict=True) if kept]
     else:
         bad = np.flatnonzero(~good)
-        first, last = max(bad[bad < here], default=-1), min(bad[bad > here], default=len(values))
+        first = max(bad[bad < here], default=-1)
+        last = min(bad[bad > here], default=len(values))
         as_good = [values[first + 1], values[last - 1]]
-    mean, lower, upper = (in_score_units(model, loss + z * doubt) for z in (0, -1.96, 1.96))
+    margin = constants.INTERVAL_Z * std
+    mean, lower, upper = (in_score_units(model, x) for x in (loss, loss - margin, loss + margin))
     unit = PERCENT if model.relative else SCORE
     return Effect(name, values, mean, lower, upper, unit, log, is_choice, as_good, not good.all())

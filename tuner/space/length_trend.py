@@ -18,12 +18,10 @@ from tuner.core.parameters import SCHEDULE_ROLES, Parameter
 from tuner.core.runs import Params
 from tuner.search.axes import Array
 from tuner.search.surrogate import Surrogate
+from tuner.space import constants
 from tuner.space.effects import in_score_units, rows_of
 from tuner.space.schedule import LOG_TEMPERATURE
 from tuner.space.space import ParameterSpace
-
-_STEPS, _DRAWS = 61, 400
-_OWN_DEGREES = 6  # how many residuals the models' own uncertainty is worth
 
 
 class Estimate(NamedTuple):
@@ -51,6 +49,8 @@ class Profile:
 
 @dataclass(frozen=True)
 class Trend:
+    """The line ``best T0 = T0 * factor ** log2(run length / length)``."""
+
     factor: Estimate  # by which the best T0 changes when the length doubles
     length: float  # a point that the line passes through, with `T0`
     T0: float
@@ -67,16 +67,30 @@ def starting_temperature(space: ParameterSpace) -> Parameter | None:
 def profiles(
     space: ParameterSpace, T0: Parameter, models: Sequence[Surrogate], candidates: Sequence[Params]
 ) -> list[Profile]:
-    heat = f"{LOG_TEMPERATURE}:{T0.phase}"
-    interaction_group = next(axis.interaction_group for axis in space.axes() if axis.name == heat)
+    """Read each length's model along T0, under the median shape of the candidates.
+
+    Parameters
+    ----------
+    space, T0
+        The parameters, and the one that `starting_temperature` chose.
+    models, candidates
+        The fitted model and the tuned parameters of each length.
+
+    Returns
+    -------
+    list of Profile
+        One for each length.
+    """
+    axis_name = f"{LOG_TEMPERATURE}:{T0.phase}"
+    group = next(axis.interaction_group for axis in space.axes() if axis.name == axis_name)
     points = [space.encode(candidate) for candidate in candidates]
-    shared = [axis.name for axis in space.axes() if axis.interaction_group == interaction_group]
+    shared = [axis.name for axis in space.axes() if axis.interaction_group == group]
     shape = {name: median(point[name] for point in points) for name in shared}
     found = []
     for model, point in zip(models, points, strict=True):
-        axis = next(axis for axis in model.search_space.axes if axis.name == heat)
-        heats = np.linspace(axis.low, axis.high, _STEPS).tolist()
-        grid = [space.decode({**point, **shape, heat: value}) for value in heats]
+        axis = next(axis for axis in model.search_space.axes if axis.name == axis_name)
+        values = np.linspace(axis.low, axis.high, constants.PROFILE_POINTS).tolist()
+        grid = [space.decode({**point, **shape, axis_name: value}) for value in values]
         found.append(_profile(space, T0, model, grid))
     return found
 
@@ -87,11 +101,13 @@ def _profile(
     rows, _ = rows_of(model, space, grid)
     values = np.array([params[T0.name] for params in grid], dtype=float)
     logs = np.log(values)
-    optima = logs[model.draws(rows, np.random.default_rng(0), _DRAWS).argmin(axis=0)]
-    low, middle, high = np.quantile(optima, [0.025, 0.5, 0.975]).tolist()
-    error = max(float(optima.std()), float(np.ptp(logs)) / _STEPS, 1e-6)
+    draws = model.draws(rows, np.random.default_rng(0), constants.PROFILE_DRAWS)
+    optima = logs[draws.argmin(axis=0)]
+    low, high, middle = np.quantile(optima, [*constants.INTERVAL_QUANTILES, 0.5]).tolist()
+    error = max(float(optima.std()), float(np.ptp(logs)) / constants.PROFILE_POINTS, 1e-6)
     best = Estimate(*np.exp([middle, low, high]).tolist())
-    mean, chosen = model.mean(rows), grid[int(np.abs(logs - middle).argmin())]
+    mean = model.mean(rows)
+    chosen = grid[int(np.abs(logs - middle).argmin())]
     schedule = (p for p in space.parameters if p.role in SCHEDULE_ROLES and p.phase == T0.phase)
     shape = {p.name: chosen[p.name] for p in schedule if p is not T0}
     loss = in_score_units(model, mean - mean.min())
@@ -99,15 +115,30 @@ def _profile(
 
 
 def fit_trend(lengths: Sequence[float], found: Sequence[Profile]) -> Trend:
-    """Where the points scatter about the line more than their errors allow, the interval widens."""
+    """Fit y = ln(best T0) to x = log2(length), with weights w = 1 / error^2.
+
+    The slope's variance is max(chi^2 / (lengths - 2), 1) / sum of w (x - mean x)^2. So the interval
+    widens if the points scatter about the line more than their errors allow.
+
+    Parameters
+    ----------
+    lengths, found
+        At least two run lengths, and the profile of each.
+
+    Returns
+    -------
+    Trend
+        The line, with a 95% interval from Student's t.
+    """
     x, y = np.log2(lengths), np.log([profile.best.mean for profile in found])
     weights = np.array([profile.error for profile in found]) ** -2.0
     centre, level = np.average(x, weights=weights), np.average(y, weights=weights)
-    leverage = float(weights @ (x - centre) ** 2)
-    slope = float(weights @ ((x - centre) * y)) / leverage
+    spread = float(weights @ (x - centre) ** 2)
+    slope = float(weights @ ((x - centre) * y)) / spread
     misfit = float(weights @ (y - level - slope * (x - centre)) ** 2)
-    spare = len(found) - 2
-    scatter = max(misfit / spare, 1.0) if spare else 1.0
-    reach = stdtrit(spare + _OWN_DEGREES, 0.975) * math.sqrt(scatter / leverage)
-    ends = np.exp(np.clip([slope, slope - reach, slope + reach], -700, 700))
+    degrees = len(found) - 2
+    scatter = max(misfit / degrees, 1.0) if degrees else 1.0
+    t = stdtrit(degrees + constants.LENGTH_TREND_DEGREES, constants.INTERVAL_QUANTILES[1])
+    half_width = t * math.sqrt(scatter / spread)
+    ends = np.exp(np.clip([slope, slope - half_width, slope + half_width], -700, 700))
     return Trend(Estimate(*ends.tolist()), float(2**centre), math.exp(level))

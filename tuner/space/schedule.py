@@ -1,10 +1,13 @@
 """Coordinates in which a schedule's parameters hardly interact.
 
-In T0, paramA and paramB the good schedules form a thin diagonal ridge. We search instead in
+The good values of T0, paramA and paramB are strongly correlated. We search instead in
 
-    heat    ln T at mid-run
-    drop    the square root of the fall in ln T from progress 0.2 to 0.8
-    share   the part of that fall which is due to paramA
+    log_temperature   ln T at mid-run
+    drop              sqrt(D), where D = ln T(0.2) - ln T(0.8) is the log temperature drop
+    share             the part of D that is due to paramA
+
+For the usual schedule, D = paramA ln 4 + 0.6 paramB ln 2. For one that falls exponentially from T0
+to T1, D = 0.6 ln(T0 / T1), and ln T at mid-run is (ln T0 + ln T1) / 2.
 """
 
 import math
@@ -15,40 +18,48 @@ from solvers.parameters.schedule import temperature
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Params
 from tuner.search.axes import Axis, Point
+from tuner.space import constants
 
 LOG_TEMPERATURE = "log_temperature"
-_DROP_PER = {"paramA": math.log(4), "paramB": 0.6 * math.log(2)}
-_USUAL_DROP, _GENTLEST, _STEEPEST, _MAX_DROP = 1.6, 0.7, 3.6, 30.0
-_USUAL_SHARE = 0.65
-_HEAT_REACH, _MAX_HEAT = 1.15, 200.0
-_COLDEST = 1e-80
 
 
 def _log(value: float) -> float:
-    return math.log(max(value, _COLDEST))
+    return math.log(max(value, constants.MIN_TEMPERATURE))
 
 
 def _least(temperature: Parameter) -> float:
     """A whole-number temperature stays the same below this."""
-    return 0.4 if temperature.kind == "int" else 0.0
+    return constants.MIN_INTEGER_TEMPERATURE if temperature.kind == "int" else 0.0
 
 
 class Schedule:
-    """The coordinates of one schedule: T0 with paramA, paramB or both; T0 with T1; or one alone."""
+    """The coordinates of one schedule: T0 with paramA, paramB or both; T0 with T1; or one alone.
+
+    Parameters
+    ----------
+    phase
+        The phase of the solver to which the schedule belongs. It ends each axis's name.
+    by_role
+        The schedule's parameters by their roles, fixed ones included.
+    """
 
     def __init__(self, phase: str, by_role: dict[str, Parameter]) -> None:
         self._phase = phase
         free = {role: p for role, p in by_role.items() if not p.fixed}
         self._ends = [free[role] for role in ("T0", "T1") if role in free]
         # Beside a T1 we cannot know what paramA and paramB do, so they are left as plain numbers.
-        shape = {} if "T1" in by_role else {r: by_role[r] for r in _DROP_PER if r in by_role}
+        shape = {}
+        if "T1" not in by_role:
+            shape = {role: by_role[role] for role in constants.DROP_PER_UNIT if role in by_role}
         self._fixed_shape = {role: p.default for role, p in shape.items() if p.fixed}
         self._shape = {role: p for role, p in shape.items() if not p.fixed}
         self.parameters = [*self._ends, *self._shape.values()]
         self._guess = {p.name: p.default for p in self.parameters}
         if "T1" in free and not free["T1"].default:  # Zero says nothing of the useful temperatures.
             hottest = by_role["T0"].default if "T0" in by_role else 1.0
-            self._guess[free["T1"].name] = hottest * math.exp(-_USUAL_DROP / 0.6)
+            self._guess[free["T1"].name] = hottest * math.exp(
+                -constants.USUAL_DROP / constants.DROP_INTERVAL
+            )
 
     def _name(self, coordinate: str) -> str:
         return f"{coordinate}:{self._phase}"
@@ -60,77 +71,86 @@ class Schedule:
 
     def axes(self) -> list[Axis]:
         start = self.encode(self._guess)
-        interaction_group = self._name("schedule")
+        group = self._name("schedule")
         axes = []
         if self._ends:
-            heat = start[self._name(LOG_TEMPERATURE)]
-            floor, ceiling = self._heat_limits()
+            floor, ceiling = self._log_temperature_limits()
             axis = Axis(
                 self._name(LOG_TEMPERATURE),
                 floor=floor,
                 ceiling=ceiling,
-                interaction_group=interaction_group,
-                weight=2.2,
-                prior_curvature=4.0,
+                interaction_group=group,
+                weight=constants.LOG_TEMPERATURE_WEIGHT,
+                prior_curvature=constants.LOG_TEMPERATURE_CURVATURE,
             )
-            axes.append(centred(axis, heat))
-        if (drop := start.get(self._name("drop"))) is not None:
-            given = sum(_DROP_PER[role] * value for role, value in self._fixed_shape.items())
-            low, usual, high = (
-                math.sqrt(max(total - given, least))
-                for total, least in ((_GENTLEST, 0.0), (_USUAL_DROP, 0.3), (_STEEPEST, 2.0))
-            )
-            low, high, top = min(low, drop), max(high, drop), max(math.sqrt(_MAX_DROP), drop)
-            name = self._name("drop")
-            axes.append(
-                Axis(
-                    name,
-                    low,
-                    high,
-                    usual,
-                    floor=0.0,
-                    ceiling=top,
-                    interaction_group=interaction_group,
-                    weight=0.7,
-                    prior_curvature=5.5,
-                    trusted_centre=True,
-                )
-            )
+            axes.append(centred(axis, start[axis.name]))
+        if self._name("drop") in start:
+            axes.append(self._drop_axis(start[self._name("drop")], group))
         if len(self._shape) == 2:
-            axes.append(
-                Axis(
-                    self._name("share"),
-                    centre=_USUAL_SHARE,
-                    interaction_group=interaction_group,
-                    weight=0.5,
-                    prior_curvature=2.5,
-                    trusted_centre=True,
-                )
+            axis = Axis(
+                self._name("share"),
+                centre=constants.USUAL_SHARE,
+                interaction_group=group,
+                weight=constants.SHARE_WEIGHT,
+                prior_curvature=constants.SHARE_CURVATURE,
+                trusted_centre=True,
             )
+            axes.append(axis)
         return axes
 
-    def _heat_limits(self) -> tuple[float, float]:
+    def _drop_axis(self, default: float, group: str) -> Axis:
+        """The axis covers the usual drops, less what fixed parameters give, and the default."""
+        fixed = sum(
+            constants.DROP_PER_UNIT[role] * value for role, value in self._fixed_shape.items()
+        )
+        low = math.sqrt(max(constants.LOW_DROP - fixed, 0.0))
+        centre = math.sqrt(max(constants.USUAL_DROP - fixed, constants.MIN_USUAL_DROP))
+        high = math.sqrt(max(constants.HIGH_DROP - fixed, constants.MIN_HIGH_DROP))
+        return Axis(
+            self._name("drop"),
+            min(low, default),
+            max(high, default),
+            centre,
+            floor=0.0,
+            ceiling=max(math.sqrt(constants.MAX_DROP), default),
+            interaction_group=group,
+            weight=constants.DROP_WEIGHT,
+            prior_curvature=constants.DROP_CURVATURE,
+            trusted_centre=True,
+        )
+
+    def _log_temperature_limits(self) -> tuple[float, float]:
+        """Return the mid-run ln T at the user's lower and upper limits."""
         least = [p.low or _least(p) for p in self._ends]
-        lows = [_log(low) if low else -_MAX_HEAT for low in least]
-        highs = [_log(p.high) if p.high else _MAX_HEAT for p in self._ends]
-        steep = self._mid_run({role: _STEEPEST / _DROP_PER[role] / 2 for role in self._shape})
-        return sum(lows) / len(lows) + steep, sum(highs) / len(highs) + self._mid_run({})
+        lows = [_log(low) if low else -constants.MAX_LOG_TEMPERATURE for low in least]
+        highs = [_log(p.high) if p.high else constants.MAX_LOG_TEMPERATURE for p in self._ends]
+        steep = {
+            role: constants.HIGH_DROP / constants.DROP_PER_UNIT[role] / 2 for role in self._shape
+        }
+        floor = sum(lows) / len(lows) + self._mid_run(steep)
+        ceiling = sum(highs) / len(highs) + self._mid_run({})
+        return floor, ceiling
 
     def encode(self, params: Params) -> Point:
         point: Point = {}
         shape = {role: float(params[p.name]) for role, p in self._shape.items()}
         logs = [_log(float(params[p.name]) or _least(p)) for p in self._ends]
         if len(logs) == 2:
-            logs[1] = max(logs[1], logs[0] - 16)  # T1 = 0 is as good as very cold.
-            point[self._name("drop")] = math.sqrt(max(0.6 * (logs[0] - logs[1]), 0.0))
+            logs[1] = max(logs[1], logs[0] - constants.MAX_LOG_END_RATIO)
+            drop = constants.DROP_INTERVAL * (logs[0] - logs[1])
+            point[self._name("drop")] = math.sqrt(max(drop, 0.0))
         if logs:
             point[self._name(LOG_TEMPERATURE)] = sum(logs) / len(logs) + self._mid_run(shape)
         if shape:
-            drops = {role: _DROP_PER[role] * max(value, 0.0) for role, value in shape.items()}
+            drops = {
+                role: constants.DROP_PER_UNIT[role] * max(value, 0.0)
+                for role, value in shape.items()
+            }
             total = sum(drops.values())
             point[self._name("drop")] = math.sqrt(total)
             if len(shape) == 2:
-                point[self._name("share")] = drops["paramA"] / total if total else _USUAL_SHARE
+                share = drops["paramA"] / total if total else constants.USUAL_SHARE
+                point[self._name("share")] = share
         return point
 
     def decode(self, point: Point) -> Params:
@@ -139,9 +159,15 @@ class Schedule:
         parts = {"paramA": 1.0, "paramB": 1.0}
         if share is not None:
             parts = {"paramA": share, "paramB": 1 - share}
-        shape = {r: p.tidy(drop * parts[r] / _DROP_PER[r]) for r, p in self._shape.items()}
+        shape = {
+            r: p.tidy(drop * parts[r] / constants.DROP_PER_UNIT[r]) for r, p in self._shape.items()
+        }
         params = {self._shape[role].name: value for role, value in shape.items()}
-        offsets = [drop / 1.2, -drop / 1.2] if len(self._ends) == 2 else [-self._mid_run(shape)]
+        if len(self._ends) == 2:
+            half_log_ratio = drop / (2 * constants.DROP_INTERVAL)
+            offsets = [half_log_ratio, -half_log_ratio]
+        else:
+            offsets = [-self._mid_run(shape)]
         for parameter, offset in zip(self._ends, offsets, strict=False):
             params[parameter.name] = parameter.tidy(
                 math.exp(point[self._name(LOG_TEMPERATURE)] + offset)
@@ -150,12 +176,14 @@ class Schedule:
 
 
 def is_log_temperature(axis: Axis) -> bool:
+    """Return whether this is a schedule's axis of ln T at mid-run."""
     return axis.name.startswith(f"{LOG_TEMPERATURE}:")
 
 
-def centred(axis: Axis, heat: float) -> Axis:
-    """Return a heat axis placed around `heat`, as far as the user's limits allow."""
+def centred(axis: Axis, log_temperature: float) -> Axis:
+    """Return a temperature's axis around a new centre, as far as the user's limits allow."""
     assert axis.floor is not None and axis.ceiling is not None
-    heat = min(max(heat, axis.floor), axis.ceiling)
-    low, high = max(heat - _HEAT_REACH, axis.floor), min(heat + _HEAT_REACH, axis.ceiling)
-    return replace(axis, low=low, high=high, centre=heat)
+    centre = min(max(log_temperature, axis.floor), axis.ceiling)
+    low = max(centre - constants.LOG_TEMPERATURE_HALF_RANGE, axis.floor)
+    high = min(centre + constants.LOG_TEMPERATURE_HALF_RANGE, axis.ceiling)
+    return replace(axis, low=low, high=high, centre=centre)

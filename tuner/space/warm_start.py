@@ -1,4 +1,4 @@
-"""Starting a study from an earlier one's answer. It places the search, and lends it no scores."""
+"""Starting a study from an earlier one's answer. It places the search; no score is reused."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,16 +8,12 @@ from solvers.parameters.formulas import FeatureRange
 from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params
 from tuner.search.axes import Axis
+from tuner.space import constants
 from tuner.space.features.model import Slopes, form_of, parameter_groups
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.space import ParameterSpace
 
 START = "start"  # the note that holds the earlier study's `TuneResult.head_start`
-_WORTH = 60  # An earlier study of this many runs doubles our confidence in the centre.
-_MAX_CONFIDENCE = 4.0
-_MAX_STRETCH = (
-    10.0  # A slope is not trusted on a range this many times wider than it was fitted on.
-)
 
 
 def _fits(parameter: Parameter, value: Any) -> bool:
@@ -25,11 +21,26 @@ def _fits(parameter: Parameter, value: Any) -> bool:
         return value in parameter.choices
     if isinstance(value, str | bool):
         return False
-    return value > 0 if parameter.log or parameter.role in ("T0", "T1") else True
+    if parameter.log or parameter.role in ("T0", "T1"):
+        return value > 0
+    return True
 
 
 def carried_over(space: ParameterSpace, earlier: Params) -> Params:
-    """Return those of the earlier values that mean something here, within this study's limits."""
+    """Select the earlier values that are valid in this study.
+
+    Parameters
+    ----------
+    space
+        This study's parameters.
+    earlier
+        The earlier study's answer.
+
+    Returns
+    -------
+    Params
+        Values for some of the tuned parameters, within this study's limits.
+    """
     params = {
         p.name: p.tidy(earlier[p.name])
         for p in space.tuned
@@ -46,17 +57,34 @@ def carried_over(space: ParameterSpace, earlier: Params) -> Params:
 def carried_slopes(
     space: ParameterSpace, start: dict[str, Any], ranges: dict[str, FeatureRange]
 ) -> Slopes:
-    """Return the earlier slopes that mean the same here: an exponent is no linear slope."""
+    """Select the earlier slopes that mean the same here: an exponent is not a linear slope.
+
+    Parameters
+    ----------
+    space
+        This study's parameters.
+    start
+        The earlier study's "slopes", with their "forms" and their features' "ranges"; or empty.
+    ranges
+        The features' ranges in this study.
+
+    Returns
+    -------
+    Slopes
+        The slopes of the parameters whose form and features are unchanged.
+    """
 
     def same_term(feature: str) -> bool:
         if feature not in ranges or feature not in start["ranges"]:
             return False
         old, new = FeatureRange(**start["ranges"][feature]), ranges[feature]
         before, now = (span.term(span.high) - span.term(span.low) for span in (old, new))
-        return old.log == new.log and now <= _MAX_STRETCH * before
+        return old.log == new.log and now <= constants.MAX_RANGE_GROWTH * before
 
     forms = {
-        p.name: form_of(p) for knob in parameter_groups(space.tuned, space.parameters) for p in knob
+        p.name: form_of(p)
+        for group in parameter_groups(space.tuned, space.parameters)
+        for p in group
     }
     return {
         name: start["slopes"][name]
@@ -66,10 +94,23 @@ def carried_slopes(
 
 
 def warm_start_axes(space: ParameterSpace, start: dict[str, Any]) -> list[Axis]:
-    """Return the search_space around the earlier answer, with a prior that is firmer there."""
+    """Centre the axes on an earlier answer, with a prior that is narrower there.
+
+    Parameters
+    ----------
+    space
+        This study's parameters.
+    start
+        The earlier study's "params", and the number of "runs" behind them.
+
+    Returns
+    -------
+    list of Axis
+        All axes. Those of new parameters stay around the defaults.
+    """
     carried = carried_over(space, start["params"])
     point = space.encode(space.defaults | carried)
-    confidence = min(1 + start["runs"] / _WORTH, _MAX_CONFIDENCE)
+    confidence = min(1 + start["runs"] / constants.RUNS_PER_CONFIDENCE, constants.MAX_CONFIDENCE)
     known = _axes_of(space, list(carried))
     axes = []
     for axis in space.axes():
@@ -77,12 +118,13 @@ def warm_start_axes(space: ParameterSpace, start: dict[str, Any]) -> list[Axis]:
         if axis.name in known:
             if is_log_temperature(axis):
                 axis = centred(axis, value)
+                value = axis.centre
             elif not axis.choices:
                 axis = axis.reaching(value)
                 value = min(max(value, axis.low), axis.high)
             axis = replace(
                 axis,
-                centre=axis.centre if is_log_temperature(axis) else value,
+                centre=value,
                 trusted_centre=True,
                 weight=axis.weight / confidence**0.5,
             )

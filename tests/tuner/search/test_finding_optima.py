@@ -11,7 +11,7 @@ from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, noise
 from tuner.core.parameters import Parameter
 
 
-def heat(params):
+def log_temperature_error(params):
     """ln of the mid-run temperature over the best, for `annealer`."""
     middle = temperature(0.5, params["T0"], params["paramA"], params["paramB"])
     return math.log(middle / temperature(0.5, 10.0, 1.0, 4.0))
@@ -21,7 +21,7 @@ def with_T0(T0, **limits):
     return [replace(SCHEDULE[0], default=T0, **limits), *SCHEDULE[1:]]
 
 
-def unit_knobs(count):
+def unit_parameters(count):
     return [Parameter(f"x{number}", 0.5, low=0.0, high=1.0) for number in range(count)]
 
 
@@ -37,9 +37,9 @@ def scored(loss, noise):
 
 @pytest.mark.parametrize("error", [1e-4, 0.01, 1, 100, 1e4])
 @pytest.mark.parametrize("seed", range(2))
-def test_the_pilot_finds_the_dip_however_far_off_T0_is(error, seed):
+def test_the_pilot_finds_the_best_temperature_however_far_off_T0_is(error, seed):
     result = simulate(parameters=with_T0(10.0 * error), runs=120, seed=seed)
-    assert abs(heat(result.candidate)) < 0.4
+    assert abs(log_temperature_error(result.candidate)) < 0.4
 
 
 def test_a_temperature_that_does_nothing_mostly_stays_near_its_default():
@@ -55,7 +55,7 @@ def test_a_range_that_we_chose_widens():
     assert 200 < result.candidate["w"] < 450
 
 
-def test_the_users_range_holds_and_the_result_says_that_it_presses():
+def test_the_users_range_holds_and_the_result_names_the_limit():
     result = simulate(Simulated(bowl), [replace(ONE_KNOB[0], high=0.45)], runs=100)
     assert result.runs["x"].max() <= 0.45
     assert result.candidate["x"] == pytest.approx(0.45, abs=0.02)
@@ -70,7 +70,7 @@ def test_it_finds_the_few_that_matter_among_twenty(noise):
 
     kind = Parameter("kind", "a", "choice", choices=("a", "b", "c", "d"))
     count = Parameter("n", 5, "int", 1, 100, log=True)
-    result = simulate(scored(loss, noise), [*unit_knobs(18), kind, count], runs=300)
+    result = simulate(scored(loss, noise), [*unit_parameters(18), kind, count], runs=300)
     assert loss(result.candidate) < 0.03 * loss(result.defaults)
     assert result.verdict == "improved"
     ranges = result.best()["ranges"]
@@ -83,7 +83,7 @@ def test_it_follows_a_diagonal_valley():
     def loss(p):
         return 10 * (p["x0"] - p["x1"] - 0.2) ** 2 + (p["x0"] + p["x1"] - 1.4) ** 2
 
-    result = simulate(scored(loss, 0.05), unit_knobs(2), runs=300)
+    result = simulate(scored(loss, 0.05), unit_parameters(2), runs=300)
     assert loss(result.candidate) < 0.05 * loss(result.defaults)
 
 
@@ -92,7 +92,7 @@ def test_it_nears_an_edge_beyond_which_runs_fail_and_stays_on_its_side(seed):
     def loss(p):
         return None if p["x0"] > 0.8 else 3 * (0.8 - p["x0"])
 
-    result = simulate(scored(loss, 0.05), unit_knobs(3), runs=200, seed=seed)
+    result = simulate(scored(loss, 0.05), unit_parameters(3), runs=200, seed=seed)
     assert 0.65 < result.candidate["x0"] <= 0.8
     assert result.verdict == "improved"
     late = result.runs.query("phase == 'search'").tail(80)
@@ -122,4 +122,4 @@ def test_the_recipe_tunes_the_temperature_alone():
     result = simulate(Simulated(annealer), runs=100, sampler="colun")
     fixed = {name: result.candidate[name] for name in ("paramA", "paramB", "mix_flip")}
     assert fixed == {"paramA": 1, "paramB": 1, "mix_flip": 0.5}
-    assert abs(heat(result.candidate)) < 0.4
+    assert abs(log_temperature_error(result.candidate)) < 0.4

@@ -10,14 +10,15 @@ from typing import Any
 from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
 from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params
+from tuner.space import constants
 
 DEPENDENCE = "feature_model"  # the note that holds it
 Features = Mapping[str, float]
 Slopes = dict[str, dict[str, float]]  # by parameter, then by feature
-_LEAST_SPREAD = 1.3  # A feature whose largest value is nearer its smallest than this is constant.
 
 
 def form_of(parameter: Parameter) -> str:
+    """Return POWER if features multiply this parameter, and LINEAR if they add to it."""
     unbounded = parameter.low is None and parameter.high is None and parameter.default > 0
     return POWER if parameter.role or parameter.log or unbounded else LINEAR
 
@@ -38,24 +39,48 @@ def parameter_groups(
     return [*temperatures.values(), *([parameter] for parameter in alone)]
 
 
+def _varies(low: float, high: float) -> bool:
+    ratio = high / (low or math.inf)
+    nearly_constant = 1 / constants.MIN_FEATURE_RATIO < ratio < constants.MIN_FEATURE_RATIO
+    return high > low and not nearly_constant
+
+
 @dataclass(frozen=True)
 class FeatureModel:
+    """Slopes of parameters on features.
+
+    A feature's term is its logarithm or itself (see `FeatureRange`), and its offset is the term
+    less the typical one. With shift = sum of slope * offset, a parameter on an instance is
+    ``typical value * exp(shift)`` in the power form, and ``typical value + shift`` in the linear.
+
+    Parameters
+    ----------
+    ranges
+        The range of each feature that varies.
+    typical
+        The mean of each feature's term.
+    slopes
+        By parameter, then by feature.
+    prior_slopes, prior_stds
+        The slopes as they were known before the search, and any standard errors of those.
+    """
+
     ranges: dict[str, FeatureRange] = field(default_factory=dict)
-    typical: dict[str, float] = field(default_factory=dict)  # the mean of each feature's term
+    typical: dict[str, float] = field(default_factory=dict)
     slopes: Slopes = field(default_factory=dict)
-    # The slopes as they were known before the search, and any standard errors of those.
     prior_slopes: Slopes = field(default_factory=dict)
     prior_stds: Slopes = field(default_factory=dict)
 
     @classmethod
     def flat(cls, seen: Sequence[Features]) -> "FeatureModel":
-        """Return no feature_model yet, on those features that vary among the instances."""
+        """Return a model without slopes, on those features that vary among the instances."""
         ranges = {}
         for name in seen[0] if seen else ():
-            if all(name in features for features in seen):
-                low, high = min(f[name] for f in seen), max(f[name] for f in seen)
-                if high > low and not _LEAST_SPREAD > high / (low or math.inf) > 1 / _LEAST_SPREAD:
-                    ranges[name] = FeatureRange(low, high)
+            if not all(name in features for features in seen):
+                continue
+            values = [features[name] for features in seen]
+            if _varies(min(values), max(values)):
+                ranges[name] = FeatureRange(min(values), max(values))
         typical = {name: fmean(span.term(f[name]) for f in seen) for name, span in ranges.items()}
         return cls(ranges, typical)
 
@@ -66,29 +91,39 @@ class FeatureModel:
         ]
 
     def typical_features(self) -> dict[str, float]:
+        """Return the features of the typical instance."""
         terms = self.typical.items()
         return {name: math.exp(term) if self.ranges[name].log else term for name, term in terms}
 
     def formulas(self, typical: Params, parameters: Sequence[Parameter]) -> Formulas:
-        by_parameter = {}
-        for p in parameters:
-            if slopes := self.slopes.get(p.name):
-                at_typical = sum(slope * self.typical[name] for name, slope in slopes.items())
-                value, form = float(typical[p.name]), form_of(p)
-                coefficient = value * math.exp(-at_typical) if form == POWER else value - at_typical
-                high = None if p.role == MIX_ROLE else p.high
-                # With no limit from the user, a parameter still keeps the sign of its default.
-                low = 0.0 if p.low is None and p.default >= 0 else p.low
-                low = max(low or 0, 1) if p.kind == "int" and form == POWER else low
-                by_parameter[p.name] = Formula(
-                    form, float(f"{coefficient:.5g}"), slopes, low, high, p.kind == "int"
-                )
+        """Return formulas that give the values `typical` on the typical instance."""
+        by_parameter = {
+            p.name: self._formula(p, float(typical[p.name]))
+            for p in parameters
+            if self.slopes.get(p.name)
+        }
         used = {name for formula in by_parameter.values() for name in formula.slopes}
         return Formulas(by_parameter, {k: v for k, v in self.ranges.items() if k in used})
+
+    def _formula(self, parameter: Parameter, typical: float) -> Formula:
+        slopes, form = self.slopes[parameter.name], form_of(parameter)
+        at_typical = sum(slope * self.typical[name] for name, slope in slopes.items())
+        coefficient = typical * math.exp(-at_typical) if form == POWER else typical - at_typical
+        integer = parameter.kind == "int"
+        low, high = parameter.low, parameter.high
+        if parameter.role == MIX_ROLE:
+            high = None
+        # With no limit from the user, a parameter still keeps the sign of its default.
+        if low is None and parameter.default >= 0:
+            low = 0.0
+        if integer and form == POWER:
+            low = max(low or 0, 1)
+        return Formula(form, float(f"{coefficient:.5g}"), slopes, low, high, integer)
 
     def on_instance(
         self, typical: Params, features: Features, parameters: Sequence[Parameter]
     ) -> Params:
+        """Convert the parameters of the typical instance for one with these features."""
         return tidied(self.formulas(typical, parameters), typical, features, parameters)
 
     def on_typical(
@@ -111,10 +146,10 @@ class FeatureModel:
 
 
 def tidied(
-    formulas: Formulas, constants: Params, features: Features, parameters: Sequence[Parameter]
+    formulas: Formulas, base: Params, features: Features, parameters: Sequence[Parameter]
 ) -> Params:
     """Apply formulas, and round their values as any other run's are."""
-    params = formulas.apply(constants, features)
+    params = formulas.apply(base, features)
     for parameter in parameters:
         if parameter.name in formulas.by_parameter and parameter.role != MIX_ROLE:
             params[parameter.name] = parameter.tidy(params[parameter.name])

@@ -1,8 +1,8 @@
 """A first trend of the best temperature over the features, from scans of a few instances.
 
-Near the dip (see `tuner.space.temperature_posterior`) a run says little about the temperature. On the cliff it says much.
-So we bisect for the cliff on each instance, and take the dip to move as the cliff does.
-`tuner.space.features.fitting` then corrects that from the search's runs.
+Near the optimum, a run says little about the temperature. At the too-hot threshold, where the cost
+rises steeply, it says much. So we bisect for that threshold on each instance, and assume that the
+optimum moves with it. `tuner.space.features.fitting` then corrects that from the search's runs.
 """
 
 import math
@@ -14,54 +14,81 @@ from scipy.optimize import least_squares
 
 from tuner.search.axes import Array
 from tuner.search.losses import shortfalls
-
-_LEVEL = 0.4  # of a usual cliff's height: where it is located
-_AT_THE_TOP, _ALIKE = 0.8, 1.5  # a share of a cliff's height, and a ratio of heights
-_STRIDE = 2.5  # in ln T, beyond the end of a scan that has not bracketed its cliff
-_QUIRK, _QUIRK_WORTH = 0.45, 2  # how far a cliff strays from the trend, and in how many instances
-_Z_TO_BELIEVE = 3.0
-_MAX_FEATURES = 3
+from tuner.space import constants
+from tuner.space.features.selection import forward_selection
 
 
 class Scan(NamedTuple):
     """The runs on one instance and seed, from cold to hot. A failed run costs NaN."""
 
-    heats: Array
+    heats: Array  # ln T
     costs: Array
 
 
-class Cliff(NamedTuple):
-    heat: float  # NaN if the scan has not bracketed it
-    next_try: float
+class Threshold(NamedTuple):
+    """The ln T above which an instance is too hot."""
+
+    heat: float  # NaN if the scan has no runs on both sides of it
+    next_try: float  # the ln T of the next run
 
 
 def spread_out(offsets: Array, count: int) -> list[int]:
-    """Choose rows far from each other and from the middle, since they show a trend best."""
+    """Choose instances far from each other and from the mean, since they show a trend best.
+
+    Parameters
+    ----------
+    offsets
+        The instances' features less the typical ones, shape (instances, features).
+    count
+        How many to choose, at most.
+
+    Returns
+    -------
+    list of int
+        Rows of `offsets`.
+    """
     scaled = offsets / offsets.std(axis=0)
-    distance, chosen = np.linalg.norm(scaled, axis=1), []
-    pull = 0.3 * distance
+    distance = np.linalg.norm(scaled, axis=1)
+    chosen = []
+    bonus = constants.OUTER_INSTANCE_WEIGHT * distance
     for _ in range(min(count, len(scaled))):
-        chosen.append(int(np.argmax(distance + pull)))
+        chosen.append(int(np.argmax(distance + bonus)))
         distance = np.minimum(distance, np.linalg.norm(scaled - scaled[chosen[-1]], axis=1))
-        pull[chosen[-1]] = -np.inf
+        bonus[chosen[-1]] = -np.inf
     return chosen
 
 
-def find_thresholds(scans: Sequence[Scan]) -> list[Cliff]:
+def find_thresholds(scans: Sequence[Scan]) -> list[Threshold]:
+    """Find where each scan's loss crosses a common level, by linear interpolation.
+
+    Parameters
+    ----------
+    scans
+        One for each instance.
+
+    Returns
+    -------
+    list of Threshold
+        One for each scan.
+    """
     rises, relative = zip(*map(_rise, scans), strict=True)
-    usual = float(np.median([_height(rise) for rise in rises])) if all(relative) else math.inf
+    usual = math.inf
+    if all(relative):
+        usual = float(np.median([_height(rise) for rise in rises]))
     pairs = zip(scans, rises, strict=True)
-    return [_cliff(scan.heats, rise, _level(rise, usual)) for scan, rise in pairs]
+    return [_threshold(scan.heats, rise, _level(rise, usual)) for scan, rise in pairs]
 
 
 def _level(rise: Array, usual: float) -> float:
-    """Return where to cut a cliff: at one height for all, but for those of quite another size."""
+    """Return the loss that marks the threshold: one for all scans of similar height."""
     height = _height(rise)
-    if height < _LEVEL * usual and rise[-1] < _AT_THE_TOP * height:
-        return math.inf  # What rise there is may be only noise on the plateau.
-    levelled_off = np.isfinite(rise[-1]) and rise[-2:].min() > _AT_THE_TOP * height
-    least = height / _ALIKE if levelled_off else 0.0
-    return _LEVEL * min(max(usual, least), _ALIKE * height)
+    if height < constants.THRESHOLD_LEVEL * usual and rise[-1] < constants.TOP_SHARE * height:
+        return math.inf  # This small rise may be only noise among runs that are too cold.
+    levelled_off = np.isfinite(rise[-1]) and rise[-2:].min() > constants.TOP_SHARE * height
+    least = height / constants.SIMILAR_HEIGHT_FACTOR if levelled_off else 0.0
+    return constants.THRESHOLD_LEVEL * min(
+        max(usual, least), constants.SIMILAR_HEIGHT_FACTOR * height
+    )
 
 
 def _rise(scan: Scan) -> tuple[Array, bool]:
@@ -76,51 +103,73 @@ def _height(rise: Array) -> float:
     return float(hotter[np.isfinite(hotter)].max(initial=0))
 
 
-def _cliff(heats: Array, rise: Array, level: float) -> Cliff:
+def _threshold(log_temperatures: Array, rise: Array, level: float) -> Threshold:
     below = np.flatnonzero(np.isfinite(rise) & (rise <= level))
     if not len(below):
-        return Cliff(np.nan, heats[0] - _STRIDE)
-    foot = below[-1]
-    if foot == len(heats) - 1:
-        return Cliff(np.nan, heats[-1] + _STRIDE)
-    cold, hot = heats[foot : foot + 2]
+        return Threshold(np.nan, log_temperatures[0] - constants.THRESHOLD_STEP)
+    last_good = below[-1]
+    if last_good == len(log_temperatures) - 1:
+        return Threshold(np.nan, log_temperatures[-1] + constants.THRESHOLD_STEP)
+    cold, hot = log_temperatures[last_good : last_good + 2]
     middle = (cold + hot) / 2
-    failed = np.isinf(rise[foot + 1])
-    heat = middle if failed else float(np.interp(level, rise[foot : foot + 2], [cold, hot]))
-    # The coldest run may itself be on the cliff.
-    return Cliff(heat, middle if foot else cold - _STRIDE)
+    crossing = middle
+    if not np.isinf(rise[last_good + 1]):
+        crossing = float(np.interp(level, rise[last_good : last_good + 2], [cold, hot]))
+    # The coldest run may itself be too hot.
+    return Threshold(crossing, middle if last_good else cold - constants.THRESHOLD_STEP)
 
 
-def fit_trend(heats: Array, offsets: Array, spreads: Array) -> tuple[Array, Array]:
-    """Return a slope for each feature, 0 unless it is clear, and its standard error.
+def fit_trend(log_temperatures: Array, offsets: Array, spreads: Array) -> tuple[Array, Array]:
+    """Fit ``threshold = a + offsets . slopes`` by robust regression with forward selection.
 
-    `offsets` is (scanned instances, features), and `spreads` each feature's standard deviation.
+    Parameters
+    ----------
+    log_temperatures
+        Each scanned instance's threshold, or NaN. Shape (instances,).
+    offsets
+        Their features less the typical ones, shape (instances, features).
+    spreads
+        Each feature's standard deviation, shape (features,).
+
+    Returns
+    -------
+    slopes, errors
+        The slopes and their standard errors, 0 unless significant. Shape (features,).
     """
-    found = np.isfinite(heats)
-    heats, scaled = heats[found], offsets[found] / spreads
+    found = np.isfinite(log_temperatures)
+    log_temperatures, scaled = log_temperatures[found], offsets[found] / spreads
+    required = constants.TREND_Z + constants.Z_PER_LOG_FEATURE * np.log(len(spreads))
+
+    def margins(chosen: list[int]) -> Array:
+        scores = np.full(len(spreads), -np.inf)
+        for feature in range(len(spreads)):
+            if feature not in chosen:
+                slopes, errors = _robust_line(scaled[:, [*chosen, feature]], log_temperatures)
+                scores[feature] = abs(slopes[-1]) / errors[-1]
+        return scores - required
+
+    limit = min(constants.MAX_TREND_FEATURES, len(spreads), len(log_temperatures) - 1)
     slopes, errors = np.zeros((2, len(spreads)))
-    chosen: list[int] = []
-    while len(chosen) < min(_MAX_FEATURES, len(spreads), len(heats) - 1):
-        others = [feature for feature in range(len(spreads)) if feature not in chosen]
-        fits = [_robust_line(scaled[:, [*chosen, feature]], heats) for feature in others]
-        scores = [abs(swings[-1]) / doubts[-1] for swings, doubts in fits]
-        best = int(np.argmax(scores))
-        if scores[best] < _Z_TO_BELIEVE + 0.2 * np.log(len(spreads)):
-            break
-        chosen.append(others[best])
-        slopes[chosen], errors[chosen] = fits[best]
+    if chosen := forward_selection(margins, limit):
+        slopes[chosen], errors[chosen] = _robust_line(scaled[:, chosen], log_temperatures)
     return slopes / spreads, errors / spreads
 
 
-def _robust_line(columns: Array, heats: Array) -> tuple[Array, Array]:
-    """Return the columns' slopes and standard errors. One misread cliff must not decide them."""
-    design = np.column_stack([np.ones(len(heats)), columns])
-    fit = np.linalg.lstsq(design, heats, rcond=None)[0]
+def _robust_line(columns: Array, log_temperatures: Array) -> tuple[Array, Array]:
+    """Return the columns' slopes and standard errors. One wrong threshold must not decide them."""
+    design = np.column_stack([np.ones(len(log_temperatures)), columns])
+    fit = np.linalg.lstsq(design, log_temperatures, rcond=None)[0]
+    outlier = constants.OUTLIER_STDS * constants.THRESHOLD_STD
     for loss in ("soft_l1", "cauchy"):
-        fit = least_squares(lambda x: design @ x - heats, fit, loss=loss, f_scale=2 * _QUIRK).x
-    misses = np.abs(design @ fit - heats)
-    squares = np.minimum(misses, max(4 * np.median(misses), 2 * _QUIRK)) ** 2
-    freedom = len(heats) - len(fit) + _QUIRK_WORTH
-    variance = (squares.sum() + _QUIRK_WORTH * _QUIRK**2) / freedom
+        fit = least_squares(
+            lambda x: design @ x - log_temperatures, fit, loss=loss, f_scale=outlier
+        ).x
+    residuals = np.abs(design @ fit - log_temperatures)
+    squares = (
+        np.minimum(residuals, max(constants.OUTLIER_MEDIANS * np.median(residuals), outlier)) ** 2
+    )
+    freedom = len(log_temperatures) - len(fit) + constants.THRESHOLD_PRIOR_INSTANCES
+    prior_squares = constants.THRESHOLD_PRIOR_INSTANCES * constants.THRESHOLD_STD**2
+    variance = (squares.sum() + prior_squares) / freedom
     inverse = np.linalg.inv(design.T @ design + 1e-9 * np.eye(len(fit)))
     return fit[1:], np.sqrt(variance * np.diag(inverse)[1:])
