@@ -2,29 +2,30 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, RandomSampler
-from optuna.search_space import IntersectionSearchSpace
-from optuna.study import Study, StudyDirection
+from optuna.search_space import IntersectionSearchSpace, intersection_search_space
+from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.linear_model import Scales
-from tuner.search.surrogate import FitSummary, Observation, Surrogate
-
-BLOCK = "block"  # the user attribute that names a trial's block
+from tuner.search.surrogate import FitSummary, Surrogate
+from tuner.search.trials import BLOCK as BLOCK
+from tuner.search.trials import observations_of
 
 
 class BlockSampler(BaseSampler):
     """Thompson sampling from a Gaussian process, for noisy objectives with one run at each point.
 
     Trials with the same user attribute ``"block"`` (an instance and a seed, for example) are
-    compared only with each other. The search avoids regions where trials fail.
+    compared only with each other. The search avoids regions where trials fail or are pruned.
 
     A proposal is the minimum, over random candidates x, of ``f(x) - c * noise * g(x)``. Here f is
     drawn from the posterior of a `tuner.search.surrogate.Surrogate`, g is standard Gumbel noise,
@@ -44,15 +45,14 @@ class BlockSampler(BaseSampler):
     ----------
     axes
         May be replaced between trials, for example to widen a range.
-    model
-        The surrogate behind the latest proposals, or None before the first.
     """
 
     def __init__(
         self, seed: int | None = None, axes: Sequence[Axis] = (), by_size: bool = False
     ) -> None:
         self.axes = tuple(axes)
-        self.model: Surrogate | None = None
+        self._model: Surrogate | None = None
+        self._study: Study | None = None
         self._by_size = by_size
         self._rng = np.random.default_rng(seed)
         self._independent = RandomSampler(seed)
@@ -67,6 +67,62 @@ class BlockSampler(BaseSampler):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+    @property
+    def model(self) -> Surrogate | None:
+        """The surrogate behind the latest proposals. Its `recommend()` uses all trials so far.
+
+        Before the first fit, it is fitted to the study in which this sampler has begun a trial.
+        It is None if there is no such study, or nothing in it to fit.
+        """
+        if self._model is None and self._study is not None:
+            return self._fit_all(self._study)
+        return self._model
+
+    def recommend(self, study: Study) -> dict[str, Any]:
+        """Fit the model to all of a study's finished trials, and return its optimum.
+
+        This does not change later proposals. The study may come from any sampler.
+
+        Parameters
+        ----------
+        study
+            A study with one objective.
+
+        Returns
+        -------
+        dict
+            A value for each of `axes` or, without them, for each parameter that all trials share.
+
+        Raises
+        ------
+        ValueError
+            If no trial has a value, or the trials share no parameter that varies.
+        """
+        self._raise_error_if_multi_objective(study)
+        model = self._fit_all(study)
+        if model is None:
+            raise ValueError(
+                f"Cannot recommend parameters for the study {study.study_name!r}: it needs "
+                "a finished trial with a value, and a parameter with the same range in all trials."
+            )
+        point = Surrogate.recommend(model)  # This fit already has all the trials.
+        if self.axes:
+            return point
+        # The model has no axis for a parameter with only one possible value.
+        for name, distribution in _shared_distributions(study).items():
+            if distribution.single():
+                point[name] = Axis.from_distribution(name, distribution).from_unit(0.5)
+        return point
+
+    def _fit_all(self, study: Study) -> Surrogate | None:
+        axes = self.axes or _axes_of(_shared_distributions(study))
+        observations = observations_of(study, [axis.name for axis in axes])
+        if not axes or not any(math.isfinite(run.cost) for run in observations):
+            return None
+        model = _StudySurrogate(SearchSpace(axes), observations, self._by_size)
+        model.recommend_from_study = partial(self.recommend, study)
+        return model
 
     def checkpoint(self) -> dict[str, Any] | None:
         """Return the sampler's state, if the next proposal will refit the model.
@@ -105,12 +161,16 @@ class BlockSampler(BaseSampler):
         with self._lock:
             self._rng.bit_generator.state = state["rng"]
             self._queue = []
-            self.model = None
+            self._model = None
             self._previous = None
             if previous := state["previous"]:
                 saved = previous["scales"]
                 scales = Scales(np.array(saved["curves"]), saved["interaction"], saved["noise"])
                 self._previous = FitSummary(scales, dict(previous["best_point"]))
+
+    def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        # Only this hook always gets the whole study. Under Hyperband the others get one bracket.
+        self._study = study
 
     def reseed_rng(self) -> None:
         self._rng = np.random.default_rng()
@@ -122,14 +182,15 @@ class BlockSampler(BaseSampler):
         self._raise_error_if_multi_objective(study)
         if self.axes:
             return {axis.name: axis.distribution() for axis in self.axes}
-        return {k: d for k, d in self._shared_space.calculate(study).items() if not d.single()}
+        shared = self._shared_space.calculate(study) or _shared_distributions(study)
+        return {name: values for name, values in shared.items() if not values.single()}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
         if not search_space:
             return {}
-        axes = self.axes or tuple(Axis.from_distribution(*item) for item in search_space.items())
+        axes = self.axes or _axes_of(search_space)
         with self._lock:
             if not self._has_proposals(axes):
                 self._refit(study, SearchSpace(axes))
@@ -150,25 +211,43 @@ class BlockSampler(BaseSampler):
 
     def _refit(self, study: Study, search_space: SearchSpace) -> None:
         names = [axis.name for axis in search_space.axes]
-        observations = _observations(study, names)
+        observations = observations_of(study, names)
         previous = self._previous
         if previous and list(previous.best_point) != names:
             previous = None
-        model = Surrogate(search_space, observations, self._by_size, previous)
-        self.model = model
+        model = _StudySurrogate(search_space, observations, self._by_size, previous)
+        if self._study is not None:
+            model.recommend_from_study = partial(self.recommend, self._study)
+        self._model = model
         self._previous = model.summary
         self._fitted_axes = search_space.axes
         self._queue = _proposals(model, len(observations), self._rng)
 
 
-def _observations(study: Study, names: Sequence[str]) -> list[Observation]:
-    sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
-    observations = []
-    for trial in study.get_trials(False, (TrialState.COMPLETE, TrialState.FAIL)):
-        if all(name in trial.params for name in names):
-            cost = math.nan if trial.value is None else sign * trial.value
-            observations.append(Observation(trial.params, cost, trial.user_attrs.get(BLOCK)))
-    return observations
+class _StudySurrogate(Surrogate):
+    """A fit on a study that may have more trials by now. Its recommendation uses them too."""
+
+    recommend_from_study: Callable[[], Point] | None = None
+
+    def recommend(self) -> Point:
+        if self.recommend_from_study is None:
+            return super().recommend()
+        return self.recommend_from_study()
+
+
+def _axes_of(distributions: dict[str, BaseDistribution]) -> tuple[Axis, ...]:
+    return tuple(
+        Axis.from_distribution(name, distribution)
+        for name, distribution in distributions.items()
+        if not distribution.single()
+    )
+
+
+def _shared_distributions(study: Study) -> dict[str, BaseDistribution]:
+    """Return the parameters of all complete trials or, if there are none, of all pruned ones."""
+    trials = study.get_trials(deepcopy=False)
+    none_complete = all(trial.state != TrialState.COMPLETE for trial in trials)
+    return intersection_search_space(trials, include_pruned=none_complete)
 
 
 def _proposals(model: Surrogate, runs: int, rng: np.random.Generator) -> list[Point]:
