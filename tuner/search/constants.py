@@ -8,6 +8,14 @@ Sources:
 
 A "position" is a coordinate in the unit cube, so its unit is the range of an axis. Losses are in
 "typical losses": the median distance of a run's cost from the good costs of its block.
+
+Which constants matter: `python -m benchmarks.constants` halves and doubles each one, on noisy
+quadratics with 3 to 8 parameters and 80 runs, where the search wins 90% of the possible gain.
+In 12 studies for each change, none was significant: the largest was under 6 points, with standard
+errors of up to 5. Six of the largest were repeated in 72 new studies, with standard errors of 1 to
+2 points. Three then lost about 3 points, and are marked "May matter". The benchmark says nothing
+about constants that act only on choices, simplices, interaction groups, trusted centres, widening
+or longer studies.
 """
 
 # Ranges
@@ -31,6 +39,7 @@ COMPRESSION_THRESHOLD = 2.5
 # Basis functions
 
 # The length scale of the Matérn-5/2 kernel. Position. [revised]
+# May matter: doubling it lost about 3 points.
 LENGTH_SCALE = 0.9
 # The number of points at which the kernel's eigenvectors are computed. [hand]
 KERNEL_POINTS = 61
@@ -38,6 +47,7 @@ KERNEL_POINTS = 61
 TABLE_POINTS = 1537
 # An axis has (BASE_TERMS + TERMS_PER_WEIGHT * weight) eigenfunctions. Above TERM_GROWTH_RUNS runs,
 # that is multiplied by (runs / TERM_GROWTH_RUNS) ** TERM_GROWTH_POWER, up to MAX_AXIS_TERMS. [hand]
+# May matter: halving BASE_TERMS lost 2 to 3 points.
 BASE_TERMS = 4
 TERMS_PER_WEIGHT = 2
 TERM_GROWTH_RUNS = 200
@@ -61,6 +71,7 @@ CHOICE_SQUARED_DISTANCE = 0.1
 # The prior
 
 # The prior mean is this times the squared distance from the centre. Typical losses. [hand]
+# May matter: halving it lost about 3 points.
 PRIOR_CURVATURE = 2.0
 # The standard deviation of that curvature, as a share of it. [hand]
 CURVATURE_RELATIVE_STD = 0.5
@@ -125,10 +136,10 @@ RUNS_PER_PROPOSAL = 16
 MIN_PROPOSALS = 4
 # The largest number of posterior draws on one set of candidates. [hand]
 MAX_DRAWS = 16
-# A set has (runs // RUNS_PER_CANDIDATE) main candidates, within these limits. [revised]
-RUNS_PER_CANDIDATE = 2
-MIN_CANDIDATES = 56
-MAX_CANDIDATES = 256
+# A set has (runs // RUNS_PER_CANDIDATE) main candidates, within these limits.
+RUNS_PER_CANDIDATE = 2  # [revised]
+MIN_CANDIDATES = 56  # [revised]
+MAX_CANDIDATES = 256  # [hand]
 # Their standard deviation about the optimum. Position. [revised]
 CANDIDATE_STD = 0.42
 # Candidates nearer to the optimum, and uniform ones, as shares of the main ones. [hand]
