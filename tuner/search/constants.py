@@ -13,7 +13,7 @@ Which constants matter: `python -m benchmarks.constants` halves and doubles each
 quadratics with 3 to 8 parameters and 80 runs, where the search wins 90% of the possible gain.
 In 12 studies for each change, none was significant: the largest was under 6 points, with standard
 errors of up to 5. Six of the largest were repeated in 72 new studies, with standard errors of 1 to
-2 points. Three then lost about 3 points, and are marked "May matter". The benchmark says nothing
+2 points. Two then lost about 3 points, and are marked "May matter". The benchmark says nothing
 about constants that act only on choices, simplices, interaction groups, trusted centres, widening
 or longer studies.
 """
@@ -47,7 +47,6 @@ KERNEL_POINTS = 61
 TABLE_POINTS = 1537
 # An axis has (BASE_TERMS + TERMS_PER_WEIGHT * weight) eigenfunctions. Above TERM_GROWTH_RUNS runs,
 # that is multiplied by (runs / TERM_GROWTH_RUNS) ** TERM_GROWTH_POWER, up to MAX_AXIS_TERMS. [hand]
-# May matter: halving BASE_TERMS lost 2 to 3 points.
 BASE_TERMS = 4
 TERMS_PER_WEIGHT = 2
 TERM_GROWTH_RUNS = 200
