@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.common import Targets
 from benchmarks.kernel import bisection, usual_numba
 from solvers import anneal
-from solvers.annealing.walk import Walk
+from solvers.kernel.walk import Walk
 from solvers.problems.problem import Problem
 
 GRAPHS = {"small": 2_000, "large": 100_000}

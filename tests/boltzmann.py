@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from solvers.annealing.walk import Walk
+from solvers.kernel.walk import Walk
 
 
 def boltzmann_distance(

@@ -20,7 +20,7 @@ from benchmarks.common import ROOT, SIMPLE
 from benchmarks.race.bed import INSTANCES, Bed
 from benchmarks.race.commands import channels_study, contest_study
 from solvers.parameters.schedule import STARTING_SHAPE
-from solvers.problems.problem import GENERATED
+from solvers.problems.definition import GENERATED
 from tuner.config.target import load_study
 from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params

@@ -14,9 +14,9 @@ from solvers.annealing.first_temperature import starting_temperature
 from solvers.annealing.pacing import BINS, Pacer
 from solvers.annealing.stopwatch import stopwatch
 from solvers.annealing.trace import Trace
-from solvers.annealing.walk import Stretch, Walk
 from solvers.kernel.loop import ACCEPTED, TRIES
 from solvers.kernel.mix import fade_factors, worn_out
+from solvers.kernel.walk import Stretch, Walk
 from solvers.parameters.schedule import temperature
 from solvers.parameters.settings import Budget, Settings, checked_count
 from solvers.problems.problem import Problem

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.annealing.walk import Stretch, Walk
 from solvers.kernel.loop import GAIN, IMPROVED, TRIES, WORSENED
+from solvers.kernel.walk import Walk
 from solvers.problems.problem import Problem
 
 _UPHILL_SHARE = 0.1
@@ -58,12 +58,6 @@ def starting_temperature(
         found = abs(quench[:, GAIN].sum()) / max(quench[:, IMPROVED].sum(), 1.0) or 1.0
     untouched.restore()
     return float(f"{found:.3g}")
-
-
-def accepting_all(walk: Walk, pattern: NDArray[np.uint8], heat: float, tries: int) -> Stretch:
-    """Return tries with a vast threshold, but a temperature that still suits step sizes."""
-    thresholds = np.full_like(walk.thresholds, 1e15 / min(heat, 1e3))
-    return walk.steady(pattern, heat, tries, 0.0)._replace(thresholds=thresholds)
 
 
 def _quench(walk: Walk, pattern: NDArray[np.uint8], seconds: float) -> NDArray[np.float64]:

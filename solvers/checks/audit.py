@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.annealing.first_temperature import accepting_all
-from solvers.annealing.walk import Stretch, Walk
 from solvers.checks.bookkeeping import Bookkeeper, MoveFault, equal_shares
 from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
 from solvers.common.errors import InfeasibleError
 from solvers.kernel.loop import ACCEPTED, IMPROVED, TRIES, WORSENED
 from solvers.kernel.state import lasting_arrays
+from solvers.kernel.walk import Stretch, Walk
 from solvers.problems.problem import Problem
 
 # Each stage: (temperature in units of the usual one, progress)
@@ -77,7 +76,7 @@ class _Audit:
             books.run(stretch, singles, seconds)
 
         try:
-            stage(0, accepting_all(walk, pattern, heat, tries))
+            stage(0, walk.accepting_all(pattern, heat, tries))
             if not stated and (sizes := [abs(d) for d in books.deltas[:20] if d]):
                 heat = float(np.median(sizes)) / 3
             for number, (factor, progress) in enumerate(_COOLING, start=1):

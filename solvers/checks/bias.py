@@ -16,8 +16,6 @@ import numba
 import numpy as np
 import scipy  # Its parts load on first use, so workers do not pay for them.
 
-from solvers.annealing.first_temperature import accepting_all
-from solvers.annealing.walk import Walk
 from solvers.checks.bookkeeping import equal_shares
 from solvers.checks.job import Watch
 from solvers.compile.jit import jit
@@ -25,6 +23,7 @@ from solvers.kernel.acceptance import draw_threshold
 from solvers.kernel.intrinsics import borrowed
 from solvers.kernel.state import lasting_arrays
 from solvers.kernel.step import REJECTED, Step
+from solvers.kernel.walk import Walk
 from solvers.problems.problem import Problem
 
 _FALSE_ALARM = 1e-6
@@ -118,7 +117,7 @@ class BiasMeter:
         walk, origin, deadline = self._walk, self._here(), time.thread_time() + seconds
         # States are told apart by the first array that the move changes. Later ones may be
         # lists in an order that depends on the way there.
-        walk.wander(accepting_all(walk, self._alone, T0, 200))
+        walk.wander(walk.accepting_all(self._alone, T0, 200))
         changed = [not np.array_equal(a, b) for a, b in zip(self._live, origin, strict=True)]
         self._key = int(np.argmax(changed))
         pairs: list[Pair] = []

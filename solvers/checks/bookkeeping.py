@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from solvers.annealing.walk import Stretch, Walk
 from solvers.checks.job import Watch
 from solvers.compile.jit import interpreting, python_of
 from solvers.kernel.acceptance import draw_threshold
@@ -15,6 +14,7 @@ from solvers.kernel.loop import ACCEPTED, GAIN
 from solvers.kernel.rng import new_rng, seed_numba_generators
 from solvers.kernel.state import Snapshot, all_arrays, lasting_arrays
 from solvers.kernel.step import Step
+from solvers.kernel.walk import Stretch, Walk
 from solvers.problems.problem import Problem
 from solvers.problems.user_errors import explain
 

@@ -16,12 +16,12 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, BinaryIO, NamedTuple
 
+import solvers.kernel.step as step
 from solvers.checks.job import FAULT, Job, Note, Watch, about
 from solvers.common.cleanup import new_folder, new_mark
 from solvers.common.errors import InputError
 from solvers.common.files import check_room, needing_room
 from solvers.compile.jit import jit
-from solvers.kernel import step
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from solvers.annealing.anneal import anneal
 from solvers.annealing.first_temperature import starting_temperature
-from solvers.annealing.walk import Walk
 from solvers.checks.bias import Bias, BiasMeter
 from solvers.checks.bookkeeping import equal_shares
 from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
+from solvers.kernel.walk import Walk
 from solvers.parameters.settings import END_MIX, MIX
 from solvers.problems.problem import Problem
 

@@ -1,9 +1,7 @@
 """An on-disk cache of machine code, keyed on content and safe for several processes at once."""
 
 import hashlib
-import io
 import os
-import pickle
 import sys
 import time
 from contextlib import suppress
@@ -12,17 +10,18 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
-from numba.core.serialize import NumbaPickler
 from platformdirs import user_cache_path
 
 from solvers.common.files import SCRATCH, NoRoomError, replacing
 from solvers.compile.fingerprint import fingerprint, reachable
+from solvers.compile.numba_internals import (
+    CacheBase,
+    dump_machine_code,
+    load_machine_code,
+    processor_of,
+)
 
 _FORMAT = 3
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -73,41 +72,7 @@ def _describe_type(kind: Any) -> Any:
     return owner.__module__, owner, [_describe_type(member) for member in kind]
 
 
-class _Pickler(NumbaPickler):
-    """Stores `classes` by position, so that they load as the reader's own classes.
-
-    A script's named tuple would otherwise come back as a copy, which numba takes for another type.
-    """
-
-    def __init__(self, file: io.BytesIO, classes: list[type]) -> None:
-        super().__init__(file, protocol=4)
-        self._positions = {id(kind): position for position, kind in enumerate(classes)}
-
-    def persistent_id(self, item: Any) -> int | None:
-        return self._positions.get(id(item))
-
-
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, content: bytes, classes: list[type]) -> None:
-        super().__init__(io.BytesIO(content))
-        self._classes = classes
-
-    def persistent_load(self, position: int) -> type:
-        return self._classes[position]
-
-
-def _can_link(library: Any) -> bool:
-    """Whether this process already has every symbol that a stored library needs."""
-    _, _, (_, bitcode) = library
-    module = llvm.parse_bitcode(bitcode)
-    return all(
-        item.name.startswith("llvm.") or llvm.address_of_symbol(item.name)
-        for item in (*module.functions, *module.global_variables)
-        if item.is_declaration
-    )
-
-
-class ContentCache(NullCache):
+class ContentCache(CacheBase):
     """The cache of one numba dispatcher: a file for each version of its code and arguments."""
 
     def __init__(self, dispatcher: Any) -> None:
@@ -119,7 +84,7 @@ class ContentCache(NullCache):
             self._dispatcher,
             self._dispatcher.py_func.__module__,
             [_describe_type(kind) for kind in signature],
-            self._dispatcher.targetctx.codegen().magic_tuple(),
+            processor_of(self._dispatcher),
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, _FORMAT),
         )
 
@@ -136,25 +101,20 @@ class ContentCache(NullCache):
         file = cache_folder() / f"{key}.nbc"
         try:
             stored = file.read_bytes()
-            checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if hashlib.sha256(content).digest() != checksum:
-                return None  # Damaged machine code would crash, or worse.
-            payload = _Unpickler(content, self._classes(signature)).load()
-        except (OSError, ImportError, AttributeError):  # It may name a module that has moved.
+        except OSError:
             return None
+        checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(content).digest() != checksum:
+            return None  # Damaged machine code would crash, or give wrong results.
         with suppress(OSError):
-            os.utime(file)  # Pruning goes by this date.
-        rtsys.initialize(context)
-        if not _can_link(payload[0]):
-            context.refresh()  # Slow: it imports all that numba can compile, and scipy.linalg.
-        return CompileResult._rebuild(context, *payload)
+            os.utime(file)  # Pruning uses this date.
+        return load_machine_code(content, self._classes(signature), context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.lifted or compiled.library.has_dynamic_globals:
-            return  # The code holds addresses that are good for this process only.
-        folder, buffer = cache_folder(), io.BytesIO()
-        _Pickler(buffer, self._classes(signature)).dump(compiled._reduce())
-        content = buffer.getvalue()
+        content = dump_machine_code(compiled, self._classes(signature))
+        if content is None:
+            return
+        folder = cache_folder()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             _prune(folder)

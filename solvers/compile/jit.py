@@ -1,18 +1,22 @@
 """The numba settings that make moves fast, in one decorator."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core.dispatcher import Dispatcher
-from numba.core.registry import cpu_target
 from numba.extending import register_jitable
-from numba.np.ufunc.ufuncbuilder import UFuncDispatcher
 
 from solvers.compile.cache import ContentCache
 from solvers.compile.fingerprint import fingerprint, reachable
+from solvers.compile.numba_internals import (
+    cache_of,
+    is_dispatcher,
+    known_functions,
+    replacing_numba_cache,
+    set_cache,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +39,7 @@ def jit(function: Any = None, *, inline: bool = True) -> Any:
     dispatcher = numba.njit(
         forceinline=inline, error_model="numpy", nogil=True, no_cfunc_wrapper=True
     )(function)
-    dispatcher._cache = ContentCache(dispatcher)
+    set_cache(dispatcher, ContentCache(dispatcher))
     return dispatcher
 
 
@@ -49,36 +53,28 @@ def adopt(function: Function) -> Function:
 def take_over_caches(root: Any) -> None:
     """Move every `numba.njit` function under `root` to our cache, which notices all edits."""
     for item in reachable(root):
-        if isinstance(item, Dispatcher) and not isinstance(vars(item)["_cache"], ContentCache):
+        if is_dispatcher(item) and not isinstance(cache_of(item), ContentCache):
             _take_over(item)
 
 
 def _take_over(dispatcher: Any) -> None:
     dispatcher.targetoptions.setdefault("forceinline", True)
     dispatcher.targetoptions.setdefault("error_model", "numpy")
-    dispatcher._cache = ContentCache(dispatcher)
+    set_cache(dispatcher, ContentCache(dispatcher))
 
 
-@contextmanager
-def caching_on_content() -> Iterator[None]:
-    """Keep `cache=True` from numba's own cache: a function may compile while it is imported."""
-    jitted: Any = Dispatcher
-    before = jitted.enable_caching, UFuncDispatcher.enable_caching
-    jitted.enable_caching, UFuncDispatcher.enable_caching = _take_over, lambda _: None
-    try:
-        yield
-    finally:
-        jitted.enable_caching, UFuncDispatcher.enable_caching = before
+def caching_on_content() -> AbstractContextManager[None]:
+    """Give `cache=True` our cache and not numba's: a function may compile while it is imported."""
+    return replacing_numba_cache(_take_over)
 
 
 def allow_plain_helpers(root: Any, modules: Container[str]) -> None:
     """Let jitted code call the undecorated functions of `modules` that `root` reaches."""
-    context = cpu_target.typing_context
-    context.refresh()
+    known = known_functions()
     used = list(reachable(root))
-    jitted = {item.py_func for item in used if isinstance(item, Dispatcher)}
+    jitted = {item.py_func for item in used if is_dispatcher(item)}
     for item in dict.fromkeys(item for item in used if isinstance(item, FunctionType)):
-        if item.__module__ in modules and item not in jitted and item not in context._globals:
+        if item.__module__ in modules and item not in jitted and item not in known:
             # Symbols are named after the function: two versions of it must not share a name.
             item.__qualname__ = f"{item.__name__}_{fingerprint(item)[:12]}"
             register_jitable(forceinline=True, error_model="numpy")(item)
@@ -96,7 +92,7 @@ def interpreting(modules: Iterable[ModuleType]) -> Iterator[None]:
         (scope, name, value)
         for scope in scopes.values()
         for name, value in scope.items()
-        if isinstance(value, Dispatcher) and value.__module__ in scopes
+        if is_dispatcher(value) and value.__module__ in scopes
     ]
     for scope, name, value in jitted:
         scope[name] = value.py_func

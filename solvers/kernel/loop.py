@@ -12,13 +12,13 @@ from solvers.kernel.acceptance import draw_threshold
 from solvers.kernel.intrinsics import borrowed, stack_word
 from solvers.kernel.rng import Rng
 from solvers.kernel.step import REJECTED, Step
-from solvers.parameters import schedule
+from solvers.parameters.schedule import temperature as schedule
 
 # Columns of the tally, which has a row for each move. GAIN is the net fall in cost.
 TRIES, ACCEPTED, IMPROVED, WORSENED, GAIN = range(5)
 TALLY_COLUMNS = ("tries", "accepted", "improved", "worsened", "gain")
 _ALMOST_DONE = 1.0 - 1e-9
-_temperature = jit(schedule.temperature)
+_temperature = jit(schedule)
 
 
 def _switch(moves: Sequence[Callable[..., Any]], first: int = 0) -> Callable[..., Any]:

@@ -1,18 +1,14 @@
 """Random numbers for jitted code: splitmix64 (Steele, Lea and Flood, 2014) in a one-word array."""
 
-import ctypes
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.compile.jit import jit
+from solvers.compile.numba_internals import seed_generators
 
 Rng = NDArray[np.uint64]
-_NUMBA_STATE_WORDS = (
-    628  # an index, 624 words of Mersenne Twister, and a spare Gaussian with a flag
-)
 
 
 def new_rng(seed: int, stream: int = 0) -> Rng:
@@ -25,12 +21,8 @@ def seed_numba_generators(seed: int) -> list[NDArray[np.uint32]]:
 
     A move that draws from them is then as reproducible, and replayable, as one that uses `rng`.
     """
-    native: Any = numba._helperlib  # type: ignore[attr-defined, unused-ignore]
-    addresses = native.rnd_get_np_state_ptr(), native.rnd_get_py_state_ptr()
-    for stream, address in enumerate(addresses, start=2):
-        native.rnd_seed(address, int(new_rng(seed, stream)[0]) >> 32)
-    words = ctypes.c_uint32 * _NUMBA_STATE_WORDS
-    return [np.ctypeslib.as_array(words.from_address(address)) for address in addresses]
+    numpy_seed, python_seed = (int(new_rng(seed, stream)[0]) >> 32 for stream in (2, 3))
+    return seed_generators(numpy_seed, python_seed)
 
 
 @jit

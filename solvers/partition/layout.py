@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.partition.graph import Graph
+from solvers.problems.projection import pivot_mds
 
 _PIVOTS = 12
 _COMPONENTS_LAID_OUT = 24
@@ -23,7 +24,7 @@ def layout(graph: Graph) -> NDArray[np.float64]:
     largest = np.argsort(-sizes, kind="stable")[:_COMPONENTS_LAID_OUT]
     largest = largest[sizes[largest] > 2]
     groups = [np.flatnonzero(labels == label) for label in largest]
-    shapes = [_pivot_mds(matrix[members][:, members]) for members in groups]
+    shapes = [pivot_mds(_pivot_distances(matrix[members][:, members])) for members in groups]
     rest = np.flatnonzero(~np.isin(labels, largest))
     if len(rest):
         groups.append(rest[np.argsort(labels[rest], kind="stable")])
@@ -43,8 +44,8 @@ def layout(graph: Graph) -> NDArray[np.float64]:
     return points
 
 
-def _pivot_mds(matrix: Any) -> NDArray[np.float64]:
-    """Scale a connected graph by its distances from a few far-apart vertices (pivot MDS)."""
+def _pivot_distances(matrix: Any) -> NDArray[np.float64]:
+    """Return the distances in a connected graph from a few vertices that are far apart."""
     from scipy.sparse.csgraph import dijkstra
 
     nearest = np.full(matrix.shape[0], np.inf)
@@ -52,9 +53,6 @@ def _pivot_mds(matrix: Any) -> NDArray[np.float64]:
     for _ in range(min(_PIVOTS, len(nearest))):
         columns.append(dijkstra(matrix, indices=int(nearest.argmax())))
         nearest = np.minimum(nearest, columns[-1])
-    # Jitter parts the vertices that are equally far from every pivot.
+    # Jitter separates the vertices that are equally far from every pivot.
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, (len(nearest), len(columns)))
-    squares = (np.column_stack(columns) + jitter) ** 2
-    squares -= squares.mean(axis=0)
-    squares -= squares.mean(axis=1, keepdims=True)
-    return squares @ np.linalg.eigh(squares.T @ squares)[1][:, :-3:-1]
+    return np.column_stack(columns) + jitter

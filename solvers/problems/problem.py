@@ -23,236 +23,31 @@ and may define:
     draw(instance, solution)     -> Drawing
 """
 
-import inspect
 import math
-import re
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import deepcopy
-from functools import lru_cache
-from numbers import Real
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import numba
 import numpy as np
 
-from solvers.common.errors import InputError, file_error, unknown
+from solvers.common.errors import InputError, file_error
 from solvers.common.files import read_text
-from solvers.compile.fingerprint import fingerprint
-from solvers.compile.jit import adopt, allow_plain_helpers, jit, take_over_caches
-from solvers.kernel.acceptance import threshold_table
-from solvers.kernel.loop import build_loop
-from solvers.kernel.mix import MAX_MOVES
-from solvers.kernel.rng import new_rng
-from solvers.kernel.state import freeze, lasting_arrays, layout_of
-from solvers.parameters.formulas import checked_features
-from solvers.parameters.settings import Budget, Settings, checked_number, parameter_names
+from solvers.kernel.state import lasting_arrays
+from solvers.parameters.settings import Budget
+from solvers.problems.default_scoring import score_in_state, start_in_state
+from solvers.problems.definition import SHORT_RUN, Definition
 from solvers.problems.drawing import Drawing
-from solvers.problems.project import Project
-from solvers.problems.user_errors import blaming
-
-_signature = lru_cache(inspect.signature)
-GENERATED = "generated:"
-_BRIEF = Budget(iterations=1000)  # for a start that only serves a check
-_ONE_AT_A_TIME = threading.RLock()  # A user's Python may use globals, such as numpy's seed.
-Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
 
 
-@jit
-def _always_feasible(state: Any) -> bool:
-    return True
-
-
-class Problem:
-    def __init__(
-        self,
-        name: str,
-        module: ModuleType,
-        sources: Sequence[Path] = (),
-        project: Project | None = None,
-    ) -> None:
-        self.name = name
-        self.project = project
-        self.origin = project or name  # what another process gives `load_problem` for this code
-        self._sources = [path.read_bytes() for path in sources]
-        if project:
-            self._sources += sorted(source.text.encode() for source in project.sources.values())
-        self.module = module
-        for required in ("start", "cost", "MOVES"):
-            if not self.defines(required):
-                cause = f"a problem must define `{required}`"
-                for own in filter(self.defines, vars(module)):
-                    if own.lower() == required.lower():
-                        cause += f"; rename your `{own}`, as letter case matters"
-                raise file_error(name, None, cause)
-        if not self.defines("read") and not self.defines("generate"):
-            raise file_error(name, None, "a problem must define `read(path)` or `generate(seed)`")
-        take_over_caches([value for value in vars(module).values() if callable(value)])
-        self.moves = {key: adopt(move) for key, move in self._named_moves().items()}
-        self.cost = adopt(module.cost)
-        self.feasible = adopt(getattr(module, "feasible", _always_feasible))
-        if project:
-            jitted = [value for value in vars(module).values() if hasattr(value, "py_func")]
-            allow_plain_helpers([jitted, self.moves, self.cost, self.feasible], project.sources)
-        self.defaults: dict[str, Any] = dict(getattr(module, "DEFAULTS", {}))
-        self.options: dict[str, Any] = dict(getattr(module, "OPTIONS", {}))
-        self._loop = build_loop(list(self.moves.values()), self.feasible)
-        self._compiled: dict[Any, Compiled] = {}
-        self.settings({})
-
-    def fingerprint(self) -> str:
-        """Return a digest that changes with any edit to the problem, its helpers or the loop."""
-        return fingerprint(self._sources, self._loop, self.cost)
-
-    def defines(self, name: str) -> bool:
-        # A submodule called `cost` or `read` is an attribute of its package, but is no function.
-        return not isinstance(getattr(self.module, name, inspect), ModuleType)
-
-    @contextmanager
-    def running(self, doing: str) -> Iterator[None]:
-        """Run the problem's own code. A user's error becomes an `InputError` with their line."""
-        if self.project is None:
-            yield
-        else:
-            with _ONE_AT_A_TIME, blaming(self.project, doing), self.project.active():
-                yield
-
-    def _call(self, function: str, doing: str, *arguments: Any, **options: Any) -> Any:
-        with self.running(doing):
-            return getattr(self.module, function)(*arguments, **options)
-
-    def _named_moves(self) -> dict[str, Any]:
-        moves = self.module.MOVES
-        listed = list(moves.values() if isinstance(moves, Mapping) else moves)
-        if not 1 <= len(listed) <= MAX_MOVES or not all(map(callable, listed)):
-            raise file_error(self.name, None, f"MOVES must hold 1 to {MAX_MOVES} functions")
-        names = list(moves) if isinstance(moves, Mapping) else [move.__name__ for move in listed]
-        for name in names:
-            if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII) or names.count(name) > 1:
-                cause = f"the move name {name!r} must be unique, and only letters, digits and _"
-                raise file_error(self.name, None, cause)
-        return dict(zip(names, listed, strict=True))
-
-    def defaults_for(self, budget: Budget | None, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the defaults of a run of this length, under the options in `params`."""
-        if budget is None or not callable(getattr(self.module, "defaults", None)):
-            return self.defaults
-        options = self.options_of("defaults", params)
-        found = self._call("defaults", "choosing the defaults", budget, **options)
-        if not isinstance(found, Mapping):
-            raise file_error(self.name, None, "`defaults(budget)` must return a dict")
-        return {**self.defaults, **found}
-
-    def settings(self, params: Mapping[str, Any], budget: Budget | None = None) -> Settings:
-        """Check `params`, and return the loop's settings with defaults filled in."""
-        known = [*parameter_names(list(self.moves)), *self.options]
-        for name, value in params.items():
-            if name not in known:
-                raise InputError(unknown(f"parameter or option of {self.name}", name, known))
-            if isinstance(self.options.get(name), Real) and not isinstance(value, Real):
-                raise InputError(f"the option {name} must be a number, not {value!r}")
-        given = {**self.defaults_for(budget, params), **params}
-        merged = {name: value for name, value in given.items() if name not in self.options}
-        return Settings.from_params(merged, list(self.moves))
-
-    def options_of(self, function: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the options that one of the module's functions asks for by name."""
-        if not self.options or not self.defines(function):
-            return {}
-        wanted = _signature(getattr(self.module, function)).parameters
-        return {k: params.get(k, default) for k, default in self.options.items() if k in wanted}
-
-    def read(self, path: Path | str, params: Mapping[str, Any] | None = None) -> Any:
-        """Read an instance file; or generate one, for a name like ``generated:7``."""
-        if numbered := re.fullmatch(rf"{GENERATED}(\d+)", str(path)):
-            return self.generate(int(numbered[1]), params)
-        if not self.defines("read"):
-            raise file_error(self.name, None, "define `read(path)` to use instance files")
-        if not Path(path).is_file():
-            raise file_error(path, None, "a folder" if Path(path).is_dir() else "no such file")
-        options = self.options_of("read", params or {})
-        return freeze(self._call("read", f"reading {path}", Path(path), **options))
-
-    def generate(self, seed: int, params: Mapping[str, Any] | None = None) -> Any:
-        if not self.defines("generate"):
-            raise file_error(self.name, None, "give instance files, or define `generate(seed)`")
-        options = self.options_of("generate", params or {})
-        return freeze(self._call("generate", f"generating instance {seed}", seed, **options))
-
-    def start(
-        self,
-        instance: Any,
-        seed: int,
-        params: Mapping[str, Any] | None = None,
-        budget: Budget = _BRIEF,
-    ) -> Any:
-        return self._state("start", params or {}, budget, instance, seed)
-
-    def _state(self, hook: str, params: Mapping[str, Any], budget: Budget, *arguments: Any) -> Any:
-        options = self.options_of(hook, params)
-        if "budget" in _signature(getattr(self.module, hook)).parameters:
-            options.setdefault("budget", budget)
-        return self._call(hook, "building the start state", *arguments, **options)
-
+class Problem(Definition):
     def start_from(
-        self, instance: Any, solution: Any, params: Mapping[str, Any], budget: Budget = _BRIEF
+        self, instance: Any, solution: Any, params: Mapping[str, Any], budget: Budget = SHORT_RUN
     ) -> Any:
         if not self.defines("start_from"):
-            from solvers.annealing.scoring import (
-                start_in_state,  # It walks, and a walk needs this module.
-            )
-
             return start_in_state(self, instance, solution)
         solution = deepcopy(solution)  # The state may hold it, and several seeds share it.
         return self._state("start_from", params, budget, instance, solution)
-
-    def scale(self, instance: Any, params: Mapping[str, Any] | None = None) -> float:
-        if not self.defines("scale"):
-            return 1.0
-        options = self.options_of("scale", params or {})
-        scale = self._call("scale", "finding the scale", instance, **options)
-        return checked_number("scale(instance)", scale, positive=True)
-
-    def features(self, instance: Any) -> dict[str, float]:
-        if not callable(getattr(self.module, "features", None)):
-            return {}
-        found = self._call("features", "finding the features", instance)
-        return checked_features(found, f"{self.name}: features(instance)")
-
-    def compiled_for(self, state: Any) -> Compiled:
-        """Return the loop, cost and feasibility test, compiled for this type of state.
-
-        These entry points skip numba's dispatch, which takes tens of microseconds on a named tuple.
-        """
-        layout = layout_of(state)
-        if layout not in self._compiled:
-            kind = self._type_of(state)
-            rest = (new_rng(0), np.zeros((1, 1)), np.zeros(1, np.uint8), threshold_table("gibbs"))
-            plan = ((0.0, 0.0, 0.0), (0.0, 0.0, 0), 0, 0, 0.0, 0.0)
-            signature = (kind, *map(numba.typeof, (*rest, *plan)))
-            with self.running("compiling"):
-                cost, feasible = (_entry(f, (kind,)) for f in (self.cost, self.feasible))
-                self._compiled[layout] = (_entry(self._loop, signature), cost, feasible)
-        return self._compiled[layout]
-
-    def _type_of(self, state: Any) -> Any:
-        def check(value: Any, name: str) -> None:
-            if isinstance(value, tuple):
-                for field, item in zip(
-                    getattr(value, "_fields", range(len(value))), value, strict=True
-                ):
-                    check(item, f"{name}.{field}")
-            elif not isinstance(value, np.ndarray | np.generic | Real):
-                cause = (
-                    f"{name} is a {type(value).__name__}; use a named tuple of arrays and numbers"
-                )
-                raise file_error(self.name, None, cause)
-
-        check(state, "state")
-        return numba.typeof(state)
 
     def solution(self, state: Any) -> Any:
         if self.defines("solution"):
@@ -276,10 +71,6 @@ class Problem:
 
     def evaluate(self, instance: Any, solution: Any) -> float:
         if not self.defines("evaluate"):
-            from solvers.annealing.scoring import (
-                score_in_state,  # It walks, and a walk needs this module.
-            )
-
             return score_in_state(self, instance, solution)
         cost = float(self._call("evaluate", "scoring the solution", instance, solution))
         if math.isnan(cost):
@@ -288,9 +79,3 @@ class Problem:
 
     def draw(self, instance: Any, solution: Any) -> Drawing | None:
         return self._call("draw", "drawing", instance, solution) if self.defines("draw") else None
-
-
-def _entry(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
-    if function._can_compile:
-        return function.compile(signature)
-    return function  # It was declared with its own signatures, which numba must match.

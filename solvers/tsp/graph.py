@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.problems.projection import pivot_mds, principal_plane
 from solvers.tsp.instance import Instance
 from solvers.tsp.metric import MATRIX, Metric
 from solvers.tsp.neighbours import embedded
 
-_LANDMARKS = 30
+_PIVOTS = 30
 _JITTER = 1e-6  # of the map's width. Grids, lines and twins have no one triangulation.
 
 
@@ -31,7 +32,7 @@ def sparse_edges(instance: Instance, triangulate: bool) -> NDArray[np.uint32]:
     if triangulate and size > width + 1:
         from scipy.spatial import Delaunay  # Slow to import.
 
-        triangles = Delaunay(_flat_map(instance.stops.metric)).simplices
+        triangles = Delaunay(_plane_points(instance.stops.metric)).simplices
         starts.append(triangles.ravel())
         ends.append(np.roll(triangles, 1, axis=1).ravel())
     a, b = np.concatenate(starts), np.concatenate(ends)
@@ -48,17 +49,11 @@ def graph_of(edges: NDArray[np.uint32], size: int, keys: NDArray[np.float64]) ->
     return Graph(first.astype(np.int64), ends.ravel()[by_city ^ 1])
 
 
-def _flat_map(metric: Metric) -> NDArray[np.float64]:
-    """Lay the cities out on their two main axes; for a matrix, by pivot MDS (Brandes and Pich)."""
+def _plane_points(metric: Metric) -> NDArray[np.float64]:
+    """Return (cities, 2) points for the triangulation."""
     if metric.kind == MATRIX:
-        squares = metric.table[:, :: max(len(metric.table) // _LANDMARKS, 1)] ** 2
-        points = squares - squares.mean(axis=1, keepdims=True)
+        points = pivot_mds(metric.table[:, :: max(len(metric.table) // _PIVOTS, 1)])
     else:
-        points = embedded(metric.kind, metric.table)
-    points = points - points.mean(axis=0)
-    if points.shape[1] > 2:
-        axes, spreads, _ = np.linalg.svd(points, full_matrices=False)
-        points = axes[:, :2] * spreads[:2] ** (0.5 if metric.kind == MATRIX else 1.0)
-    return points / (np.ptp(points) or 1.0) + _JITTER * np.random.default_rng(0).random(
-        points.shape
-    )
+        points = principal_plane(embedded(metric.kind, metric.table))
+    jitter = _JITTER * np.random.default_rng(0).random(points.shape)
+    return points / (np.ptp(points) or 1.0) + jitter

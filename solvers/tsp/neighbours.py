@@ -5,14 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.tsp import metric as metrics
-from solvers.tsp.metric import Metric, distances
+from solvers.tsp.metric import (
+    EARTH_RADIUS,
+    GEO,
+    MANHATTAN,
+    MATRIX,
+    MAXIMUM,
+    XRAY1,
+    XRAY2,
+    XRAY2_SPEEDS,
+    Metric,
+    distances,
+)
 
 _NORMS = {
-    metrics.MANHATTAN: 1,
-    metrics.MAXIMUM: np.inf,
-    metrics.XRAY1: np.inf,
-    metrics.XRAY2: np.inf,
+    MANHATTAN: 1,
+    MAXIMUM: np.inf,
+    XRAY1: np.inf,
+    XRAY2: np.inf,
 }
 _JITTER = 1e-4  # Far below the unit of length. Coincident points make a k-d tree quadratic.
 
@@ -22,7 +32,7 @@ def nearest(metric: Metric, cities: NDArray[Any], count: int) -> NDArray[np.uint
     count = min(count, len(cities) - 1)
     if count == 0:
         return np.empty((len(cities), 0), np.uint32)
-    if metric.kind == metrics.MATRIX:
+    if metric.kind == MATRIX:
         lengths = metric.table[np.ix_(cities, cities)]
         np.fill_diagonal(lengths, np.inf)
         found = np.argsort(lengths, axis=1, kind="stable")[:, :count]
@@ -40,13 +50,13 @@ def nearest(metric: Metric, cities: NDArray[Any], count: int) -> NDArray[np.uint
 
 def embedded(kind: int, table: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return points that are near each other in flat space when their cities are."""
-    if kind == metrics.GEO:
+    if kind == GEO:
         latitude, longitude = table.T
         ring = np.cos(latitude)
         axes = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
-        return metrics.EARTH_RADIUS * np.column_stack(axes)
-    if kind in (metrics.XRAY1, metrics.XRAY2):
-        speeds = metrics.XRAY2_SPEEDS if kind == metrics.XRAY2 else (1.0, 1.0, 1.0)
+        return EARTH_RADIUS * np.column_stack(axes)
+    if kind in (XRAY1, XRAY2):
+        speeds = XRAY2_SPEEDS if kind == XRAY2 else (1.0, 1.0, 1.0)
         angle = np.radians(table[:, 0])
         circle = np.degrees(np.column_stack([np.cos(angle), np.sin(angle)])) / speeds[0]
         return 100 * np.hstack([circle, table[:, 1:] / speeds[1:]])

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from solvers import anneal, load_problem
-from solvers.annealing.walk import Walk
 from solvers.kernel.loop import ACCEPTED, GAIN
 from solvers.kernel.state import writable_arrays
+from solvers.kernel.walk import Walk
 from solvers.problems.loading import BUILT_IN
 
 TSP_SIMPLE_MOVES = ("mix_two_opt", "mix_or_opt", "mix_three_opt", "mix_swap")

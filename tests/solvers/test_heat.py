@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from solvers import anneal
-from solvers.annealing.walk import Walk
+from solvers.kernel.walk import Walk
 from tests.solvers.toys import JUMP, TOY, jump, landscape, rugged, toy
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solvers import InputError, anneal, load_problem, solve
-from solvers.annealing.walk import Walk
 from solvers.kernel.rng import new_rng
 from solvers.kernel.state import freeze
+from solvers.kernel.walk import Walk
 from solvers.parameters.settings import Budget
 from solvers.partition.coarsening import coarsen
 from solvers.partition.graph import MAX_WEIGHT, from_arcs, from_pairs

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from solvers import InfeasibleError, InputError, anneal, load_problem
-from solvers.annealing.walk import Walk
 from solvers.kernel.loop import ACCEPTED, WORSENED
+from solvers.kernel.walk import Walk
 from solvers.santa.instance import build_instance
 from tests.boltzmann import boltzmann_distance
 

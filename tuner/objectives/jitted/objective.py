@@ -20,9 +20,10 @@ from solvers.checks.measures import pick_temperatures
 from solvers.common.errors import InputError, file_error
 from solvers.compile.cache import cache_warnings
 from solvers.parameters.settings import Budget
+from solvers.problems.definition import GENERATED
 from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
-from solvers.problems.problem import GENERATED, Problem
+from solvers.problems.problem import Problem
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import OK, Outcome, Params, Task

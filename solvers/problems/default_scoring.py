@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from solvers.annealing.first_temperature import accepting_all
-from solvers.annealing.walk import Walk
 from solvers.common.errors import InfeasibleError, InputError, file_error
 from solvers.compile.jit import interpreting, python_of
 from solvers.kernel.state import lasting_arrays
-from solvers.problems.problem import Problem
+from solvers.kernel.walk import Walk
+from solvers.problems.definition import Definition
 
 _SAMPLES, _TRIES_BETWEEN = 30, 101
 
 
-def start_in_state(problem: Problem, instance: Any, solution: Any) -> Any:
+def start_in_state(problem: Definition, instance: Any, solution: Any) -> Any:
     cause = "define `start_from(instance, solution)` to start from a solution"
     refusal = file_error(problem.name, None, cause)
     if len(lasting_arrays(problem.start(instance, 0))) > 1:  # The others would be stale.
@@ -23,7 +22,7 @@ def start_in_state(problem: Problem, instance: Any, solution: Any) -> Any:
     return _state_holding(problem, instance, solution, refusal)
 
 
-def _state_holding(problem: Problem, instance: Any, solution: Any, refusal: InputError) -> Any:
+def _state_holding(problem: Definition, instance: Any, solution: Any, refusal: InputError) -> Any:
     """A short random walk shows if the solution alone decides the cost, and what one looks like."""
     state, other = (problem.start(instance, seed) for seed in (0, 1))
     if problem.defines("solution") or problem.options_of("start", {}) or not lasting_arrays(state):
@@ -31,7 +30,7 @@ def _state_holding(problem: Problem, instance: Any, solution: Any, refusal: Inpu
     slot, walked = (next(iter(lasting_arrays(s).values())) for s in (state, other))
     walk, (_, cost, feasible) = Walk(problem, other, seed=0), problem.compiled_for(state)
     pattern = walk.pattern(np.ones(len(problem.moves)))
-    tries, samples = accepting_all(walk, pattern, problem.scale(instance), 0), [slot.flatten()]
+    tries, samples = walk.accepting_all(pattern, problem.scale(instance), 0), [slot.flatten()]
     for first in range(0, _SAMPLES * _TRIES_BETWEEN, _TRIES_BETWEEN):
         walk.wander(tries._replace(first=first, stop=first + _TRIES_BETWEEN))
         slot[...] = walked
@@ -43,7 +42,7 @@ def _state_holding(problem: Problem, instance: Any, solution: Any, refusal: Inpu
     return state
 
 
-def score_in_state(problem: Problem, instance: Any, solution: Any) -> float:
+def score_in_state(problem: Definition, instance: Any, solution: Any) -> float:
     refusal = file_error(problem.name, None, "define `evaluate(instance, solution)` to score files")
     state = _state_holding(problem, instance, solution, refusal)
     # In the interpreter every index is checked.

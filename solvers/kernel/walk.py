@@ -6,7 +6,8 @@ before the best stretch is kept, and `rewind_to_best` replays from there to the 
 
 import math
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,17 @@ from solvers.kernel.loop import TALLY_COLUMNS
 from solvers.kernel.mix import pattern_for
 from solvers.kernel.rng import new_rng, seed_numba_generators
 from solvers.kernel.state import Snapshot, writable_arrays
-from solvers.problems.problem import Problem
+
+Compiled = tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]
+
+
+class Compilable(Protocol):
+    """What a walk needs of a problem."""
+
+    moves: dict[str, Any]
+
+    def compiled_for(self, state: Any) -> Compiled:
+        """Return the loop, the cost and the feasibility test for this type of state."""
 
 
 class Stretch(NamedTuple):
@@ -31,7 +42,9 @@ class Stretch(NamedTuple):
 
 
 class Walk:
-    def __init__(self, problem: Problem, state: Any, seed: int, rule: str = "metropolis") -> None:
+    def __init__(
+        self, problem: Compilable, state: Any, seed: int, rule: str = "metropolis"
+    ) -> None:
         self.state = state
         self.rng = new_rng(seed)
         self.thresholds = threshold_table(rule)
@@ -64,6 +77,11 @@ class Walk:
         """Return a stretch in which temperature and progress stand still."""
         cooling = (float(temperature), 0.0, 0.0)
         return Stretch(pattern, self.thresholds, cooling, (progress, 0.0, 1024), 0, tries)
+
+    def accepting_all(self, pattern: NDArray[np.uint8], temperature: float, tries: int) -> Stretch:
+        """Return tries with a huge threshold, but a temperature that still suits step sizes."""
+        thresholds = np.full_like(self.thresholds, 1e15 / min(temperature, 1e3))
+        return self.steady(pattern, temperature, tries, 0.0)._replace(thresholds=thresholds)
 
     def advance(self, stretch: Stretch, tally: NDArray[np.float64]) -> None:
         """Make the tries of `stretch`, add them to `tally`, and keep track of the best state."""
