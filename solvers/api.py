@@ -33,13 +33,46 @@ def solve(
     output: str | Path | None = None,
     on_progress: OnProgress | None = None,
 ) -> Result:
-    """Anneal one instance file, for `time` CPU seconds (10 by default) or `iterations` moves.
+    """Anneal one instance file.
 
-    `params` is a mapping or the path of a `best.json`, whose formulas are applied to the instance.
-    `set` overrides it, with parameters or problem options. `start` is a feasible solution file to
-    begin at, and `output` receives the solution, both in the field's own format. `jobs` runs that
-    many seeds at once, from `seed` up, and returns the best. Ctrl-C ends the run early, with the
-    best solution so far.
+    Ctrl-C ends the run early, with the best solution so far.
+
+    Parameters
+    ----------
+    problem : str or Path
+        "tsp", "partition", "santa", or a .py file.
+    instance : str or Path
+        An instance file, or a name such as "generated:7".
+    time : float, optional
+        CPU seconds, including reading the instance. The default is 10.
+    iterations : int, optional
+        The number of tries, in place of `time`. The same seed then gives the same result.
+    seed : int
+        The seed of the run, or of the first run if `jobs` is above 1.
+    params : mapping, str or Path, optional
+        Parameters, or the path of a best.json, whose formulas are applied to the instance.
+    set : mapping, optional
+        Parameters and options of the problem. They override `params`.
+    start : str or Path, optional
+        A feasible solution file to start from.
+    jobs : int
+        The number of seeds to run at the same time.
+    output : str or Path, optional
+        A file for the solution, in the problem's format.
+    on_progress : callable, optional
+        Called often with the progress, from 0 to 1, and the best cost so far.
+
+    Returns
+    -------
+    Result
+        The run with the lowest cost.
+
+    Raises
+    ------
+    InputError
+        If a file, a parameter or the problem cannot be used.
+    InfeasibleError
+        If no feasible solution was found.
     """
     budget = Budget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
     checked_count("seed", seed, low=0)
@@ -90,7 +123,29 @@ def score(
     *,
     set: Mapping[str, Any] | None = None,
 ) -> float:
-    """Return the cost of a solution file. Raises `InfeasibleError` if it breaks a constraint."""
+    """Compute the cost of a solution file.
+
+    Parameters
+    ----------
+    problem : str or Path
+        "tsp", "partition", "santa", or a .py file.
+    instance : str or Path
+        An instance file, or a name such as "generated:7".
+    solution : str or Path
+        A solution file, in the problem's format.
+    set : mapping, optional
+        Options of the problem, such as ``{"k": 16}``.
+
+    Returns
+    -------
+    float
+        The cost.
+
+    Raises
+    ------
+    InfeasibleError
+        If the solution breaks a constraint.
+    """
     definition = load_problem(problem)
     definition.settings(set or {})
     data = definition.read(instance, set)
@@ -128,7 +183,7 @@ def _is_stream(output: Path) -> bool:
 
 
 def _write_output(output: Path, text: str) -> None:
-    """A pipe, a device or a link is written through: replacing it would destroy it."""
+    """Write into a pipe, a device or a link's target: replacing it would destroy it."""
     if _is_stream(output):
         output.write_text(text, encoding="utf-8", newline="")
     else:

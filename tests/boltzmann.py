@@ -16,10 +16,10 @@ def boltzmann_distance(
     """
     settings = problem.settings(params)
     walk = Walk(problem, state, seed=1, rule=settings.rule)
-    stretch = walk.steady(walk.pattern(np.array(settings.mix)), temperature, stride, progress=1.0)
+    chunk = walk.steady(walk.pattern(np.array(settings.mix)), temperature, stride, progress=1.0)
     visits = Counter()
     for sample in range(samples):
-        walk.wander(stretch._replace(first=sample * stride, stop=(sample + 1) * stride))
+        walk.run_untracked(chunk._replace(first=sample * stride, stop=(sample + 1) * stride))
         visits[identify(state)] += 1
     assert set(visits) <= set(costs), "the walk left the space"
     values = np.array(list(costs.values()), dtype=float)

@@ -15,8 +15,8 @@ from solvers.annealing.pacing import BINS, Pacer
 from solvers.annealing.stopwatch import stopwatch
 from solvers.annealing.trace import Trace
 from solvers.kernel.loop import ACCEPTED, TRIES
-from solvers.kernel.mix import fade_factors, worn_out
-from solvers.kernel.walk import Stretch, Walk
+from solvers.kernel.mix import fade_factors, needs_redraw
+from solvers.kernel.walk import Chunk, Walk
 from solvers.parameters.schedule import temperature
 from solvers.parameters.settings import Budget, Settings, checked_count
 from solvers.problems.problem import Problem
@@ -24,24 +24,51 @@ from solvers.problems.problem import Problem
 OnProgress = Callable[[float, float], None]
 _LEAST_SHARE = 0.04  # of a time budget, left for annealing however long setting up took
 _PROFILED_SHARE = 0.05  # of a bin's tries of each move, repeated alone under the clock
-# A burst must outlast the cost of starting it, in seconds or in tries, to show the move's own pace.
+# To show a move's own speed, a burst of tries must take much longer than the call that starts it.
 _SHORTEST_BURST, _ENOUGH_TRIES = 2e-5, 512
-# Wall time would charge a move for other processes, but Windows counts CPU time only in 16 ms.
+# Wall time includes other processes, but on Windows CPU time has steps of 16 ms.
 _burst_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 @dataclass(frozen=True)
 class Result:
-    cost: float  # of `solution`, recounted in full; infinite if no feasible state was seen
+    """The result of one annealing run.
+
+    Attributes
+    ----------
+    cost : float
+        The cost of `solution`, recounted in full. Infinite if no state was feasible.
+    solution : object
+        The best feasible solution, or None.
+    iterations : int
+        The number of tries.
+    seconds : float
+        CPU time of the annealing.
+    setup_seconds : float
+        CPU time before the annealing, without compiling.
+    seed : int
+        The seed of the run.
+    T0 : float
+        The starting temperature, as given or picked, in units of the problem's `scale`.
+    trace : Trace
+        The cost and each move's counts, in 32 steps of progress.
+    interrupted : bool
+        Whether Ctrl-C ended the run early.
+    drift : float
+        The recounted cost minus the cost that the deltas add up to. More than a rounding error
+        means that a move is wrong.
+    """
+
+    cost: float
     solution: Any
     iterations: int
-    seconds: float  # CPU time spent annealing
-    setup_seconds: float  # CPU time spent before that, compiling aside
+    seconds: float
+    setup_seconds: float
     seed: int
-    T0: float  # as given or picked, in units of the problem's `scale`
+    T0: float
     trace: Trace
-    interrupted: bool  # Ctrl-C ended the run early
-    drift: float  # the recounted cost less the sum of the deltas: 0 unless a move is wrong
+    interrupted: bool
+    drift: float
 
     def __str__(self) -> str:
         moves = f"{self.iterations:,} moves in {self.seconds:.3g} s"
@@ -61,12 +88,35 @@ def anneal(
     profile: bool = False,
     on_progress: OnProgress | None = None,
 ) -> Result:
-    """Anneal an instance from `problem.read` or `problem.generate`.
+    """Anneal one instance, at ``T = T0 * scale * (1 - progress)^paramA * 2^(-progress * paramB)``.
 
-    `params` overrides the problem's defaults and options. `start` is a solution to begin at.
-    `seconds` covers building the start state, picking T0, and what the caller has `spent`, but not
-    compiling. `profile` also times each move, outside the budget and without changing the result.
-    `on_progress(progress, best cost)` is called at least every few hundredths of a second.
+    Parameters
+    ----------
+    problem : Problem
+        From `load_problem`.
+    instance : object
+        From `problem.read` or `problem.generate`.
+    params : mapping, optional
+        Parameters and options. They override the problem's defaults.
+    iterations : int, optional
+        The number of tries. Give either this or `seconds`.
+    seconds : float, optional
+        CPU seconds. They include building the start state and picking T0, but not compiling.
+    seed : int
+        From 0 to 2**64 - 1.
+    start : object, optional
+        A solution to start from.
+    spent : float
+        The part of `seconds` that the caller has already used.
+    profile : bool
+        Also measure each move's time. That uses none of `seconds`, and does not change the result.
+    on_progress : callable, optional
+        Called every few hundredths of a second with the progress and the best cost so far.
+
+    Returns
+    -------
+    Result
+        The best feasible solution that the run visited.
     """
     whole = Budget(iterations, seconds)
     budget = _what_is_left(whole, spent)
@@ -96,12 +146,12 @@ def anneal(
     started = time.thread_time()
     try:
         for number, tally in enumerate(tallies):
-            if (varying_mix and number) or worn_out(pattern, pacer.tries - drawn_at):
+            if (varying_mix and number) or needs_redraw(pattern, pacer.tries - drawn_at):
                 pattern, drawn_at = walk.pattern(_weights(settings, tallies, number)), pacer.tries
             while plan := pacer.plan(number):
-                stretch = Stretch(pattern, walk.thresholds, cooling, *plan)
-                walk.advance(stretch, tally)
-                pacer.record(stretch.stop, time.thread_time() - started, walk.copy_seconds)
+                chunk = Chunk(pattern, walk.thresholds, cooling, *plan)
+                walk.advance(chunk, tally)
+                pacer.record(chunk.stop, time.thread_time() - started, walk.copy_seconds)
                 if on_progress:
                     paused = time.thread_time()
                     on_progress(min(pacer.progress, 1.0), walk.best)
@@ -151,12 +201,12 @@ def _time_moves(
 ) -> list[float]:
     """Estimate the seconds that each move took in a bin, from a short burst of it alone."""
     before = walk.snapshot()
-    heat = temperature(progress, *cooling)
+    current_temperature = temperature(progress, *cooling)
 
     def burst(move: int, tries: int) -> float:
-        stretch = walk.steady(np.full(1, move, np.uint8), heat, tries, progress)
+        chunk = walk.steady(np.full(1, move, np.uint8), current_temperature, tries, progress)
         started = _burst_clock()
-        walk.wander(stretch)
+        walk.run_untracked(chunk)
         seconds = _burst_clock() - started
         before.restore()
         return seconds

@@ -12,12 +12,12 @@ from solvers.kernel.walk import Walk
 from solvers.problems.problem import Problem
 
 _UPHILL_SHARE = 0.1
-_HEADROOM = 3.5  # The usual schedule has cooled by this much a third of the way through a run.
+_START_FACTOR = 3.5  # The usual schedule has cooled by this much a third of the way through a run.
 _ENOUGH_UPHILL = 200
 _MAX_TRIES = 1 << 20
 _QUENCH_TRIES = 1 << 16
-_PATIENCE = 0.1  # seconds of quenching, for a run neither far shorter nor far longer
-_BOILING = 1e30
+_QUENCH_SECONDS = 0.1  # limited to between a 20th and an 8th of a timed run
+_HOTTEST = 1e30
 
 
 def starting_temperature(
@@ -30,9 +30,9 @@ def starting_temperature(
     Given the `seconds` of the run to come, moves too slow for that are sampled less.
     """
     walk = Walk(problem, state, seed=0)
-    untouched = walk.snapshot()
+    initial = walk.snapshot()
     pattern = walk.pattern(np.array(mix))
-    allowed = math.inf if seconds is None else min(max(seconds / 20, _PATIENCE), seconds / 8)
+    allowed = math.inf if seconds is None else min(max(seconds / 20, _QUENCH_SECONDS), seconds / 8)
     quench = _quench(walk, pattern, allowed)
     quenched = int(quench[:, TRIES].sum())
     most_tries = _MAX_TRIES if quenched == _QUENCH_TRIES else max(quenched // 8, 1)
@@ -40,23 +40,25 @@ def starting_temperature(
 
     def uphill(temperature: float, tries: int) -> float:
         minimum.restore()
-        return float(walk.wander(walk.steady(pattern, temperature, tries))[:, WORSENED].sum())
+        return float(
+            walk.run_untracked(walk.steady(pattern, temperature, tries))[:, WORSENED].sum()
+        )
 
     tries = min(1024, most_tries)
-    while (possible := uphill(_BOILING, tries)) < _ENOUGH_UPHILL and tries * 4 <= most_tries:
+    while (possible := uphill(_HOTTEST, tries)) < _ENOUGH_UPHILL and tries * 4 <= most_tries:
         tries *= 4
     if possible:
-        cold, hot = -math.log(_BOILING), math.log(_BOILING)
+        cold, hot = -math.log(_HOTTEST), math.log(_HOTTEST)
         while hot - cold > 0.1:
             middle = (cold + hot) / 2
             if uphill(math.exp(middle), tries) < _UPHILL_SHARE * possible:
                 cold = middle
             else:
                 hot = middle
-        found = _HEADROOM * math.exp(hot)
-    else:  # Nothing leads uphill, so any temperature will do.
+        found = _START_FACTOR * math.exp(hot)
+    else:  # Nothing leads uphill, so the temperature does not matter.
         found = abs(quench[:, GAIN].sum()) / max(quench[:, IMPROVED].sum(), 1.0) or 1.0
-    untouched.restore()
+    initial.restore()
     return float(f"{found:.3g}")
 
 
@@ -65,6 +67,6 @@ def _quench(walk: Walk, pattern: NDArray[np.uint8], seconds: float) -> NDArray[n
     tally, done, deadline = walk.new_tally(), 0, time.thread_time() + seconds
     while done < _QUENCH_TRIES and time.thread_time() < deadline:
         stop = min(done + done // 2 + 1, _QUENCH_TRIES)
-        tally += walk.wander(walk.steady(pattern, 0.0, stop)._replace(first=done))
+        tally += walk.run_untracked(walk.steady(pattern, 0.0, stop)._replace(first=done))
         done = stop
     return tally

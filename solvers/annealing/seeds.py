@@ -1,4 +1,4 @@
-"""Several seeds at once. The loop releases the GIL, so threads serve, and share the instance."""
+"""Several seeds at once. The loop releases the GIL, so they are threads with one instance."""
 
 import math
 import threading
@@ -16,7 +16,7 @@ def best_of_seeds(
     seeds: Sequence[int],
     on_progress: OnProgress | None,
 ) -> Result:
-    """Return the cheapest result of `run(seed, on_progress)`; of equal ones, the first seed's."""
+    """Return the best result of `run(seed, on_progress)`; of equal ones, the first seed's."""
     if len(seeds) == 1:
         return run(seeds[0], on_progress)
     latest = dict.fromkeys(seeds, (0.0, math.inf))
@@ -25,7 +25,7 @@ def best_of_seeds(
     def watched(seed: int) -> Result:
         def note(progress: float, best: float) -> None:
             latest[seed] = (progress, best)
-            if stop.is_set():  # Only the main thread hears Ctrl-C.
+            if stop.is_set():  # Only the main thread receives Ctrl-C.
                 raise KeyboardInterrupt
 
         return run(seed, note)

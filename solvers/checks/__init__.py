@@ -5,36 +5,58 @@ from dataclasses import replace
 
 from solvers.checks.audit import audit
 from solvers.checks.isolation import isolated
-from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch
 from solvers.checks.measures import measure
+from solvers.checks.request import FAULT, LINE, WARNING, CheckRequest, Monitor, Note
 from solvers.compile.cache import cache_folder
 from solvers.compile.fingerprint import fingerprint
 from solvers.problems.problem import Problem
 
-__all__ = ["FAULT", "LINE", "WARNING", "Job", "Note", "full_check", "short_check"]
+__all__ = ["FAULT", "LINE", "WARNING", "CheckRequest", "Note", "full_check", "short_check"]
 
 
-def full_check(problem: Problem, job: Job) -> list[Note]:
-    """Audit a bounds-checked build, then measure the moves that passed on the ordinary one."""
-    notes = isolated(audit, problem, job, strict=True)
-    blamed = [note.moves for note in notes if note.kind == FAULT]
-    sound = tuple(move for move in job.moves if not any(move in moves for moves in blamed))
-    if sound and all(blamed):  # A fault that names no move is the whole problem's.
-        notes += isolated(measure, problem, replace(job, moves=sound), strict=False)
+def full_check(problem: Problem, request: CheckRequest) -> list[Note]:
+    """Look for faults with index checks on, then measure the moves that passed without them.
+
+    Parameters
+    ----------
+    problem : Problem
+    request : CheckRequest
+
+    Returns
+    -------
+    list of Note
+    """
+    notes = isolated(audit, problem, request, strict=True)
+    faulty = [note.moves for note in notes if note.kind == FAULT]
+    valid = tuple(move for move in request.moves if not any(move in moves for moves in faulty))
+    if valid and all(faulty):  # A fault that names no move is the whole problem's.
+        notes += isolated(measure, problem, replace(request, moves=valid), strict=False)
     return notes
 
 
-def short_check(problem: Problem, job: Job, instances_digest: str = "") -> list[Note]:
-    """A brief audit of the first instance. A clean pass of the same code and job is remembered."""
-    job = replace(job, instances=job.instances[:1], thorough=False)
-    if problem.project is None:  # A built-in needs no second build to stand guard.
-        return list(audit(problem, job, Watch()))
-    options = {name: job.params.get(name) for name in problem.options}
-    key = fingerprint(problem.fingerprint(), instances_digest, job.moves, job.seed, options)
+def short_check(problem: Problem, request: CheckRequest, instances_digest: str = "") -> list[Note]:
+    """Look briefly for faults on the first instance, unless the same check has passed before.
+
+    Parameters
+    ----------
+    problem : Problem
+    request : CheckRequest
+    instances_digest : str
+        It identifies the content of the instance.
+
+    Returns
+    -------
+    list of Note
+    """
+    request = replace(request, instances=request.instances[:1], thorough=False)
+    if problem.project is None:  # A built-in problem needs no build with index checks.
+        return list(audit(problem, request, Monitor()))
+    options = {name: request.params.get(name) for name in problem.options}
+    key = fingerprint(problem.fingerprint(), instances_digest, request.moves, request.seed, options)
     passed = cache_folder() / f"{key}.passed"
     if passed.exists():
         return []
-    notes = isolated(audit, problem, job, strict=True)
+    notes = isolated(audit, problem, request, strict=True)
     if all(note.kind == LINE for note in notes):
         with suppress(OSError):
             passed.touch()

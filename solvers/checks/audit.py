@@ -1,4 +1,4 @@
-"""The search for faults: each move alone, then all together, from boiling to frozen."""
+"""The search for faults: each move alone, then all together, from very hot to cold."""
 
 import math
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.checks.bookkeeping import Bookkeeper, MoveFault, equal_shares
-from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
+from solvers.checks.delta_checker import DeltaChecker, MoveFault, equal_shares
+from solvers.checks.request import FAULT, LINE, WARNING, CheckRequest, Monitor, Note, note_on
 from solvers.common.errors import InfeasibleError
 from solvers.kernel.loop import ACCEPTED, IMPROVED, TRIES, WORSENED
 from solvers.kernel.state import lasting_arrays
-from solvers.kernel.walk import Stretch, Walk
+from solvers.kernel.walk import Chunk, Walk
 from solvers.problems.problem import Problem
 
 # Each stage: (temperature in units of the usual one, progress)
@@ -22,26 +22,26 @@ _THOROUGH, _BRIEF = (300, 200_000, 0.12), (40, 4000, 0.02)
 
 
 class _Audit:
-    def __init__(self, problem: Problem, job: Job, watch: Watch) -> None:
-        self.problem, self.job, self.watch = problem, job, watch
+    def __init__(self, problem: Problem, request: CheckRequest, monitor: Monitor) -> None:
+        self.problem, self.request, self.monitor = problem, request, monitor
         self.tally: Any = 0
         self.touched: dict[str, str] = {}
-        self.sound = list(job.moves)
+        self.valid = list(request.moves)
 
     def open(self, name: str) -> Iterator[Note]:
         """Read an instance, and look at its start."""
-        problem, job = self.problem, self.job
-        self.watch.preparing(name)
-        self.name, self.instance = name, problem.read(name, job.params)
-        self.state = problem.start(self.instance, job.seed, job.params)
+        problem, request = self.problem, self.request
+        self.monitor.preparing(name)
+        self.name, self.instance = name, problem.read(name, request.params)
+        self.state = problem.start(self.instance, request.seed, request.params)
         problem.compiled_for(self.state)
-        where = f"({job.where(name)})"
+        where = f"({request.where(name)})"
         try:
-            walk = Walk(problem, self.state, job.seed)
+            walk = Walk(problem, self.state, request.seed)
         except IndexError:
             yield Note(FAULT, f"an index is out of bounds in `cost` or `feasible` {where}")
             return
-        self.fresh = walk.snapshot()
+        self.initial = walk.snapshot()
         if not lasting_arrays(self.state):
             yield Note(FAULT, "the state has no array to change; .copy() those of the instance")
         elif not math.isfinite(walk.cost):
@@ -54,90 +54,92 @@ class _Audit:
             except InfeasibleError as error:
                 cause = "the start state is infeasible, and `feasible` does not say so"
                 yield Note(FAULT, f"{cause}: {error} {where}")
-        again = lasting_arrays(problem.start(self.instance, job.seed, job.params))
+        again = lasting_arrays(problem.start(self.instance, request.seed, request.params))
         for field, array in lasting_arrays(self.state).items():
             if np.may_share_memory(array, again[field]):
                 yield Note(FAULT, f"every start shares one `{field}`; give each run a .copy()")
 
     def try_moves(self, moves: tuple[str, ...]) -> MoveFault | None:
-        problem, job = self.problem, self.job
-        self.watch.trying(moves, self.name)
-        self.fresh.restore()
-        books = Bookkeeper(problem, self.state, job.seed, self.watch)
-        walk, (singles, tries, seconds) = books.walk, _THOROUGH if job.thorough else _BRIEF
+        problem, request = self.problem, self.request
+        self.monitor.trying(moves, self.name)
+        self.initial.restore()
+        checker = DeltaChecker(problem, self.state, request.seed, self.monitor)
+        walk, (singles, tries, seconds) = checker.walk, _THOROUGH if request.thorough else _BRIEF
         pattern = walk.pattern(equal_shares(problem, moves))
         stated = problem.defaults.get("T0")
-        heat = (stated or 1.0) * problem.scale(self.instance, self.job.params)
+        temperature = (stated or 1.0) * problem.scale(self.instance, self.request.params)
 
-        def stage(number: int, stretch: Stretch) -> None:
-            # Begun afresh, a stage does not depend on how far the clock let the last one get.
-            self.fresh.restore()
-            books.begin(job.seed * 8 + number)
-            books.run(stretch, singles, seconds)
+        def stage(number: int, chunk: Chunk) -> None:
+            # Each stage starts again, so it does not depend on how many tries the last one made.
+            self.initial.restore()
+            checker.begin(request.seed * 8 + number)
+            checker.run(chunk, singles, seconds)
 
         try:
-            stage(0, walk.accepting_all(pattern, heat, tries))
-            if not stated and (sizes := [abs(d) for d in books.deltas[:20] if d]):
-                heat = float(np.median(sizes)) / 3
+            stage(0, walk.accepting_all(pattern, temperature, tries))
+            if not stated and (sizes := [abs(d) for d in checker.deltas[:20] if d]):
+                temperature = float(np.median(sizes)) / 3
             for number, (factor, progress) in enumerate(_COOLING, start=1):
-                stage(number, walk.steady(pattern, factor * heat, tries, progress))
+                stage(number, walk.steady(pattern, factor * temperature, tries, progress))
             # No threshold is this low, so a move that weighs its delta with penalties passes too.
-            frozen = walk.steady(pattern, _FROZEN * heat, singles)
-            books.ceiling = 1000 * _FROZEN * heat
+            frozen = walk.steady(pattern, _FROZEN * temperature, singles)
+            checker.largest_delta = 1000 * _FROZEN * temperature
             stage(len(_COOLING) + 1, frozen._replace(thresholds=walk.thresholds - 1e30))
         except MoveFault as fault:
             return fault
         finally:
-            self.tally = self.tally + books.tally
-            self.touched |= books.touched
+            self.tally = self.tally + checker.tally
+            self.touched |= checker.touched
         return None
 
     def faults(self) -> Iterator[Note]:
-        for move in self.sound[:]:
+        for move in self.valid[:]:
             if fault := self.try_moves((move,)):
-                yield self._blame(move, str(fault))
-        while len(self.sound) > 1 and (fault := self.try_moves(tuple(self.sound))):
-            others = (move for move in self.sound if move != fault.move)
-            if culprit := next((m for m in others if self.try_moves((m, fault.move))), None):
-                cause = f"one leaves the state unfit for the other. In {fault.move}, {fault}"
-                yield self._blame(culprit, cause, fault.move)
+                yield self._fault_of(move, str(fault))
+        while len(self.valid) > 1 and (fault := self.try_moves(tuple(self.valid))):
+            others = (move for move in self.valid if move != fault.move)
+            if other := next((m for m in others if self.try_moves((m, fault.move))), None):
+                cause = f"one leaves a state that the other cannot use. In {fault.move}, {fault}"
+                yield self._fault_of(other, cause, fault.move)
             else:
-                yield self._blame(fault.move, f"after other moves, {fault}")
+                yield self._fault_of(fault.move, f"after other moves, {fault}")
 
-    def _blame(self, move: str, cause: str, *victims: str) -> Note:
+    def _fault_of(self, move: str, cause: str, *affected: str) -> Note:
         if field := self.touched.pop(move, None):
             cause = f"a rejected try changed the state's `{field}`, and later {cause}"
-        self.sound.remove(move)
-        return about((move, *victims), FAULT, f"{cause} ({self.job.where(self.name)})")
+        self.valid.remove(move)
+        return note_on((move, *affected), FAULT, f"{cause} ({self.request.where(self.name)})")
 
-    def doubts(self) -> Iterator[Note]:
+    def warnings(self) -> Iterator[Note]:
         for move, row in zip(self.problem.moves, self.tally, strict=True):
-            if move not in self.sound:
+            if move not in self.valid:
                 continue
             if field := self.touched.get(move):
-                text = f"a rejected try changed the state's `{field}`, to no harm that was seen"
-                yield about((move,), WARNING, f"{text}; if it is meant, name it scratch_{field}")
+                text = f"a rejected try changed the state's `{field}`, but no error followed"
+                yield note_on(
+                    (move,), WARNING, f"{text}; if that is intended, name it scratch_{field}"
+                )
             if not row[ACCEPTED]:
                 text = (
                     f"never accepted in {row[TRIES]:,.0f} tries, at any temperature "
-                    f"({self.job.where(self.name)}). It only wastes time: either it has a bug, "
-                    "or the instance leaves it no room"
+                    f"({self.request.where(self.name)}). It only wastes time: either it has a bug, "
+                    "or the instance never allows it"
                 )
-                yield about((move,), WARNING, text)
+                yield note_on((move,), WARNING, text)
             elif row[IMPROVED] > 10 and not row[WORSENED]:
-                text = "it never went uphill, however hot; does it ignore the threshold?"
-                yield about((move,), WARNING, text)
+                text = "it never went uphill, at any temperature; does it ignore the threshold?"
+                yield note_on((move,), WARNING, text)
 
 
-def audit(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
+def audit(problem: Problem, request: CheckRequest, monitor: Monitor) -> Iterator[Note]:
     """Yield what is wrong with the start state and the moves."""
-    work = _Audit(problem, job, watch)
-    for name in job.instances:
+    work = _Audit(problem, request, monitor)
+    for name in request.instances:
         notes = list(work.open(name))
         yield from notes
         if any(note.kind == FAULT for note in notes):
             return
         yield from work.faults()
     tries = work.tally[:, TRIES].sum()
-    yield Note(LINE, f"Checked {tries:,.0f} tries on {', '.join(job.instances)}.")
-    yield from work.doubts()
+    yield Note(LINE, f"Checked {tries:,.0f} tries on {', '.join(request.instances)}.")
+    yield from work.warnings()

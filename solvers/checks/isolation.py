@@ -17,7 +17,7 @@ from tempfile import gettempdir
 from typing import Any, BinaryIO, NamedTuple
 
 import solvers.kernel.step as step
-from solvers.checks.job import FAULT, Job, Note, Watch, about
+from solvers.checks.request import FAULT, CheckRequest, Monitor, Note, note_on
 from solvers.common.cleanup import new_folder, new_mark
 from solvers.common.errors import InputError
 from solvers.common.files import check_room, needing_room
@@ -25,7 +25,7 @@ from solvers.compile.jit import jit
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
 
-Check = Callable[[Problem, Job, Watch], Iterator[Note]]
+Check = Callable[[Problem, CheckRequest, Monitor], Iterator[Note]]
 _PREPARING_SECONDS = 600.0
 _CHILD = "import sys; sys.path[:] = sys.argv[2:]; from {0} import serve; serve(sys.argv[1])"
 _accepts = step.accepts
@@ -36,15 +36,16 @@ class _Stage(NamedTuple):
     instance: str
 
 
-def isolated(check: Check, problem: Problem, job: Job, *, strict: bool) -> list[Note]:
-    """Return the notes of `check`. A move that ends the process is a fault, and is left out anew.
+def isolated(check: Check, problem: Problem, request: CheckRequest, *, strict: bool) -> list[Note]:
+    """Return the notes of `check`.
 
+    A move that ends the process is a fault, and the check is repeated without it.
     A `strict` build checks every index, and every delta that is given to `accepts`.
     """
     with needing_room(gettempdir()), ExitStack() as stack:
         folder = new_folder()
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        (folder / "job").write_bytes(pickle.dumps((check, problem.origin, job, strict)))
+        (folder / "request").write_bytes(pickle.dumps((check, problem.origin, request, strict)))
         (folder / "events").touch()
         status = subprocess.call(
             [sys.executable, "-c", _CHILD.format(__name__), folder, *sys.path],
@@ -54,7 +55,7 @@ def isolated(check: Check, problem: Problem, job: Job, *, strict: bool) -> list[
             stderr=subprocess.DEVNULL,
         )
         if status:
-            check_room(folder.parent)  # Or the problem would be blamed for a full disk.
+            check_room(folder.parent)  # A full disk is not the problem's fault.
         events = list(_read_events(folder / "events"))
         hung = (folder / "alarm").exists() and (folder / "alarm").stat().st_size > 0
     if events and isinstance(events[-1], InputError):
@@ -63,17 +64,17 @@ def isolated(check: Check, problem: Problem, job: Job, *, strict: bool) -> list[
     if status == 0 and events[-1:] == [None]:
         return notes
     stages = [event for event in events if isinstance(event, _Stage)]
-    moves, instance = stages[-1] if stages else ((), job.instances[0])
+    moves, instance = stages[-1] if stages else ((), request.instances[0])
     if hung:
-        cause = f"hangs: no answer in {job.patience if moves else _PREPARING_SECONDS:g} s"
+        cause = f"hangs: no answer in {request.timeout if moves else _PREPARING_SECONDS:g} s"
     else:
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         cause = f"crashed the process: {how}"
     subject = "" if moves else "reading the instance, `start` or `cost` "
-    fault = about(moves, FAULT, f"{subject}{cause} ({job.where(instance)})")
-    rest = tuple(move for move in job.moves if move not in moves)
+    fault = note_on(moves, FAULT, f"{subject}{cause} ({request.where(instance)})")
+    rest = tuple(move for move in request.moves if move not in moves)
     if moves and rest:
-        notes = isolated(check, problem, replace(job, moves=rest), strict=strict)
+        notes = isolated(check, problem, replace(request, moves=rest), strict=strict)
     return [*notes, fault]
 
 
@@ -83,11 +84,11 @@ def _read_events(path: Path) -> Iterator[Any]:
             yield pickle.load(file)
 
 
-class _Alarm(Watch):
-    """Records each stage, and ends the process when one overruns. The alarm needs no GIL."""
+class _Watchdog(Monitor):
+    """Records each stage, and ends the process when one takes too long. The alarm needs no GIL."""
 
-    def __init__(self, events: BinaryIO, alarm: BinaryIO, patience: float) -> None:
-        self._events, self._alarm, self._patience = events, alarm, patience
+    def __init__(self, events: BinaryIO, alarm: BinaryIO, timeout: float) -> None:
+        self._events, self._alarm, self._timeout = events, alarm, timeout
         self._arm(_PREPARING_SECONDS)
 
     def record(self, event: Any) -> None:
@@ -99,11 +100,11 @@ class _Alarm(Watch):
 
     def trying(self, moves: tuple[str, ...], instance: str) -> None:
         self.record(_Stage(moves, instance))
-        self._arm(self._patience)
+        self._arm(self._timeout)
 
     def alive(self, *progress: float) -> None:
-        if time.monotonic() - self._armed > self._patience / 20:
-            self._arm(self._patience)
+        if time.monotonic() - self._armed > self._timeout / 20:
+            self._arm(self._timeout)
 
     def _arm(self, seconds: float) -> None:
         faulthandler.dump_traceback_later(seconds, exit=True, file=self._alarm.fileno())
@@ -112,25 +113,25 @@ class _Alarm(Watch):
 
 @jit
 def _strictly_accepts(step: step.Step, delta: Any, log_ratio: float = 0.0) -> bool:
-    if math.isnan(delta) or math.isnan(log_ratio):  # It would be rejected without a word.
+    if math.isnan(delta) or math.isnan(log_ratio):  # It would be rejected silently.
         raise FloatingPointError("its delta or log ratio is NaN")
     return _accepts(step, delta, log_ratio)
 
 
 def serve(name: str) -> None:
-    """The other end of `isolated`."""
+    """Run the check in the child process that `isolated` starts."""
     folder = Path(name)
-    check, origin, job, strict = pickle.loads((folder / "job").read_bytes())
+    check, origin, request, strict = pickle.loads((folder / "request").read_bytes())
     if strict:
         step.accepts = _strictly_accepts
     with (folder / "events").open("wb", 0) as events, (folder / "alarm").open("wb") as alarm:
-        watch = _Alarm(events, alarm, job.patience)
+        monitor = _Watchdog(events, alarm, request.timeout)
         try:
             problem = load_problem(origin)
             with problem.running("checking"):
-                for note in check(problem, job, watch):
-                    watch.record(note)
-            watch.record(None)
+                for note in check(problem, request, monitor):
+                    monitor.record(note)
+            monitor.record(None)
         except InputError as error:
-            watch.record(error)
+            monitor.record(error)
         faulthandler.cancel_dump_traceback_later()

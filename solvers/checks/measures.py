@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from solvers.annealing.anneal import anneal
 from solvers.annealing.first_temperature import starting_temperature
 from solvers.checks.bias import Bias, BiasMeter
-from solvers.checks.bookkeeping import equal_shares
-from solvers.checks.job import FAULT, LINE, WARNING, Job, Note, Watch, about
+from solvers.checks.delta_checker import equal_shares
+from solvers.checks.request import FAULT, LINE, WARNING, CheckRequest, Monitor, Note, note_on
 from solvers.kernel.walk import Walk
 from solvers.parameters.settings import END_MIX, MIX
 from solvers.problems.problem import Problem
@@ -16,76 +16,80 @@ _RUN_SECONDS, _BIAS_SECONDS = 0.3, 1.5
 _SETTLING_STEPS = 30
 
 
-def measure(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
-    name = job.instances[0]
-    watch.preparing(name)
-    instance = problem.read(name, job.params)
-    walk = Walk(problem, problem.start(instance, job.seed, job.params), job.seed)
-    meters = {move: BiasMeter(problem, walk, move, watch) for move in job.moves}
-    shares = dict(zip(problem.moves, equal_shares(problem, job.moves), strict=True))
-    params = {**job.params, **{p + m: w for p in (MIX, END_MIX) for m, w in shares.items()}}
+def measure(problem: Problem, request: CheckRequest, monitor: Monitor) -> Iterator[Note]:
+    name = request.instances[0]
+    monitor.preparing(name)
+    instance = problem.read(name, request.params)
+    walk = Walk(problem, problem.start(instance, request.seed, request.params), request.seed)
+    meters = {move: BiasMeter(problem, walk, move, monitor) for move in request.moves}
+    shares = dict(zip(problem.moves, equal_shares(problem, request.moves), strict=True))
+    params = {**request.params, **{p + m: w for p in (MIX, END_MIX) for m, w in shares.items()}}
 
-    watch.trying(job.moves, name)
+    monitor.trying(request.moves, name)
     result = anneal(
         problem,
         instance,
         params,
         seconds=_RUN_SECONDS,
-        seed=job.seed,
+        seed=request.seed,
         profile=True,
-        on_progress=watch.alive,
+        on_progress=monitor.alive,
     )
     if not math.isfinite(result.cost):
         cause = f"the start is infeasible, and so was every state in {result.iterations:,} tries"
-        yield Note(FAULT, f"{cause} ({job.where(name)})")
-    T0 = (result.T0 or 1.0) * problem.scale(instance, job.params)
-    pattern = walk.pattern(equal_shares(problem, job.moves))
+        yield Note(FAULT, f"{cause} ({request.where(name)})")
+    T0 = (result.T0 or 1.0) * problem.scale(instance, request.params)
+    pattern = walk.pattern(equal_shares(problem, request.moves))
     for number in range(_SETTLING_STEPS):
-        walk.wander(walk.steady(pattern, T0 * 0.87**number, result.iterations // _SETTLING_STEPS))
-        watch.alive()
+        walk.run_untracked(
+            walk.steady(pattern, T0 * 0.87**number, result.iterations // _SETTLING_STEPS)
+        )
+        monitor.alive()
     settled = walk.snapshot()
 
     tries, accepted = (result.trace.column(c).sum(axis=0) for c in ("tries", "accepted"))
     assert result.trace.move_seconds is not None
     seconds = result.trace.move_seconds.sum(axis=0)
-    width = max(map(len, ["move", *job.moves]))
+    width = max(map(len, ["move", *request.moves]))
     yield Note(LINE, f"  {'move':{width}}  {'tries/s':>11}  accepted  bias")
     for move, meter in meters.items():
-        watch.trying((move,), name)
+        monitor.trying((move,), name)
         settled.restore()
         bias = meter.measure(T0, _BIAS_SECONDS)
         number = list(problem.moves).index(move)
         speed = float(f"{tries[number] / max(seconds[number], 1e-9):.3g}")
         rate = accepted[number] / max(tries[number], 1)
-        yield Note(LINE, f"  {move:{width}}  {speed:11,.0f}  {rate:8.2%}  {_in_short(bias)}")
+        yield Note(LINE, f"  {move:{width}}  {speed:11,.0f}  {rate:8.2%}  {_summary(bias)}")
         if bias.worst:
             text = (
                 f"its proposal is biased: one change was made {_factor(bias)} times too often for"
-                " its reverse. Unless another move makes up for it, or it pays, make the move"
-                f" symmetric or give accepts() its log_ratio ({job.where(name)})"
+                " its reverse. Unless another move balances it, or it helps, make the move"
+                f" symmetric or give accepts() its log_ratio ({request.where(name)})"
             )
-            yield about((move,), WARNING, text)
+            yield note_on((move,), WARNING, text)
 
 
 def _factor(bias: Bias) -> str:
     assert bias.worst
-    return f"{'over ' * bias.worst.one_way}{bias.worst.factor:.3g}"
+    if bias.worst.one_way:
+        return f"over {bias.worst.factor:.3g}"
+    return f"{bias.worst.factor:.3g}"
 
 
-def _in_short(bias: Bias) -> str:
+def _summary(bias: Bias) -> str:
     if bias.worst:
         return f"a factor of {_factor(bias)}"
     return f"none seen in {bias.pairs} changes" if bias.pairs else "not measured: too few repeats"
 
 
-def pick_temperatures(problem: Problem, job: Job, watch: Watch) -> Iterator[Note]:
+def pick_temperatures(problem: Problem, request: CheckRequest, monitor: Monitor) -> Iterator[Note]:
     """Yield, as the text of a line, the T0 that `solve` would pick on each instance."""
-    mix = problem.settings(job.params).mix
-    for name in job.instances:
-        watch.preparing(name)
-        instance = problem.read(name, job.params)
-        state = problem.start(instance, 0, job.params)
+    mix = problem.settings(request.params).mix
+    for name in request.instances:
+        monitor.preparing(name)
+        instance = problem.read(name, request.params)
+        state = problem.start(instance, 0, request.params)
         problem.compiled_for(state)
-        watch.trying(tuple(problem.moves), name)
-        heat = starting_temperature(problem, state, mix)
-        yield Note(LINE, repr(heat / problem.scale(instance, job.params)))
+        monitor.trying(tuple(problem.moves), name)
+        temperature = starting_temperature(problem, state, mix)
+        yield Note(LINE, repr(temperature / problem.scale(instance, request.params)))

@@ -1,7 +1,7 @@
 """Leaving no process and no temporary folder behind, even after `kill -9`.
 
-A process that makes either first starts a guard, which waits on a pipe. If the pipe closes without
-a word, the guard runs this file, and clears away whatever bears the dead process's mark.
+Before a process makes either, it starts a guard process, which waits on a pipe. If the pipe closes
+with no data, the guard runs this file, and removes all that has the dead process's mark.
 """
 
 import atexit
@@ -22,7 +22,7 @@ import psutil
 
 MARK = "ANNEAL_RUN"
 _FOLDER = "anneal-tuner-"
-# A shell waits in far less memory than Python, and by going to the background is nobody's child.
+# A waiting shell needs far less memory than Python. In the background, it is not our child.
 _WAIT = 'exec 3<&0; (read -r word <&3 || exec "$@") &'
 _ROUNDS, _PAUSE = 20, 0.05
 
@@ -51,12 +51,12 @@ def bearing(mark: str, processes: Iterable[psutil.Process]) -> list[psutil.Proce
 def end_tree(pid: int) -> None:
     """Kill a process and all its descendants."""
     with suppress(psutil.Error):
-        family = [psutil.Process(pid)]
+        tree = [psutil.Process(pid)]
         try:
-            family[0].suspend()  # Or it could start another while they are listed.
-            family += family[0].children(recursive=True)
+            tree[0].suspend()  # Or it could start another while they are listed.
+            tree += tree[0].children(recursive=True)
         finally:
-            for process in reversed(family):
+            for process in reversed(tree):
                 with suppress(psutil.Error):
                     process.kill()
 
@@ -66,9 +66,9 @@ def _guard(pid: int, temp: str) -> str:
     """Start the guard of the process `pid`, and return the start of its marks."""
     token = uuid.uuid4().hex[:12]
     command = [sys.executable, "-P", __file__, token, temp]
-    listening, speaking = os.pipe()
+    read_end, write_end = os.pipe()
     options: dict[str, Any] = {
-        "stdin": listening,
+        "stdin": read_end,
         "stdout": subprocess.DEVNULL,
         "stderr": subprocess.DEVNULL,
         "env": {name: value for name, value in os.environ.items() if name != MARK},
@@ -77,18 +77,18 @@ def _guard(pid: int, temp: str) -> str:
         subprocess.Popen(command, creationflags=subprocess.CREATE_NO_WINDOW, cwd=temp, **options)
     else:
         subprocess.run(["/bin/sh", "-c", _WAIT, "sh", *command], start_new_session=True, **options)
-    os.close(listening)
-    atexit.register(_dismiss, pid, speaking)
+    os.close(read_end)
+    atexit.register(_stop_guard, pid, write_end)
     return token
 
 
-def _dismiss(pid: int, pipe: int) -> None:
+def _stop_guard(pid: int, pipe: int) -> None:
     if os.getpid() == pid:  # A fork inherits this call.
         with suppress(OSError):
             os.write(pipe, b"done\n")
 
 
-def _clear_away(token: str, temp: Path) -> None:
+def _clean_up(token: str, temp: Path) -> None:
     for _ in range(_ROUNDS):
         processes = bearing(token, psutil.process_iter())
         folders = list(temp.glob(f"{_FOLDER}{token}-*"))
@@ -102,4 +102,4 @@ def _clear_away(token: str, temp: Path) -> None:
 
 
 if __name__ == "__main__" and not sys.stdin.buffer.read(1):
-    _clear_away(sys.argv[1], Path(sys.argv[2]))
+    _clean_up(sys.argv[1], Path(sys.argv[2]))

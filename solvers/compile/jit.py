@@ -28,11 +28,23 @@ def jit(*, inline: bool) -> Callable[[Function], Function]: ...
 
 
 def jit(function: Any = None, *, inline: bool = True) -> Any:
-    """Compile a function with numba, and cache it on its content.
+    """Compile a function with numba, and cache its machine code by content.
 
-    It is inlined into its callers, which makes a short move several times faster, and division by
-    zero follows numpy instead of raising. `inline=False` compiles sooner for a long function that
-    is called from many places. It releases the GIL, so a worker can be ended while a move hangs.
+    Division by zero follows numpy and does not raise. The function releases the GIL, so a worker
+    can be ended while a move hangs.
+
+    Parameters
+    ----------
+    function : callable
+        Leave it out to give options: ``@jit(inline=False)``.
+    inline : bool
+        Inline the function into its callers, which makes a short move several times faster.
+        False compiles sooner for a long function that is called from many places.
+
+    Returns
+    -------
+    callable
+        The jitted function, or a decorator if `function` is left out.
     """
     if function is None:
         return lambda function: jit(function, inline=inline)

@@ -1,4 +1,4 @@
-"""The few things that the loop needs from LLVM and that numba has no word for."""
+"""The few things that the loop needs from LLVM and that numba does not offer."""
 
 from typing import Any
 

@@ -46,6 +46,25 @@ def _switch(moves: Sequence[Callable[..., Any]], first: int = 0) -> Callable[...
 def build_loop(
     moves: Sequence[Callable[..., Any]], feasible: Callable[..., Any]
 ) -> Callable[..., Any]:
+    """Build the annealing loop for some moves.
+
+    Parameters
+    ----------
+    moves : sequence of jitted functions
+        Each is ``move(state, rng, step) -> delta``.
+    feasible : jitted function
+        ``feasible(state) -> bool``. Only a feasible state can be the best.
+
+    Returns
+    -------
+    jitted function
+        `advance`. It changes its first three arguments in place. Its arrays are:
+
+        - saved_rng: uint64, shape (1,)
+        - tally: float64, shape (moves, 5), with the columns `TALLY_COLUMNS`
+        - pattern: uint8, shape (a power of 2,); try i uses move ``pattern[i % len(pattern)]``
+        - thresholds: float64, shape (41 * 256,), from `threshold_table`
+    """
     try_move = _switch(moves)
 
     @jit(inline=False)

@@ -1,4 +1,4 @@
-"""The order in which moves are tried: a shuffled, repeating pattern, cheaper than a draw a move."""
+"""The order in which moves are tried: a shuffled pattern that repeats, to save random draws."""
 
 import math
 
@@ -11,12 +11,12 @@ from solvers.kernel.rng import Rng, below, uniform
 MAX_MOVES = 64
 _SHORTEST, _LONGEST = 1 << 10, 1 << 16
 _SLOTS_FOR_RAREST = 16
-_LAPS_OF_LONGEST = 8
+_REPEATS_OF_LONGEST = 8
 _FADED_FLOOR = 0.02  # A faded move keeps a little weight, so that it can come back.
 
 
 def pattern_for(weights: NDArray[np.float64], rng: Rng) -> NDArray[np.uint8]:
-    """Return move numbers in proportion to `weights`. The length is a power of two."""
+    """Return move numbers in proportion to `weights`, (moves,). The length is a power of two."""
     shares = weights / weights.sum()
     rarest = max(shares[shares > 0].min(), _SLOTS_FOR_RAREST / _LONGEST)
     needed = max(_SLOTS_FOR_RAREST / rarest, _SHORTEST)
@@ -26,9 +26,9 @@ def pattern_for(weights: NDArray[np.float64], rng: Rng) -> NDArray[np.uint8]:
     return pattern
 
 
-def worn_out(pattern: NDArray[np.uint8], tries: int) -> bool:
-    """The longest pattern may round a tiny weight, so it is drawn anew once it has paid its way."""
-    return len(pattern) == _LONGEST and tries >= _LAPS_OF_LONGEST * _LONGEST
+def needs_redraw(pattern: NDArray[np.uint8], tries: int) -> bool:
+    """The longest pattern may round a tiny weight, so it is drawn again after a few repeats."""
+    return len(pattern) == _LONGEST and tries >= _REPEATS_OF_LONGEST * _LONGEST
 
 
 @jit
@@ -47,5 +47,5 @@ def _fill(pattern: NDArray[np.uint8], edges: NDArray[np.float64], rng: Rng) -> N
 def fade_factors(
     tries: NDArray[np.float64], accepted: NDArray[np.float64], level: float
 ) -> NDArray[np.float64]:
-    """Scale down each move in proportion as its recent acceptance rate falls short of `level`."""
+    """Return ``clip((accepted + 1) / (tries + 1) / level, 0.02, 1)``. All have shape (moves,)."""
     return np.clip((accepted + 1) / (tries + 1) / level, _FADED_FLOOR, 1.0)

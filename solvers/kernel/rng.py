@@ -45,3 +45,30 @@ def below(rng: Rng, n: Any) -> Any:
 def uniform(rng: Rng) -> float:
     """Return a number in [0, 1)."""
     return float(np.int64(bits(rng) >> np.uint64(11))) * 2.0**-53
+
+
+# Set here, because a docstring in the function would change fingerprints; see `solvers.kernel`.
+below.__doc__ = """Draw an integer from 0 to ``n - 1``.
+
+Parameters
+----------
+rng : ndarray of uint64, shape (1,)
+    The move's own argument. It is advanced in place.
+n : int
+    Less than 2**32.
+
+Returns
+-------
+int
+"""
+uniform.__doc__ = """Draw a real number from [0, 1).
+
+Parameters
+----------
+rng : ndarray of uint64, shape (1,)
+    The move's own argument. It is advanced in place.
+
+Returns
+-------
+float
+"""

@@ -31,7 +31,7 @@ def writable_arrays(state: Any) -> dict[str, NDArray[Any]]:
 
 
 def lasting_arrays(state: Any) -> dict[str, NDArray[Any]]:
-    """Return the writable arrays but those named scratch*, which mean nothing between tries."""
+    """Return the writable arrays except scratch*, whose values do not matter between tries."""
     arrays = writable_arrays(state).items()
     return {n: array for n, array in arrays if not n.rpartition(".")[2].startswith("scratch")}
 

@@ -14,9 +14,21 @@ REJECTED = math.inf
 
 
 class Step(NamedTuple):
-    threshold: float  # the largest worsening to accept; a move may give up once it is past it
-    temperature: float  # in units of cost
-    progress: float  # from 0 to 1 over the run
+    """What a move needs to know about the present try.
+
+    Attributes
+    ----------
+    threshold : float
+        The largest rise in cost to accept. A move may stop as soon as its delta is above it.
+    temperature : float
+        In units of cost.
+    progress : float
+        From 0 to 1 over the run.
+    """
+
+    threshold: float
+    temperature: float
+    progress: float
 
 
 @jit
@@ -29,3 +41,25 @@ def accepts(step: Step, delta: Any, log_ratio: float = 0.0) -> bool:
     if log_ratio == 0.0:  # Decided at compile time when the argument is left out.
         return delta <= step.threshold
     return delta <= step.threshold + step.temperature * log_ratio
+
+
+# Set here, because a docstring in the function would change fingerprints; see `solvers.kernel`.
+accepts.__doc__ = """Say whether to keep a change: ``delta <= threshold + temperature * log_ratio``.
+
+Under the Metropolis rule the probability is ``min(1, exp(log_ratio - delta / temperature))``.
+All calls with one `step` use the same random threshold.
+
+Parameters
+----------
+step : Step
+    The move's own argument.
+delta : float
+    The rise in cost.
+log_ratio : float
+    For an asymmetric move, the logarithm of the Hastings factor:
+    ``log(P(proposing the reverse change) / P(proposing this change))``.
+
+Returns
+-------
+bool
+"""

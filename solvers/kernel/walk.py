@@ -1,7 +1,7 @@
-"""One state under the loop, advanced a stretch at a time.
+"""One state under the loop, advanced a chunk at a time.
 
-The best state is never copied when it is reached. A snapshot is taken before each stretch, the one
-before the best stretch is kept, and `rewind_to_best` replays from there to the very move.
+The best state is never copied when it is reached. A snapshot is taken before each chunk, the one
+before the best chunk is kept, and `rewind_to_best` replays from there to the exact try.
 """
 
 import math
@@ -30,7 +30,7 @@ class Compilable(Protocol):
         """Return the loop, the cost and the feasibility test for this type of state."""
 
 
-class Stretch(NamedTuple):
+class Chunk(NamedTuple):
     """The arguments of the loop that define some consecutive tries; see `solvers.kernel.loop`."""
 
     pattern: NDArray[np.uint8]
@@ -42,6 +42,17 @@ class Stretch(NamedTuple):
 
 
 class Walk:
+    """One state, with its random numbers, its cost and the best cost so far.
+
+    Parameters
+    ----------
+    problem : Compilable
+    state : tuple
+        It is changed in place.
+    seed : int
+    rule : {"metropolis", "gibbs"}
+    """
+
     def __init__(
         self, problem: Compilable, state: Any, seed: int, rule: str = "metropolis"
     ) -> None:
@@ -60,7 +71,7 @@ class Walk:
         ]
         self.copy_seconds = 0.0  # what the latest snapshot took
         self._before_latest, self._before_best = self.snapshot(), self.snapshot()
-        self._to_best: Stretch | None = None
+        self._to_best: Chunk | None = None
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self._changing)
@@ -73,34 +84,34 @@ class Walk:
 
     def steady(
         self, pattern: NDArray[np.uint8], temperature: float, tries: int, progress: float = 0.5
-    ) -> Stretch:
-        """Return a stretch in which temperature and progress stand still."""
+    ) -> Chunk:
+        """Return a chunk in which temperature and progress are constant."""
         cooling = (float(temperature), 0.0, 0.0)
-        return Stretch(pattern, self.thresholds, cooling, (progress, 0.0, 1024), 0, tries)
+        return Chunk(pattern, self.thresholds, cooling, (progress, 0.0, 1024), 0, tries)
 
-    def accepting_all(self, pattern: NDArray[np.uint8], temperature: float, tries: int) -> Stretch:
+    def accepting_all(self, pattern: NDArray[np.uint8], temperature: float, tries: int) -> Chunk:
         """Return tries with a huge threshold, but a temperature that still suits step sizes."""
         thresholds = np.full_like(self.thresholds, 1e15 / min(temperature, 1e3))
         return self.steady(pattern, temperature, tries, 0.0)._replace(thresholds=thresholds)
 
-    def advance(self, stretch: Stretch, tally: NDArray[np.float64]) -> None:
-        """Make the tries of `stretch`, add them to `tally`, and keep track of the best state."""
+    def advance(self, chunk: Chunk, tally: NDArray[np.float64]) -> None:
+        """Make the tries of `chunk`, add them to `tally`, and keep track of the best state."""
         started = time.thread_time()
         self._before_latest.take()
         self.copy_seconds = time.thread_time() - started
         cost, best, best_at = self._advance(
-            self.state, self.rng, tally, *stretch, self.cost, self.best
+            self.state, self.rng, tally, *chunk, self.cost, self.best
         )
         if best_at >= 0:
-            # Ctrl-C strikes at calls, so none may come between these assignments.
-            self._to_best = stretch._replace(stop=best_at)
+            # Ctrl-C is raised at a call, so no call may come between these assignments.
+            self._to_best = chunk._replace(stop=best_at)
             self._before_latest, self._before_best = self._before_best, self._before_latest
         self.cost, self.best = cost, best
 
-    def wander(self, stretch: Stretch) -> NDArray[np.float64]:
-        """Make tries outside the run's books, and return their tally."""
+    def run_untracked(self, chunk: Chunk) -> NDArray[np.float64]:
+        """Make tries without tracking the cost or the best state, and return their tally."""
         tally = self.new_tally()
-        self._advance(self.state, self.rng, tally, *stretch, 0.0, -math.inf)
+        self._advance(self.state, self.rng, tally, *chunk, 0.0, -math.inf)
         return tally
 
     def rewind_to_best(self) -> None:
@@ -110,7 +121,7 @@ class Walk:
             return  # A run that ends cold often ends at its best.
         self._before_best.restore()
         if self._to_best is not None:
-            self.wander(self._to_best)
+            self.run_untracked(self._to_best)
         self.cost = self.recount()
 
     def recount(self) -> float:

@@ -17,7 +17,7 @@ class Best(NamedTuple):
 
 
 def read_best(source: Mapping[str, Any] | str | Path) -> Best:
-    """`source` is a best.json or its contents. A plain object of parameters serves too."""
+    """`source` is a best.json or its contents. A plain object of parameters is accepted too."""
     content: Any = source
     where = "params" if isinstance(source, Mapping) else source
     if not isinstance(source, Mapping):

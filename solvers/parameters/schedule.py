@@ -1,4 +1,10 @@
-"""The cooling schedule, from colun's "The truth about simulated annealing"."""
+"""The cooling schedule, from colun's "The truth about simulated annealing".
+
+    T = T0 * (1 - progress)^paramA * 2^(-progress * paramB)
+
+T0 is the starting temperature, and progress goes from 0 to 1. paramA and paramB are 0 or more.
+`temperature` is compiled into the loop: read `solvers.kernel` before you edit it.
+"""
 
 from typing import Any
 

@@ -24,7 +24,7 @@ DEFAULTS = {
 
 
 def defaults(budget: Budget, start_share: float) -> dict[str, float]:
-    """A grown start has no layout worth keeping, so the run begins hot."""
+    """A grown start has a poor layout, so the run begins hot."""
     return {"T0": 0.6, "paramB": 4.0} if start_share == 0 else {}
 
 

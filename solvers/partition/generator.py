@@ -11,7 +11,7 @@ _MOST_NEAR_LINKS = 5
 
 def generate(seed: int, size: int = 1500, k: int = 2, imbalance: float = 3) -> Instance:
     """Link each random point to its 2 to 5 nearest, and to one at a heavy-tailed distance."""
-    from scipy.spatial import KDTree  # It is slow to import, and solving a file does without.
+    from scipy.spatial import KDTree  # Slow to import, and not always needed.
 
     size = checked_count("size", size, high=MAX_VERTICES)
     rng = np.random.default_rng(seed)

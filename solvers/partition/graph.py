@@ -16,13 +16,13 @@ Integers = NDArray[np.integer[Any]]
 
 
 class Graph(NamedTuple):
-    """Each edge is two arcs. Indices are unsigned, which spares numba a test for negative ones."""
+    """Each edge is two arcs. Indices are unsigned, so numba does not test for negative ones."""
 
-    offsets: NDArray[np.uint32]  # the arcs of v are offsets[v]:offsets[v + 1]
-    heads: NDArray[np.uint32]
-    arc_weights: NDArray[np.int32]
-    vertex_weights: NDArray[np.int64]
-    strength: NDArray[np.int64]  # the weight of all edges at each vertex
+    offsets: NDArray[np.uint32]  # (vertices + 1,), the arcs of v are offsets[v]:offsets[v + 1]
+    heads: NDArray[np.uint32]  # (arcs,)
+    arc_weights: NDArray[np.int32]  # (arcs,)
+    vertex_weights: NDArray[np.int64]  # (vertices,)
+    strength: NDArray[np.int64]  # (vertices,), the weight of all edges at each vertex
 
     @property
     def size(self) -> int:

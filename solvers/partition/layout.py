@@ -15,7 +15,7 @@ _GAP = 0.04
 
 def layout(graph: Graph) -> NDArray[np.float64]:
     """Lay out the largest components, each in a square by its size. The rest share a grid."""
-    from scipy.sparse import csgraph, csr_array  # It is slow to import, and solving does without.
+    from scipy.sparse import csgraph, csr_array  # Slow to import, and not always needed.
 
     arcs = (np.ones(len(graph.heads)), graph.heads.astype(np.int32), graph.offsets.astype(np.int32))
     matrix = csr_array(arcs, shape=(graph.size, graph.size))

@@ -14,7 +14,7 @@ _ENTRY = re.compile(r"[0-9]+\s+[0-9]+(\s|$)")
 
 
 def parse_matrix_market(path: Path, text: str) -> Graph:
-    from scipy.io import mmread  # It is slow to import, and METIS files do without.
+    from scipy.io import mmread  # Slow to import, and not always needed.
 
     banner = BANNER.search(text)
     if banner is None:

@@ -11,11 +11,11 @@ from solvers.kernel.acceptance import threshold_table
 from solvers.kernel.loop import ACCEPTED, TALLY_COLUMNS, build_loop
 from solvers.kernel.rng import Rng
 from solvers.partition.coarsening import coarsen
-from solvers.partition.effort import level_seconds, try_seconds
 from solvers.partition.graph import Graph, Integers
 from solvers.partition.growth import grown_blocks
 from solvers.partition.pricing import priced
 from solvers.partition.state import State, feasible, state_of
+from solvers.partition.time_estimates import level_seconds, try_seconds
 
 _advance = build_loop([priced], feasible)
 _ONLY_MOVE = np.zeros(1, np.uint8)
@@ -25,19 +25,19 @@ _COARSEST = (3, 6, 12)
 _HEAVIEST = 3  # cluster, in average vertices of the coarsest graph
 # Temperatures, in units of a level's typical strength: to find a layout, to refine it, and to
 # refine the parents' without losing it.
-_MELTING, _REFINING, _MIXING = 0.3, 0.18, 0.06
-_HEAT_SPREAD = 2.0  # Each pass draws a factor up to this, or down: graphs differ in what suits.
+_INITIAL, _REFINING, _RECOMBINING = 0.3, 0.18, 0.06
+_TEMPERATURE_SPREAD = 2.0  # Each pass draws a factor from 1 / this to this.
 _COARSE_END = 0.7  # Coarse levels stop at this progress, as their balance need not be exact.
-_ENOUGH_SWEEPS = 50  # of the boundary; fewer could not heal what the full heat breaks
+_ENOUGH_SWEEPS = 50  # of the boundary; a level with fewer gets a lower temperature
 _LEAST_ANNEALING = 0.3  # against the time that coarsening took
-_TEMPERATURE_STEPS = 256  # in a stretch
-# Hot tries are slower. So a level that is not short is cut into stretches, each sized by the last.
-_STRETCHES, _SHORT = 12, 0.02
+_TEMPERATURE_STEPS = 256  # in a chunk
+# Hot tries are slower. So a level that is not short is cut into chunks, each sized by the last.
+_CHUNKS, _SHORT = 12, 0.02
 
 
 class Candidate(NamedTuple):
     blocks: Integers
-    score: float  # the cut, plus about what it would cost to shed any excess weight
+    score: float  # the cut, plus about what it would cost to move any excess weight
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Multilevel:
         return self.random.integers(1 << 63, size=1).astype(np.uint64)
 
     def run(self, seconds: float, parents: Sequence[Candidate] = ()) -> Candidate:
-        """Make a pass of about `seconds`, from scratch or from the first parent.
+        """Make a pass of about `seconds`, from nothing or from the first parent.
 
         No cluster spans an edge that a parent cuts, so the pieces in which parents differ become
         vertices, and move as one.
@@ -72,39 +72,47 @@ class Multilevel:
         overhead = sum(map(level_seconds, graphs))
         self.spent += overhead
         deadline = self.spent + max(seconds - overhead, _LEAST_ANNEALING * overhead)
-        factor = _HEAT_SPREAD ** self.random.uniform(-1, 1)
+        factor = _TEMPERATURE_SPREAD ** self.random.uniform(-1, 1)
         shares, prices = np.sqrt([level.size for level in graphs]), np.zeros(k)
         for depth, level in reversed(list(enumerate(graphs))):
-            heat = _MIXING if parents else _MELTING if level is graphs[-1] else _REFINING
+            if parents:
+                temperature = _RECOMBINING
+            elif level is graphs[-1]:
+                temperature = _INITIAL
+            else:
+                temperature = _REFINING
             state = state_of(level, k, self.limit, blocks)._replace(scratch_prices=prices)
             allowed = (deadline - self.spent) * shares[depth] / shares[: depth + 1].sum()
-            self.spent += _anneal(state, rng, heat * factor, allowed, finest=depth == 0)
+            self.spent += _anneal(state, rng, temperature * factor, allowed, finest=depth == 0)
             blocks = state.blocks[clusters[depth - 1]] if depth else state.blocks
         return candidate_of(state)
 
 
 def candidate_of(state: State) -> Candidate:
     excess = int(np.maximum(state.loads - state.limit, 0).sum())
-    shedding = excess * state.typical_strength / state.typical_weight
-    return Candidate(state.blocks, int(state.outside.sum()) // 2 + shedding)
+    penalty = excess * state.typical_strength / state.typical_weight
+    return Candidate(state.blocks, int(state.outside.sum()) // 2 + penalty)
 
 
-def _anneal(state: State, rng: Rng, heat: float, seconds: float, finest: bool) -> float:
+def _anneal(state: State, rng: Rng, temperature: float, seconds: float, finest: bool) -> float:
     """Run the loop for about `seconds`, and return the estimate of what it took."""
     graph, thresholds = state.graph, threshold_table("metropolis")
     if not finest:
         state = state._replace(aim=float(state.limit))
     k, boundary = len(state.loads), max(int(state.boundary_size[0]), 1)
-    pace = try_seconds(graph, k, boundary)
-    sweeps = max(seconds, 0.0) / pace / boundary
-    heat *= state.typical_strength * math.sqrt(min(sweeps / _ENOUGH_SWEEPS, 1.0))
-    stretches = _STRETCHES if seconds > _SHORT else 1
-    span, spent = (1.0 if finest else _COARSE_END) / stretches, 0.0
-    for number in range(stretches):
-        tries = max(int((seconds - spent) / (stretches - number) / pace), 1)
+    per_try = try_seconds(graph, k, boundary)
+    sweeps = max(seconds, 0.0) / per_try / boundary
+    temperature *= state.typical_strength * math.sqrt(min(sweeps / _ENOUGH_SWEEPS, 1.0))
+    chunks = _CHUNKS if seconds > _SHORT else 1
+    span, spent = (1.0 if finest else _COARSE_END) / chunks, 0.0
+    for number in range(chunks):
+        tries = max(int((seconds - spent) / (chunks - number) / per_try), 1)
         tally = np.zeros((1, len(TALLY_COLUMNS)))
-        plan = (heat, 1.0, 1.0), (number * span, span / tries, tries // _TEMPERATURE_STEPS + 1)
+        plan = (
+            (temperature, 1.0, 1.0),
+            (number * span, span / tries, tries // _TEMPERATURE_STEPS + 1),
+        )
         _advance(state, rng, tally, _ONLY_MOVE, thresholds, *plan, 0, tries, 0.0, -math.inf)
-        pace = try_seconds(graph, k, boundary, float(tally[0, ACCEPTED]) / tries)
-        spent += tries * pace
+        per_try = try_seconds(graph, k, boundary, float(tally[0, ACCEPTED]) / tries)
+        spent += tries * per_try
     return spent

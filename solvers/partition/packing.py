@@ -29,7 +29,7 @@ def within_limit(instance: Instance, blocks: Integers) -> Integers:
     raise file_error(instance.name, None, f"{cause}; raise imbalance or lower k")
 
 
-def shed_excess(
+def move_excess(
     weights: Integers, blocks: Integers, k: int, limit: int, ties: Integers
 ) -> Integers:
     """Move the vertices with the weakest `ties` out of overfull blocks, into the lightest ones.
@@ -71,11 +71,11 @@ def _exchange(weights: Integers, blocks: Integers, k: int, limit: int) -> bool:
 
 
 def _heaviest_first(weights: Integers, blocks: Integers, k: int) -> Integers:
-    """Put each homeless vertex in the block that is then the lightest."""
-    housed, homeless = np.flatnonzero(blocks != _HOMELESS), np.flatnonzero(blocks == _HOMELESS)
+    """Put each unplaced vertex in the block that is then the lightest."""
+    housed, unplaced = np.flatnonzero(blocks != _HOMELESS), np.flatnonzero(blocks == _HOMELESS)
     loads = block_loads(weights[housed], blocks[housed], k)
     lightest = sorted(zip(loads.tolist(), range(k), strict=True))
-    for vertex in homeless[np.argsort(-weights[homeless], kind="stable")].tolist():
+    for vertex in unplaced[np.argsort(-weights[unplaced], kind="stable")].tolist():
         load, block = lightest[0]
         blocks[vertex] = block
         heapq.heapreplace(lightest, (load + int(weights[vertex]), block))

@@ -14,7 +14,7 @@ _MAX_LAYOUT_ITEMS = 1_500_000  # vertices and arcs
 
 
 def draw(instance: Instance, solution: Integers) -> Drawing:
-    """Draw the blocks and the cut edges or, where that would be slow or a blur, block weights."""
+    """Draw the blocks and the cut edges or, where that would be slow or unclear, block weights."""
     graph, blocks = instance.graph, np.asarray(solution)
     tails = graph.tails()
     cut = np.flatnonzero((blocks[tails] != blocks[graph.heads]) & (tails < graph.heads))

@@ -1,10 +1,10 @@
-"""The move that may overfill a block, and the prices that bring the weights back.
+"""The move that may overfill a block, and the prices that restore the balance.
 
-Under a hard limit, full blocks jam: weight cannot pass through them to where there is room. Here a
-unit of weight in a block costs ``max(0, price + slope * (load - aim))``, an augmented Lagrangian.
-Each block's price follows its load, until the block hovers at the aim however hard the cut pushes.
-Weight over the limit also pays a fine, which grows without bound towards the end of a run.
-Both sway what is accepted, but are no part of the cost.
+Under a hard limit, weight cannot pass through full blocks to those with room. Here a unit of
+weight in a block costs ``max(0, price + slope * (load - aim))``, an augmented Lagrangian. Each
+block's price follows its load, until the load stays near the aim. Weight over the limit also has a
+penalty, in proportion to ``(1 - progress)^-2 - 1``. Price and penalty change what is accepted, but
+are not part of the cost.
 """
 
 from typing import Any
@@ -17,8 +17,8 @@ from solvers.kernel.step import REJECTED, Step, accepts
 from solvers.partition.proposals import anywhere_slots, pick_target
 from solvers.partition.state import State, least_delta, shift, shift_delta
 
-# The slope and the fine, in units of a typical vertex's weight and of that of its edges
-_SLOPE, _FINE = 0.1, 0.03
+# The slope and the penalty, in units of a typical vertex's weight and of that of its edges
+_SLOPE, _PENALTY = 0.1, 0.03
 _REPRICING = 0.2  # the share of what its load adds that goes into a block's price in each sweep
 _MOST_REPRICING = 0.5  # at once; more would overshoot
 
@@ -33,7 +33,9 @@ def priced(state: State, rng: Rng, step: Step) -> float:
     """
     loads, k, size = state.loads, len(state.loads), state.boundary_size[0]
     slope = _SLOPE * state.typical_strength / state.typical_weight**2
-    fine = _FINE * state.typical_strength / state.typical_weight * ((1 - step.progress) ** -2 - 1)
+    penalty = (
+        _PENALTY * state.typical_strength / state.typical_weight * ((1 - step.progress) ** -2 - 1)
+    )
     place = state.scratch_cursor[0]
     state.scratch_cursor[0] = place + 1 if place < size + anywhere_slots(size) else 0
     if place < size:
@@ -44,18 +46,18 @@ def priced(state: State, rng: Rng, step: Step) -> float:
         state.scratch_prices[target] = _price(state, target, rate * slope, 0.0)
     home, weight = state.blocks[vertex], state.graph.vertex_weights[vertex]
     least = least_delta(state, vertex)
-    toll = -weight * _price(state, home, slope, -0.5 * weight)
-    toll -= fine * min(weight, max(loads[home] - state.limit, 0))
-    if not accepts(step, least + toll):
+    surcharge = -weight * _price(state, home, slope, -0.5 * weight)
+    surcharge -= penalty * min(weight, max(loads[home] - state.limit, 0))
+    if not accepts(step, least + surcharge):
         return REJECTED
     if place < size:
         target = pick_target(state, rng, vertex)
-    toll += weight * _price(state, target, slope, 0.5 * weight)
-    toll += fine * min(weight, max(loads[target] + weight - state.limit, 0))
-    if target == home or not accepts(step, least + toll):
+    surcharge += weight * _price(state, target, slope, 0.5 * weight)
+    surcharge += penalty * min(weight, max(loads[target] + weight - state.limit, 0))
+    if target == home or not accepts(step, least + surcharge):
         return REJECTED
     delta = shift_delta(state, vertex, target) if k > 2 else least
-    if not accepts(step, delta + toll):
+    if not accepts(step, delta + surcharge):
         return REJECTED
     shift(state, vertex, target)
     return delta

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from solvers.kernel.state import freeze
-from solvers.partition.breeding import breed
 from solvers.partition.coarsening import coarsen, contract
-from solvers.partition.effort import bare_pass_seconds, short_pass_seconds
+from solvers.partition.evolution import evolve
 from solvers.partition.graph import Graph, Integers, from_arcs
 from solvers.partition.multilevel import Multilevel, candidate_of
 from solvers.partition.state import state_of
+from solvers.partition.time_estimates import bare_pass_seconds, short_pass_seconds
 
 _REGION_BLOCKS = 10  # at most
 _MOST_ROUNDS = 8
@@ -32,7 +32,7 @@ def affordable_rounds(graph: Graph, k: int, seconds: float) -> int:
 
 
 def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None:
-    """Split the blocks into regions, and breed each from its present partition, in place."""
+    """Split the blocks into regions, and evolve each from its present partition, in place."""
     graph, limit, random = whole.graph, whole.limit, whole.random
     regions = _regions_of_blocks(whole, blocks)
     whole.spent += bare_pass_seconds(graph)
@@ -41,7 +41,7 @@ def improve_regions(whole: Multilevel, blocks: Integers, seconds: float) -> None
         if len(names) > 1:
             present = candidate_of(state_of(part, len(names), limit, local))
             passes = Multilevel(part, len(names), limit, random)
-            best = breed(passes, seconds * len(names) / whole.k, present)
+            best = evolve(passes, seconds * len(names) / whole.k, present)
             blocks[members] = names[best.blocks]
             whole.spent += passes.spent
 

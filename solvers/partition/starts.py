@@ -5,15 +5,15 @@ import numpy as np
 from solvers.common.errors import InputError, unknown
 from solvers.kernel.state import freeze
 from solvers.parameters.settings import Budget, checked_number
-from solvers.partition.breeding import breed
-from solvers.partition.effort import bare_pass_seconds, try_seconds
+from solvers.partition.evolution import evolve
 from solvers.partition.graph import Integers
 from solvers.partition.growth import grown_blocks
 from solvers.partition.instance import Instance
 from solvers.partition.multilevel import Multilevel
-from solvers.partition.packing import shed_excess, within_limit
+from solvers.partition.packing import move_excess, within_limit
 from solvers.partition.regions import affordable_rounds, improve_regions
 from solvers.partition.state import State, state_of
+from solvers.partition.time_estimates import bare_pass_seconds, try_seconds
 
 PROPOSALS = ("boundary", "uniform")
 _MOST_SECONDS = 60.0
@@ -26,12 +26,12 @@ def start(
     share = checked_number("start_share", start_share, high=0.9)
     graph, k = freeze(instance).graph, instance.k
     random = np.random.default_rng(seed)
-    hurried = budget.seconds is not None and budget.seconds < bare_pass_seconds(graph)
-    if share == 0 or k == 1 or hurried:
+    too_short = budget.seconds is not None and budget.seconds < bare_pass_seconds(graph)
+    if share == 0 or k == 1 or too_short:
         blocks = grown_blocks(graph, k, random)
     else:
         seconds = budget.in_seconds(try_seconds(graph, k, 0))
-        blocks = _bred_blocks(instance, random, min(share * seconds, _MOST_SECONDS))
+        blocks = _evolved_blocks(instance, random, min(share * seconds, _MOST_SECONDS))
     return start_from(instance, within_limit(instance, blocks), proposals)
 
 
@@ -42,13 +42,13 @@ def start_from(instance: Instance, solution: Integers, proposals: str) -> State:
     return state_of(instance.graph, instance.k, instance.limit, solution, proposals == "uniform")
 
 
-def _bred_blocks(instance: Instance, random: np.random.Generator, seconds: float) -> Integers:
+def _evolved_blocks(instance: Instance, random: np.random.Generator, seconds: float) -> Integers:
     graph, k, limit = instance.graph, instance.k, instance.limit
     whole = Multilevel(graph, k, limit, random)
     rounds = affordable_rounds(graph, k, seconds * _REGIONAL_SHARE)
-    blocks = breed(whole, seconds * (1 - _REGIONAL_SHARE) if rounds else seconds).blocks
+    blocks = evolve(whole, seconds * (1 - _REGIONAL_SHARE) if rounds else seconds).blocks
     for left in range(rounds, 0, -1):
         if whole.spent < seconds:
             improve_regions(whole, blocks, (seconds - whole.spent) / left)
     ties = graph.strength - 2 * state_of(graph, k, limit, blocks).outside
-    return shed_excess(graph.vertex_weights, blocks, k, limit, ties)
+    return move_excess(graph.vertex_weights, blocks, k, limit, ties)

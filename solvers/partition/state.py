@@ -12,18 +12,18 @@ MAX_CLUSTER = 256
 
 
 class State(NamedTuple):
-    blocks: NDArray[np.uint32]
-    loads: NDArray[np.int64]  # the weight of each block
+    blocks: NDArray[np.uint32]  # (vertices,), the block of each vertex
+    loads: NDArray[np.int64]  # (k,), the weight of each block
     overfull: NDArray[np.int64]  # (1,), the number of blocks over the limit
-    outside: NDArray[np.int64]  # the weight of the cut edges at each vertex
-    boundary: NDArray[np.uint32]  # the vertices with outside > 0 come first, in no order
+    outside: NDArray[np.int64]  # (vertices,), the weight of the cut edges at each vertex
+    boundary: NDArray[np.uint32]  # (vertices,), those with outside > 0 first, in no order
     boundary_size: NDArray[np.int64]  # (1,)
-    places: NDArray[np.uint32]  # where each boundary vertex is in `boundary`
-    scratch_prices: NDArray[np.float64]  # of a unit of weight in each full block; see `pricing`
+    places: NDArray[np.uint32]  # (vertices,), where each boundary vertex is in `boundary`
+    scratch_prices: NDArray[np.float64]  # (k,), of a unit of weight; see `pricing`
     scratch_cursor: NDArray[np.int64]  # (1,), how far `pricing` has swept the boundary
-    scratch_waiting: NDArray[np.uint32]  # see `proposals.waiting_slot`
-    scratch_moved: NDArray[np.uint32]  # the vertices of a cluster move
-    scratch_frontier: NDArray[np.uint32]
+    scratch_waiting: NDArray[np.uint32]  # (a power of 2,), see `proposals.waiting_slot`
+    scratch_moved: NDArray[np.uint32]  # (2 * MAX_CLUSTER,), the vertices of a cluster move
+    scratch_frontier: NDArray[np.uint32]  # (4 * MAX_CLUSTER,), vertices next to that cluster
     graph: Graph
     limit: int
     aim: float  # the load at which prices hold a block; uneven weights need room under the limit
@@ -37,7 +37,7 @@ def state_of(graph: Graph, k: int, limit: int, blocks: Integers, uniform: bool =
     size, blocks = graph.size, blocks.astype(np.uint32)
     loads, outside = np.zeros(k, np.int64), np.zeros(size, np.int64)
     boundary, places = np.zeros(size, np.uint32), np.zeros(size, np.uint32)
-    boundary_size = _open_books(graph, blocks, loads, outside, boundary, places)
+    boundary_size = _count_totals(graph, blocks, loads, outside, boundary, places)
     total = int(loads.sum())
     return State(
         blocks=blocks,
@@ -62,7 +62,7 @@ def state_of(graph: Graph, k: int, limit: int, blocks: Integers, uniform: bool =
 
 
 @jit(inline=False)
-def _open_books(
+def _count_totals(
     graph: Graph,
     blocks: Integers,
     loads: Integers,

@@ -16,26 +16,28 @@ _SAMPLES, _TRIES_BETWEEN = 30, 101
 
 def start_in_state(problem: Definition, instance: Any, solution: Any) -> Any:
     cause = "define `start_from(instance, solution)` to start from a solution"
-    refusal = file_error(problem.name, None, cause)
+    unsupported = file_error(problem.name, None, cause)
     if len(lasting_arrays(problem.start(instance, 0))) > 1:  # The others would be stale.
-        raise refusal
-    return _state_holding(problem, instance, solution, refusal)
+        raise unsupported
+    return _state_holding(problem, instance, solution, unsupported)
 
 
-def _state_holding(problem: Definition, instance: Any, solution: Any, refusal: InputError) -> Any:
+def _state_holding(
+    problem: Definition, instance: Any, solution: Any, unsupported: InputError
+) -> Any:
     """A short random walk shows if the solution alone decides the cost, and what one looks like."""
     state, other = (problem.start(instance, seed) for seed in (0, 1))
     if problem.defines("solution") or problem.options_of("start", {}) or not lasting_arrays(state):
-        raise refusal
+        raise unsupported
     slot, walked = (next(iter(lasting_arrays(s).values())) for s in (state, other))
     walk, (_, cost, feasible) = Walk(problem, other, seed=0), problem.compiled_for(state)
     pattern = walk.pattern(np.ones(len(problem.moves)))
     tries, samples = walk.accepting_all(pattern, problem.scale(instance), 0), [slot.flatten()]
     for first in range(0, _SAMPLES * _TRIES_BETWEEN, _TRIES_BETWEEN):
-        walk.wander(tries._replace(first=first, stop=first + _TRIES_BETWEEN))
+        walk.run_untracked(tries._replace(first=first, stop=first + _TRIES_BETWEEN))
         slot[...] = walked
         if not math.isclose(cost(state), cost(other)) or feasible(state) != feasible(other):
-            raise refusal
+            raise unsupported
         samples.append(walked.flatten())
 
     slot[...] = _checked(np.ravel(solution), np.array(samples)).reshape(slot.shape)
@@ -43,8 +45,10 @@ def _state_holding(problem: Definition, instance: Any, solution: Any, refusal: I
 
 
 def score_in_state(problem: Definition, instance: Any, solution: Any) -> float:
-    refusal = file_error(problem.name, None, "define `evaluate(instance, solution)` to score files")
-    state = _state_holding(problem, instance, solution, refusal)
+    unsupported = file_error(
+        problem.name, None, "define `evaluate(instance, solution)` to score files"
+    )
+    state = _state_holding(problem, instance, solution, unsupported)
     # In the interpreter every index is checked.
     modules = problem.project.modules if problem.project else []
     with problem.running("scoring the solution"), interpreting(modules):

@@ -27,7 +27,7 @@ from solvers.kernel.walk import Compiled
 from solvers.parameters.formulas import checked_features
 from solvers.parameters.settings import Budget, Settings, checked_number, parameter_names
 from solvers.problems.project import Project
-from solvers.problems.user_errors import blaming
+from solvers.problems.user_errors import reporting_user_errors
 
 _signature = lru_cache(inspect.signature)
 GENERATED = "generated:"
@@ -41,6 +41,20 @@ def _always_feasible(state: Any) -> bool:
 
 
 class Definition:
+    """A problem's module, checked and ready to run. `Problem` adds the handling of solutions.
+
+    Parameters
+    ----------
+    name : str
+        The name in messages.
+    module : module
+        It defines the names that `solvers.problems.problem` lists.
+    sources : sequence of Path
+        A built-in problem's files, for the fingerprint.
+    project : Project, optional
+        The files of a user's problem.
+    """
+
     def __init__(
         self,
         name: str,
@@ -91,7 +105,7 @@ class Definition:
         if self.project is None:
             yield
         else:
-            with _ONE_AT_A_TIME, blaming(self.project, doing), self.project.active():
+            with _ONE_AT_A_TIME, reporting_user_errors(self.project, doing), self.project.active():
                 yield
 
     def _call(self, function: str, doing: str, *arguments: Any, **options: Any) -> Any:
@@ -140,7 +154,20 @@ class Definition:
         return {k: params.get(k, default) for k, default in self.options.items() if k in wanted}
 
     def read(self, path: Path | str, params: Mapping[str, Any] | None = None) -> Any:
-        """Read an instance file; or generate one, for a name like ``generated:7``."""
+        """Read an instance.
+
+        Parameters
+        ----------
+        path : Path or str
+            A file, or a name such as "generated:7", which calls `generate`.
+        params : mapping, optional
+            The options that the module's function names are taken from here.
+
+        Returns
+        -------
+        object
+            The instance, with read-only arrays.
+        """
         if numbered := re.fullmatch(rf"{GENERATED}(\d+)", str(path)):
             return self.generate(int(numbered[1]), params)
         if not self.defines("read"):
@@ -151,6 +178,19 @@ class Definition:
         return freeze(self._call("read", f"reading {path}", Path(path), **options))
 
     def generate(self, seed: int, params: Mapping[str, Any] | None = None) -> Any:
+        """Generate an instance.
+
+        Parameters
+        ----------
+        seed : int
+        params : mapping, optional
+            The options that the module's function names are taken from here.
+
+        Returns
+        -------
+        object
+            The instance, with read-only arrays.
+        """
         if not self.defines("generate"):
             raise file_error(self.name, None, "give instance files, or define `generate(seed)`")
         options = self.options_of("generate", params or {})
@@ -163,6 +203,22 @@ class Definition:
         params: Mapping[str, Any] | None = None,
         budget: Budget = SHORT_RUN,
     ) -> Any:
+        """Build a start state.
+
+        Parameters
+        ----------
+        instance : object
+        seed : int
+        params : mapping, optional
+            The options that the module's function names are taken from here.
+        budget : Budget
+            The length of the run, for a start that adapts its effort to it.
+
+        Returns
+        -------
+        tuple
+            A named tuple of arrays and numbers.
+        """
         return self._state("start", params or {}, budget, instance, seed)
 
     def _state(self, hook: str, params: Mapping[str, Any], budget: Budget, *arguments: Any) -> Any:
@@ -172,6 +228,7 @@ class Definition:
         return self._call(hook, "building the start state", *arguments, **options)
 
     def scale(self, instance: Any, params: Mapping[str, Any] | None = None) -> float:
+        """Return the unit of T0: a typical delta, or 1 if the module has no `scale`."""
         if not self.defines("scale"):
             return 1.0
         options = self.options_of("scale", params or {})
@@ -179,6 +236,7 @@ class Definition:
         return checked_number("scale(instance)", scale, positive=True)
 
     def features(self, instance: Any) -> dict[str, float]:
+        """Return the numbers on which tuned parameters may depend, by name."""
         if not callable(getattr(self.module, "features", None)):
             return {}
         found = self._call("features", "finding the features", instance)

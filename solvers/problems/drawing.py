@@ -7,7 +7,17 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Layer:
-    """One series. NaN in `x` and `y` lifts the pen between lines; `guides` are dashed lines."""
+    """One series of a drawing.
+
+    Parameters
+    ----------
+    kind : {"lines", "points", "bars", "guides"}
+        Guides are dashed lines.
+    x, y : sequence of float
+        Coordinates, of equal length. NaN in both separates one line from the next.
+    name : str
+        The name in the legend.
+    """
 
     kind: Literal["lines", "points", "bars", "guides"]
     x: Sequence[float]
@@ -17,7 +27,16 @@ class Layer:
 
 @dataclass(frozen=True)
 class Drawing:
-    """Layers over shared axes. Without axis titles it is a map: equal scales and no axes."""
+    """A picture of a solution, for the report.
+
+    Parameters
+    ----------
+    caption : str
+    layers : sequence of Layer
+        They share the axes.
+    x_title, y_title : str
+        Without them the picture is a map, with equal scales and no axes.
+    """
 
     caption: str
     layers: Sequence[Layer]

@@ -8,15 +8,28 @@ from solvers.common.errors import InputError, unknown
 from solvers.compile.jit import caching_on_content
 from solvers.problems.problem import Problem
 from solvers.problems.project import Project
-from solvers.problems.user_errors import blaming
+from solvers.problems.user_errors import reporting_user_errors
 
 BUILT_IN = ("tsp", "partition", "santa")
 
 
 def load_problem(name: str | Path | Project) -> Problem:
-    """Return a built-in problem, or the one that a .py file defines as it now stands.
+    """Load a built-in problem, or run a user's problem file.
 
-    Given a problem's `origin`, it returns that problem as it was loaded, whatever was edited since.
+    Parameters
+    ----------
+    name : str, Path or Project
+        "tsp", "partition", "santa", or a .py file, which is read again at each call.
+        A problem's `origin` gives that problem as it was first loaded, without later edits.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, or the file fails or lacks a required name.
     """
     if not isinstance(name, Project):
         if isinstance(name, str) and name.lower() in BUILT_IN:
@@ -24,7 +37,7 @@ def load_problem(name: str | Path | Project) -> Problem:
         if Path(name).suffix.lower() != ".py":
             raise InputError(unknown("problem", str(name), BUILT_IN))
         name = Project(Path(name))
-    with caching_on_content(), blaming(name, "loading the problem"):
+    with caching_on_content(), reporting_user_errors(name, "loading the problem"):
         return Problem(name.name, name.run(), project=name)
 
 

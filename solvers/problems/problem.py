@@ -41,25 +41,43 @@ from solvers.problems.drawing import Drawing
 
 
 class Problem(Definition):
+    """A problem that the loop can anneal. `load_problem` returns one.
+
+    The parameters are those of `Definition`.
+
+    Attributes
+    ----------
+    name : str
+        The built-in name, or the path of the file.
+    moves : dict
+        The jitted moves, by name.
+    defaults, options : dict
+        The module's `DEFAULTS` and `OPTIONS`.
+    """
+
     def start_from(
         self, instance: Any, solution: Any, params: Mapping[str, Any], budget: Budget = SHORT_RUN
     ) -> Any:
+        """Return a state that holds `solution`. The other parameters are those of `start`."""
         if not self.defines("start_from"):
             return start_in_state(self, instance, solution)
         solution = deepcopy(solution)  # The state may hold it, and several seeds share it.
         return self._state("start_from", params, budget, instance, solution)
 
     def solution(self, state: Any) -> Any:
+        """Return the solution in a state: by default, a copy of its first writable array."""
         if self.defines("solution"):
             return self._call("solution", "taking the solution", state)
         return next(iter(lasting_arrays(state).values())).copy()
 
     def format_solution(self, instance: Any, solution: Any) -> str:
+        """Return the text of a solution file: by default, one value on each line."""
         if self.defines("format_solution"):
             return str(self._call("format_solution", "writing the solution", instance, solution))
         return "".join(f"{value}\n" for value in np.ravel(solution).tolist())
 
     def read_solution(self, path: Path, instance: Any) -> Any:
+        """Read a file in the format of `format_solution`."""
         if self.defines("read_solution"):
             return self._call("read_solution", f"reading {path}", path, instance)
         try:
@@ -70,6 +88,23 @@ class Problem(Definition):
             raise file_error(path, None, str(error)) from None
 
     def evaluate(self, instance: Any, solution: Any) -> float:
+        """Compute the cost of a solution.
+
+        Parameters
+        ----------
+        instance : object
+        solution : object
+            From `solution` or `read_solution`.
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        InfeasibleError
+            If the solution breaks a constraint.
+        """
         if not self.defines("evaluate"):
             return score_in_state(self, instance, solution)
         cost = float(self._call("evaluate", "scoring the solution", instance, solution))
@@ -78,4 +113,5 @@ class Problem(Definition):
         return cost
 
     def draw(self, instance: Any, solution: Any) -> Drawing | None:
+        """Return a picture of a solution, or None if the module has no `draw`."""
         return self._call("draw", "drawing", instance, solution) if self.defines("draw") else None

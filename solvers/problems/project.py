@@ -53,7 +53,7 @@ def _users_modules() -> list[str]:
 
 
 class _Loader(SourceLoader):
-    """Having no dates to offer, it neither reads nor writes a .pyc."""
+    """It gives no file dates, so Python neither reads nor writes a .pyc."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -85,7 +85,7 @@ class Project:
         return list(self._modules.values())
 
     def run(self) -> ModuleType:
-        """Run the problem file and its helpers afresh, and return the file's module."""
+        """Run the problem file and its helpers again, and return the file's module."""
         invalidate_caches()
         self._modules = {}
         with self.active(hiding=_users_modules()):
@@ -132,7 +132,7 @@ class Project:
         return spec_from_file_location(name, source.file, loader=_Loader(source))
 
     def _read_late_imports(self) -> None:
-        """Read the helpers that are imported inside functions, which have yet to run."""
+        """Read the helpers that are imported inside functions, which have not run yet."""
         scanned: set[str] = set()
         while unscanned := self.sources.keys() - scanned:
             for name in unscanned:

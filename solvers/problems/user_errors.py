@@ -23,7 +23,7 @@ _NUMBA_PLACE = re.compile(r'File "(.+?)", line (\d+)|at (\S.*?\.py) \((\d+)\)')
 
 
 @contextmanager
-def blaming(project: Project, doing: str) -> Iterator[None]:
+def reporting_user_errors(project: Project, doing: str) -> Iterator[None]:
     """`doing` ends the sentence "It failed while ..."."""
     try:
         yield
@@ -93,7 +93,7 @@ def _numba_cause(text: str) -> str:
         cause = f"there is no {call[1]}"
     else:
         cause = innermost.partition("\n")[0]
-    # A state's type is spelt out to the last array.
+    # A state's type is printed with all its arrays.
     cause = re.sub(r"(?:readonly )?array\(([^()]*)\)", r"array[\1]", cause)
     spelt_out = re.compile(r"\b(?!UniTuple|Tuple)([A-Z]\w*)\([^()]*\)")
     while spelt_out.search(cause):

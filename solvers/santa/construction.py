@@ -1,4 +1,4 @@
-"""A first feasible assignment: fill the days by preference, then mend those outside the limits."""
+"""A first feasible assignment: fill the days by preference, then repair the limits."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from solvers.common.errors import InputError
 from solvers.santa.rules import Integers, occupancies
 
 WAITING = -1
-_STEEPEST = 30  # people from one day to the next; the accounting cost explodes soon after
+_STEEPEST = 30  # people from one day to the next; the accounting cost grows very fast above this
 _RAISE = 4  # people added to every day's target while families are still waiting
-_PATIENCE = 3000  # exchanges in a row that mend nothing, before giving up
+_PATIENCE = 3000  # exchanges in a row that repair nothing, before giving up
 
 
 def construct(size: Integers, choices: Integers, days: int, low: int, high: int) -> Integers:
@@ -21,7 +21,7 @@ def construct(size: Integers, choices: Integers, days: int, low: int, high: int)
     for extra in range(0, _STEEPEST, _RAISE):
         _fill(day, size, choices, target + extra, high)
     place_waiting(day, size, target)
-    mend(day, size, days, low, high)
+    repair(day, size, days, low, high)
     return day
 
 
@@ -61,7 +61,7 @@ def _fill(day: Integers, size: Integers, choices: Integers, target: Integers, hi
         people += occupancies(wish[admitted], size[admitted], len(target))
 
 
-def mend(
+def repair(
     day: Integers, size: Integers, days: int, low: int, high: int, patience: int = _PATIENCE
 ) -> None:
     """Move or exchange families between a day outside the limits and another, until none is left.

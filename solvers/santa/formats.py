@@ -47,7 +47,7 @@ def _choice_names(table: Table) -> list[str]:
         raise file_error(table.path, table.header_line, cause)
     names = [f"choice_{rank}" for rank in range(max(count, 1))]
     others = [name for name in table.names if name not in ("", KEY, _SIZE, *names)]
-    # Passing over a misspelt last choice would change the costs without a word.
+    # Ignoring a misspelt last choice would silently change the costs.
     if others and count < MAX_CHOICES and set(names) <= set(table.names):
         cause = f"the column {others[0][:40]!r} must be choice_{count}, or be removed"
         raise file_error(table.path, table.header_line, cause)

@@ -1,4 +1,4 @@
-"""A start close to the optimum: the best of as many rounds of propagation as the budget buys."""
+"""A start close to the optimum: the best of as many rounds of propagation as the budget allows."""
 
 from contextlib import suppress
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from solvers.common.errors import InputError
 from solvers.parameters.settings import Budget
-from solvers.santa.construction import mend
+from solvers.santa.construction import repair
 from solvers.santa.instance import Instance
 from solvers.santa.propagation import FORCING_SWEEPS, Propagation
 from solvers.santa.rules import Integers, occupancies, preference_cost, ranks
@@ -15,7 +15,7 @@ from solvers.santa.scoring import evaluate
 _SHORTEST_ROUND, _USUAL_ROUND = 18, 90  # sweeps
 _MOST_ROUNDS = 100
 _FEW_ASSIGNMENTS = 4096
-_NEAR_MISS = 50  # families outside the limits
+_NEARLY_FEASIBLE = 50  # families outside the limits
 _LARGEST_SHARE = 0.65  # of a time limit that the shortest round may take
 _LONGEST = 10.0  # seconds, as a start shows no progress
 # Rough costs in seconds. The clock is never read, so that a seed and a budget fix the start.
@@ -26,7 +26,7 @@ def seconds_of(budget: Budget) -> float:
     return budget.in_seconds(_TRY)
 
 
-def too_brief(instance: Instance, budget: Budget) -> bool:
+def too_short(instance: Instance, budget: Budget) -> bool:
     """Say whether even the shortest round would put the time limit at risk."""
     shortest = _SHORTEST_ROUND * _sweep_seconds(instance)
     return budget.seconds is not None and shortest > _LARGEST_SHARE * budget.seconds
@@ -50,18 +50,18 @@ def plan(instance: Instance, seed: int, seconds: float) -> Integers | None:
         day = propagation.round(rng, min(sweeps // rounds, 2 * _USUAL_ROUND) - FORCING_SWEEPS)
         with suppress(InputError):  # The round broke the limits.
             if best is None and not left:
-                _mend_a_near_miss(instance, day)
+                _repair_if_nearly_feasible(instance, day)
             if (cost := evaluate(instance, day + 1)) < least:
                 best, least = day, cost
     return best
 
 
-def _mend_a_near_miss(instance: Instance, day: Integers) -> None:
-    """Mending is blind to cost, and moves one family at a time."""
+def _repair_if_nearly_feasible(instance: Instance, day: Integers) -> None:
+    """The repair ignores the cost, and moves one family at a time."""
     size, low, high = instance.size.astype(np.int64), instance.low, instance.high
     people = occupancies(day, size, instance.days)
-    if np.abs(people - people.clip(low, high)).sum() <= _NEAR_MISS * size.mean():
-        mend(day, size, instance.days, low, high, patience=_NEAR_MISS)
+    if np.abs(people - people.clip(low, high)).sum() <= _NEARLY_FEASIBLE * size.mean():
+        repair(day, size, instance.days, low, high, patience=_NEARLY_FEASIBLE)
 
 
 def _best_of_all(instance: Instance) -> Integers:

@@ -9,22 +9,22 @@ from solvers.santa.min_plus import NEVER
 from solvers.santa.rules import UNLISTED, Integers
 
 FORCING_SWEEPS = 8  # about as many follow the planned ones, until families and days agree
-_HIGHEST_FEE, _LONGEST_STRIDE = 600.0, 100.0
-_FIRST_FEES = 150, 400  # within the 434 that a person costs on a day that was not chosen
+_HIGHEST_PRICE, _LARGEST_STEP = 600.0, 100.0
+_FIRST_PRICES = 150, 400  # within the 434 that a person costs on a day that was not chosen
 _LARGE_EXCESS = 40  # people
 
 
 class _Pool:
-    """The families that take any day, and the fee per person at which days draw on them."""
+    """The families that take any day, and the price per person at which days take them."""
 
-    def __init__(self, fee: float) -> None:
-        self.fee, self._stride, self._excess = fee, _LONGEST_STRIDE, 0.0
+    def __init__(self, price: float) -> None:
+        self.price, self._step, self._excess = price, _LARGEST_STEP, 0.0
 
     def adjust(self, wanted: int, offered: int) -> None:
         excess = max(min((wanted - offered) / _LARGE_EXCESS, 1), -1)
         overshot = excess * self._excess < 0
-        self._stride = min(self._stride * (0.5 if overshot else 1.2), _LONGEST_STRIDE)
-        self.fee = max(min(self.fee + self._stride * excess, _HIGHEST_FEE), -_HIGHEST_FEE)
+        self._step = min(self._step * (0.5 if overshot else 1.2), _LARGEST_STEP)
+        self.price = max(min(self.price + self._step * excess, _HIGHEST_PRICE), -_HIGHEST_PRICE)
         self._excess = excess
 
 
@@ -37,25 +37,25 @@ class Propagation:
 
     def round(self, rng: np.random.Generator, sweeps: int) -> Integers:
         """Return each family's day. If they never agreed with the days, it may break the limits."""
-        net, pool = self._net, _Pool(rng.uniform(*_FIRST_FEES))
+        net, pool = self._net, _Pool(rng.uniform(*_FIRST_PRICES))
         size, people = net.size.astype(np.int32), np.arange(self._instance.high + 1)
         whole_families = (people % np.gcd.reduce(size) == 0) & (
             (people >= size.min()) | (people == 0)
         )
-        net.preference[:] = net.handicapped[:] = self._noisy_costs(rng)
-        net.toll[:] = net.calendar[:] = net.rank[:] = 0
+        net.preference[:] = net.reinforced[:] = self._noisy_costs(rng)
+        net.message[:] = net.calendar[:] = net.rank[:] = 0
         net.calendar[1, -1] = net.accounting[0].diagonal()  # The last day is its own next day.
         for number in range(sweeps + 2 * FORCING_SWEEPS):
-            fee = int(UNIT * pool.fee)
-            net.knapsack[0] = np.where(whole_families, fee * people, NEVER // 4)
-            net.toll[:, -1] = -fee * size
+            price = int(UNIT * pool.price)
+            net.knapsack[0] = np.where(whole_families, price * people, NEVER // 4)
+            net.message[:, -1] = -price * size
             wanted = sweep(net, number % 2)
             changed = reinforce(net, (number / sweeps) ** 2)
             pool.adjust(wanted, int(size[net.rank == self._instance.choices.shape[1]].sum()))
             if not changed:
                 if self._agreed():
                     break
-                net.preference[:] = self._noisy_costs(rng)  # No handicap breaks an exact tie.
+                net.preference[:] = self._noisy_costs(rng)  # Reinforcement breaks no tie.
         day = self._chosen_days()
         place_waiting(day, net.size, net.people)
         return day
@@ -82,7 +82,7 @@ def _network(instance: Instance, counted: Integers) -> Network:
     wishes, wished = np.argwhere(counted).astype(np.uint32), instance.choices[counted]
     counts = np.bincount(wished, minlength=instance.days)
     accounting = np.minimum(instance.accounting[low:, low:] * UNIT, NEVER // 4).astype(np.int32)
-    preference, handicapped, toll = np.zeros((3, families, width + 1), np.int32)
+    preference, reinforced, message = np.zeros((3, families, width + 1), np.int32)
     return Network(
         instance.size,
         wishes[np.argsort(wished, kind="stable")],
@@ -90,8 +90,8 @@ def _network(instance: Instance, counted: Integers) -> Network:
         low,
         np.array([accounting, accounting.T]),
         preference,
-        handicapped,
-        toll,
+        reinforced,
+        message,
         np.zeros((2, instance.days, high - low + 1), np.int32),
         np.empty((min(counts.max(), MOST_BIDS) + 1, high + 1), np.int32),
         np.full(instance.days, low),

@@ -12,9 +12,9 @@ from solvers.parameters.settings import checked_count
 from solvers.santa.instance import REPEATED, Instance, choice_costs
 from solvers.santa.rules import Integers
 
-# How undecided families are, in units of cost, at each step of the search for prices.
-_BLURS = np.append(np.geomspace(60, 4, 20), [4.0] * 10)
-_NEGLIGIBLE = 8  # blurs behind a family's best choice
+# The softmax temperature of the families' choices, at each step of the search for prices.
+_SMOOTHINGS = np.append(np.geomspace(60, 4, 20), [4.0] * 10)
+_NEGLIGIBLE = 8  # such temperatures above a family's best choice
 _LONGEST = 100
 FAMILY, HERE, THERE, EXTRA = range(4)
 
@@ -23,7 +23,7 @@ class Shortlist(NamedTuple):
     price: NDArray[np.float64]  # [day] -> the preference cost that one more place would save
     # A family and two of its days, with the extra preference cost of THERE over HERE. Each link
     # is listed from both ends, in order of HERE.
-    links: Integers
+    links: Integers  # (links, 4)
     links_from: Integers  # [day] -> where its links begin
 
 
@@ -46,12 +46,14 @@ def _find_prices(
 ) -> None:
     """Take Newton steps towards the prices at which families that choose softly make `people`."""
     demand, slope, odds = np.empty(len(price)), np.empty(len(price)), np.empty(choices.shape[1])
-    for blur in _BLURS:
+    for smoothing in _SMOOTHINGS:
         demand[:] = slope[:] = 0.0
         for family in range(len(size)):
             count, least, total = float(size[family]), math.inf, 0.0
             for rank in range(len(odds)):
-                odds[rank] = (costs[family, rank] + count * price[choices[family, rank]]) / blur
+                odds[rank] = (
+                    costs[family, rank] + count * price[choices[family, rank]]
+                ) / smoothing
                 least = min(least, odds[rank])
             for rank in range(len(odds)):
                 odds[rank] = math.exp(least - odds[rank]) if odds[rank] < least + _NEGLIGIBLE else 0
@@ -63,7 +65,7 @@ def _find_prices(
                     slope[choices[family, rank]] += count * count * chance * (1 - chance)
         for day in range(len(price)):
             change = 0.8 * (demand[day] - people[day]) / (slope[day] + 1)
-            price[day] += blur * max(min(change, 0.5), -0.5)
+            price[day] += smoothing * max(min(change, 0.5), -0.5)
 
 
 def _level(instance: Instance, people: Integers, price: NDArray[np.float64]) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from solvers.parameters.settings import Budget, checked_number
 from solvers.santa.instance import Instance
-from solvers.santa.planning import plan, seconds_of, too_brief
+from solvers.santa.planning import plan, seconds_of, too_short
 from solvers.santa.rules import Integers
 from solvers.santa.state import State, build_state
 
@@ -24,7 +24,7 @@ _HOT = {
 
 
 def defaults(budget: Budget, start_share: float = START_SHARE) -> dict[str, float]:
-    """A plan needs only polishing, but the plain assignment must be melted."""
+    """A planned start needs a low temperature, and the plain assignment a high one."""
     return {} if start_share and seconds_of(budget) >= _BRIEF else _HOT
 
 
@@ -38,7 +38,7 @@ def start(
 ) -> State:
     first_weight = checked_number("accounting_weight", accounting_weight, high=1)
     if checked_number("start_share", start_share, high=1):
-        if too_brief(instance, budget):
+        if too_short(instance, budget):
             shortlist = 0
         elif (day := plan(instance, seed, start_share * seconds_of(budget))) is not None:
             return build_state(instance, day, 1.0, shortlist)

@@ -17,23 +17,23 @@ _PREFERENCE, _REPORTED = range(2)
 
 
 class State(NamedTuple):
-    day: Integers
-    rank: Integers  # of each family's day among its choices
-    people: Integers  # on each day
-    guests: Integers  # [day, seat] -> family
-    guest_count: Integers
-    seat: Integers  # each family's place in `guests`
-    ledger: NDArray[np.float64]  # the preference cost, and the total that the deltas add up to
-    scratch_chain: Integers  # [link] -> family, new day, old day
-    scratch_shift: Integers  # [day] -> the people that a chain adds; 0 between tries
-    scratch_strain: NDArray[np.float64]  # [day] -> what that is expected to cost; 0 between tries
+    day: Integers  # (families,), from 0
+    rank: Integers  # (families,), of each family's day among its choices
+    people: Integers  # (days,)
+    guests: Integers  # (days, seats), the families of each day
+    guest_count: Integers  # (days,)
+    seat: Integers  # (families,), each family's column in `guests`
+    ledger: NDArray[np.float64]  # (2,), the preference cost, and the start plus all deltas
+    scratch_chain: Integers  # (LONGEST_CHAIN, 3): family, new day, old day
+    scratch_shift: Integers  # (days,), the people that a chain adds; 0 between tries
+    scratch_strain: NDArray[np.float64]  # (days,), the expected cost of that; 0 between tries
     shortlist: Shortlist
-    size: Integers  # From here on, as in `Instance`.
-    choices: Integers
-    preference: Integers
-    accounting: NDArray[np.float64]
-    partners: Integers
-    partners_from: Integers
+    size: Integers  # (families,). From here on, as in `Instance`.
+    choices: Integers  # (families, choices)
+    preference: Integers  # (family sizes, ranks)
+    accounting: NDArray[np.float64]  # (high + 1, high + 1), by people on a day and on the next
+    partners: Integers  # families, in order of their pair of days
+    partners_from: Integers  # (days * days + 1,), where each pair's partners begin
     low: int
     high: int
     first_weight: float  # of the accounting cost, as moves judge it at the start of a run

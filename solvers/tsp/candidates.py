@@ -18,7 +18,7 @@ from solvers.tsp.instance import Instance
 from solvers.tsp.metric import Metric, distance, distances
 
 _SHARE = 0.08  # of a run, spent on the penalties
-_ROUND_SECONDS, _ROUND_SECONDS_A_CITY = 3e-5, 3e-7
+_ROUND_SECONDS, _ROUND_SECONDS_PER_CITY = 3e-5, 3e-7
 _FEWEST_ROUNDS, _MOST_ROUNDS = 12, 300
 _FIRST_STEP, _LAST_STEP = 2.0, 0.02  # in typical deltas
 _MOMENTUM = 0.3
@@ -28,7 +28,7 @@ _DETOUR = 0.9  # A city is no outlet if a candidate is within this share of the 
 
 class Candidates(NamedTuple):
     city: NDArray[np.uint32]  # (cities, width), nearest first
-    length: NDArray[np.float64]  # infinite where a list has run out
+    length: NDArray[np.float64]  # (cities, width), infinite past the end of a list
     graph: Graph  # from which they were picked
 
 
@@ -50,7 +50,7 @@ def find_candidates(instance: Instance, width: int, seconds: float) -> Candidate
     """Choose `width` for each city, with an effort that suits a run of about `seconds`."""
     metric, size, unit = instance.stops.metric, len(instance.near), instance.typical_delta
     rounds = int(
-        min(_SHARE * seconds / (_ROUND_SECONDS + _ROUND_SECONDS_A_CITY * size), _MOST_ROUNDS)
+        min(_SHARE * seconds / (_ROUND_SECONDS + _ROUND_SECONDS_PER_CITY * size), _MOST_ROUNDS)
     )
     thorough = rounds >= _FEWEST_ROUNDS
     edges = sparse_edges(instance, triangulate=thorough)
@@ -59,13 +59,13 @@ def find_candidates(instance: Instance, width: int, seconds: float) -> Candidate
     ties = 1e-6 * unit * np.random.default_rng(0).random(len(edges))
     lengths = distances(metric, starts, ends) + ties
     forest = _Forest(np.zeros(size, np.uint32), np.zeros(size), *np.zeros((2, size), np.int64))
-    penalty, pull = np.zeros(size), np.zeros(size)
+    penalty, gradient = np.zeros(size), np.zeros(size)
     steps = np.geomspace(_FIRST_STEP, _LAST_STEP, rounds if thorough else 0) * unit
     for step in (*steps, 0.0):
         weights = lengths + penalty[starts] + penalty[ends]
         _span(forest, edges, weights, np.argsort(weights))
-        pull = _MOMENTUM * pull + (1 - _MOMENTUM) * (forest.degree - 2)
-        penalty += step * pull
+        gradient = _MOMENTUM * gradient + (1 - _MOMENTUM) * (forest.degree - 2)
+        penalty += step * gradient
     alpha = weights - _heaviest_on_paths(forest, edges)
     graph = graph_of(edges, size, alpha + 1e-3 * weights)
     length = np.full((size, width + _OUTLETS), np.inf)

@@ -1,6 +1,6 @@
 """A draft: the tour after some exchanges of edges, kept without touching the tour's array.
 
-The array is cut into segments, each of which knows where it now lies and which way round. An
+The array is cut into segments, each with its present position and direction. An
 exchange therefore costs time in proportion to the segments, not to the cities, and only a draft
 that is accepted is written out. The links always follow the draft, and a journal can undo them.
 """
@@ -18,9 +18,8 @@ from solvers.tsp.metric import Metric, distance
 from solvers.tsp.ring import put, wrap
 
 JOURNAL_ROOM = 1024  # It bounds the time of a try.
-FIRST = (
-    2  # A segment begins at this place; its SHIFT and SIGN take places to the draft's positions.
-)
+# A segment begins at the place FIRST. Its SHIFT and SIGN take places to the draft's positions.
+FIRST = 2
 CITY, SIDE, OLD = range(3)  # A journal entry: that link of the city was to OLD.
 
 
@@ -33,11 +32,11 @@ class Size(NamedTuple):
 
 
 class Draft(NamedTuple):
-    scratch_segments: NDArray[np.int64]  # in order of FIRST, with an empty one at the end
-    scratch_saved_segments: NDArray[np.int64]
-    scratch_journal: NDArray[np.uint32]
-    scratch_old_lengths: NDArray[np.float64]  # of the journal's OLD links
-    scratch_lifted: NDArray[np.uint32]
+    scratch_segments: NDArray[np.int64]  # (segments + 1, 3), by FIRST; the last is empty
+    scratch_saved_segments: NDArray[np.int64]  # the same shape
+    scratch_journal: NDArray[np.uint32]  # (JOURNAL_ROOM, 3)
+    scratch_old_lengths: NDArray[np.float64]  # (JOURNAL_ROOM,), of the OLD links
+    scratch_lifted: NDArray[np.uint32]  # (cities,), a copy of the cities that `write_out` moves
 
 
 def new_draft(cities: int) -> Draft:

@@ -16,6 +16,8 @@ SHIFT, SIGN = range(2)  # They take a position p to SHIFT + SIGN * p.
 
 
 class Exchange(NamedTuple):
+    """Arrays of shape (MOST_ENDS,), except `scratch_pieces`, which is (MOST_ENDS // 2 + 1, 2)."""
+
     scratch_ends: NDArray[np.uint32]
     scratch_positions: NDArray[np.int64]  # of the ends along the tour
     scratch_slots: NDArray[np.int64]  # the rank of each end along the tour

@@ -11,7 +11,7 @@ from solvers.tsp.metric import MATRIX, Metric
 from solvers.tsp.neighbours import embedded
 
 _PIVOTS = 30
-_JITTER = 1e-6  # of the map's width. Grids, lines and twins have no one triangulation.
+_JITTER = 1e-6  # of the map's width. Grids, lines and equal points have no unique triangulation.
 
 
 class Graph(NamedTuple):
@@ -24,7 +24,7 @@ class Graph(NamedTuple):
 def sparse_edges(instance: Instance, triangulate: bool) -> NDArray[np.uint32]:
     """Return the edges to near cities, of the greedy tour and, if asked, of a triangulation.
 
-    The triangulation joins clusters, whose cities have all their near cities at home.
+    The triangulation joins clusters, whose cities have all their near cities in the same cluster.
     """
     size, width = instance.near.shape
     starts: list[NDArray[Any]] = [np.repeat(np.arange(size), width), instance.first_tour]

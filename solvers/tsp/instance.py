@@ -1,4 +1,4 @@
-"""An instance, with everything that its runs can share worked out once."""
+"""An instance, with everything that its runs can share computed once."""
 
 import math
 from pathlib import Path
@@ -11,7 +11,7 @@ from solvers.common.errors import InfeasibleError
 from solvers.parameters.settings import checked_count
 from solvers.tsp.metric import EUCLIDEAN, Metric, distances, legs, new_metric
 from solvers.tsp.neighbours import greedy_tour, nearest
-from solvers.tsp.presets import CANDIDATES, HEAT_POWER, USUAL_SIZE
+from solvers.tsp.presets import CANDIDATES, TEMPERATURE_EXPONENT, USUAL_SIZE
 from solvers.tsp.stops import Stops, stops_of
 from solvers.tsp.tsplib import MAX_CITIES, read_cities
 
@@ -26,10 +26,10 @@ class Instance(NamedTuple):
     name: str
     metric: Metric
     display: NDArray[np.float64] | None  # (cities, 2), for drawing only
-    stops: Stops  # The rest is about these.
+    stops: Stops  # The fields below describe the stops, not the cities.
     near: NDArray[np.uint32]  # (stops, neighbours)
-    near_length: NDArray[np.float64]  # likewise
-    first_tour: NDArray[np.uint32]
+    near_length: NDArray[np.float64]  # (stops, neighbours)
+    first_tour: NDArray[np.uint32]  # (stops,)
     typical_delta: float
 
 
@@ -41,8 +41,8 @@ def generate(seed: int, size: int = SIZE, neighbours: int = NEIGHBOURS) -> Insta
     """Return cities in a rectangle: uniform for an even seed, mostly in clusters for an odd one."""
     size = checked_count("size", size, high=MAX_CITIES)
     rng = np.random.default_rng(seed)
-    stretch = rng.uniform(1.0, 1.5)
-    sides = _SPACING * math.sqrt(size) * np.array([stretch, 1 / stretch])
+    aspect = rng.uniform(1.0, 1.5)
+    sides = _SPACING * math.sqrt(size) * np.array([aspect, 1 / aspect])
     points = rng.random((size, 2)) * sides
     if seed % 2:
         clusters = 1 + size // int(rng.integers(20, 60))
@@ -75,8 +75,8 @@ def scale(instance: Instance, candidates: int = CANDIDATES) -> float:
 
     For kicks it falls with size, as each city gets fewer.
     """
-    crowding = (len(instance.near) / USUAL_SIZE) ** HEAT_POWER if candidates else 1.0
-    return instance.typical_delta / crowding
+    size_factor = (len(instance.near) / USUAL_SIZE) ** TEMPERATURE_EXPONENT if candidates else 1.0
+    return instance.typical_delta / size_factor
 
 
 def features(instance: Instance) -> dict[str, float]:
@@ -86,9 +86,11 @@ def features(instance: Instance) -> dict[str, float]:
 def evaluate(instance: Instance, solution: Any) -> float:
     """Return the length of a tour of 0-based cities. Messages count from 1, as TSPLIB does."""
     size, order = len(instance.metric.table), np.ravel(solution)
-    strangers = order[~np.isin(order, np.arange(size))]
-    if len(strangers):
-        raise InfeasibleError(f"there is no city {strangers[0] + 1}; the cities are 1 to {size}")
+    unknown_cities = order[~np.isin(order, np.arange(size))]
+    if len(unknown_cities):
+        raise InfeasibleError(
+            f"there is no city {unknown_cities[0] + 1}; the cities are 1 to {size}"
+        )
     visits = np.bincount(order.astype(np.int64), minlength=size)
     faults = []
     if visits.max() > 1:

@@ -12,8 +12,8 @@ from solvers.tsp.ring import city_at
 
 class Links(NamedTuple):
     city: NDArray[np.uint32]  # (cities, 2)
-    length: NDArray[np.float64]
-    scratch_fixed: NDArray[np.bool_]  # added by the chain in hand, which may not remove it again
+    length: NDArray[np.float64]  # (cities, 2)
+    scratch_fixed: NDArray[np.bool_]  # (cities, 2), added by this chain, so it may not remove it
 
 
 def links_of(metric: Metric, order: NDArray[np.uint32]) -> Links:

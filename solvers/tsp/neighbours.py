@@ -43,7 +43,7 @@ def nearest(metric: Metric, cities: NDArray[Any], count: int) -> NDArray[np.uint
         points = points + _JITTER * np.random.default_rng(0).random(points.shape)
         found = KDTree(points).query(points, count + 1, p=_NORMS.get(metric.kind, 2))[1]
         others = found != np.arange(len(cities))[:, None]
-        others[others.all(axis=1), -1] = False  # A twin may have crowded out the city itself.
+        others[others.all(axis=1), -1] = False  # Cities at the same point may displace it.
         found = found[others].reshape(-1, count)
     return np.ascontiguousarray(cities[found], np.uint32)
 

@@ -24,20 +24,20 @@ _SIMPLE_DEFAULTS = {
     "mix_swap": 0.02,
     "mix_kick": 0.0,
 }
-# The heat that pays grows with the seconds for each city: `defaults` has the seconds' part of
-# this power law, and `scale` the cities'.
-HEAT_POWER, USUAL_SIZE = 0.5, 1000
-_HOTTEST_RUN = 60.0
-_SECONDS_A_TRY = 4e-5
+# The best temperature grows as (seconds / cities)^TEMPERATURE_EXPONENT. `defaults` applies the
+# factor for the seconds, and `scale` the factor for the cities.
+TEMPERATURE_EXPONENT, USUAL_SIZE = 0.5, 1000
+_LONGEST_RUN = 60.0  # seconds; the default T0 stops growing here
+_SECONDS_PER_TRY = 4e-5
 
 
 def seconds_of(budget: Budget) -> float:
     """Return about how long a run of kicks takes."""
-    return budget.in_seconds(_SECONDS_A_TRY)
+    return budget.in_seconds(_SECONDS_PER_TRY)
 
 
 def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
     if not candidates:
         return _SIMPLE_DEFAULTS
-    T0 = DEFAULTS["T0"] * min(seconds_of(budget), _HOTTEST_RUN) ** HEAT_POWER
+    T0 = DEFAULTS["T0"] * min(seconds_of(budget), _LONGEST_RUN) ** TEMPERATURE_EXPONENT
     return {"T0": float(f"{T0:.3g}")}

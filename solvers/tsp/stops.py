@@ -1,7 +1,7 @@
 """The stops that are annealed: the cities, but at most two from any one spot.
 
-A crowd on one spot would fill every neighbour list. Its third and later cities simply follow its
-second. Two stay apart because, with rounded lengths, it can pay to pass a spot twice.
+Many cities on one spot would fill every neighbour list. So the third and later ones follow the
+second. Two are kept because, with rounded lengths, passing a spot twice can be shorter.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from solvers.tsp.metric import GEO, MATRIX, Metric
 
 class Stops(NamedTuple):
     metric: Metric
-    of_city: NDArray[np.int64]
+    of_city: NDArray[np.int64]  # (cities,), the stop of each city
     inner_length: float  # of the edges within stops
 
 

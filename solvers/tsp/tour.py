@@ -1,4 +1,4 @@
-"""The annealing state: a tour of the stops, which the moves call cities, and room to work."""
+"""The annealing state: a tour of the stops, which the moves call cities, and work arrays."""
 
 from typing import Any, NamedTuple
 
@@ -22,13 +22,13 @@ _MAX_DEPTH, _MAX_REACH = 150, 100_000
 
 
 class State(NamedTuple):
-    order: NDArray[np.uint32]  # the city at each place
-    place: NDArray[np.uint32]  # the place of each city
-    spare: NDArray[np.uint32]  # room for the segment that `carry` lifts out
+    order: NDArray[np.uint32]  # (cities,), the city at each place
+    place: NDArray[np.uint32]  # (cities,), the place of each city
+    spare: NDArray[np.uint32]  # (cities // 3 + 3,), a copy of the segment that `carry` moves
     metric: Metric
-    near: NDArray[np.uint32]
-    near_length: NDArray[np.float64]
-    stop_of: NDArray[np.int64]  # for each of the instance's cities
+    near: NDArray[np.uint32]  # (cities, neighbours), nearest first
+    near_length: NDArray[np.float64]  # (cities, neighbours)
+    stop_of: NDArray[np.int64]  # (the instance's cities,)
     inner_length: float
     # What only the kick needs. The links are empty if there are no candidates.
     links: Links

@@ -104,7 +104,7 @@ def _matrix(file: Sections, size: int) -> NDArray[np.float64]:
         raise file.error(_WEIGHTS, cause)
     matrix = np.zeros((size, size))
     matrix[listed] = values
-    np.fill_diagonal(matrix, 0.0)  # It often holds filler.
+    np.fill_diagonal(matrix, 0.0)  # Files often put an arbitrary number there.
     if matrix.min() < 0:
         raise file.error_at(rows, int(matrix[listed].argmin()), "an edge's weight is negative")
     if layout in _TRIANGLES:

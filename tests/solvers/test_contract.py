@@ -40,26 +40,26 @@ def case(request):
     return SimpleNamespace(problem=problem, options=options, instance=instance, run=run)
 
 
-def single_tries(case, heat, progress, count=1500):
+def single_tries(case, level, progress, count=1500):
     """Try each move in turn. Yield its name, the walk, and its delta or None if it was rejected.
 
-    The first item, with no name, is the state before any try. `heat` is in default T0s.
+    The first item, with no name, is the state before any try. `level` is in default T0s.
     """
     problem = case.problem
     walk = Walk(problem, problem.start(case.instance, 0, case.options), seed=0)
-    temperature = heat * problem.defaults["T0"] * problem.scale(case.instance)
+    temperature = level * problem.defaults["T0"] * problem.scale(case.instance)
     yield None, walk, None
     for _ in range(count):
         for number, name in enumerate(problem.moves):
-            stretch = walk.steady(np.full(1, number, np.uint8), temperature, 1, progress)
-            tally = walk.wander(stretch)[number]
+            chunk = walk.steady(np.full(1, number, np.uint8), temperature, 1, progress)
+            tally = walk.run_untracked(chunk)[number]
             yield name, walk, -tally[GAIN] if tally[ACCEPTED] else None
 
 
-@pytest.mark.parametrize(("heat", "progress"), [(100, 0.0), (1, 0.5), (0.02, 0.99)])
-def test_deltas_equal_recounts_and_rejections_change_nothing(case, heat, progress):
+@pytest.mark.parametrize(("level", "progress"), [(100, 0.0), (1, 0.5), (0.02, 0.99)])
+def test_deltas_equal_recounts_and_rejections_change_nothing(case, level, progress):
     cost, arrays, accepted, rejected = None, None, set(), set()
-    for move, walk, delta in single_tries(case, heat, progress):
+    for move, walk, delta in single_tries(case, level, progress):
         cost_before, arrays_before = cost, arrays
         cost = walk.recount()
         arrays = {
@@ -74,8 +74,8 @@ def test_deltas_equal_recounts_and_rejections_change_nothing(case, heat, progres
         elif move:
             rejected.add(move)
             assert [name for name in arrays if arrays[name] != arrays_before[name]] == [], move
-    assert heat <= 1 or accepted == set(case.problem.moves)
-    assert heat >= 1 or rejected == set(case.problem.moves)
+    assert level <= 1 or accepted == set(case.problem.moves)
+    assert level >= 1 or rejected == set(case.problem.moves)
 
 
 def test_a_default_run_accepts_every_move_and_improves_on_its_start(case):

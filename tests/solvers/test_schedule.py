@@ -48,10 +48,10 @@ def steps_seen(iterations, **overrides):
 
 @pytest.mark.parametrize(("iterations", "error"), [(1, 0), (1000, 1e-12), (100_003, 1 / 2000)])
 def test_moves_see_the_schedule(iterations, error):
-    progress, heat = steps_seen(iterations)
+    progress, level = steps_seen(iterations)
     assert np.abs(progress - (np.arange(iterations) + 0.5) / iterations).max() <= error
-    assert heat == pytest.approx(temperature(progress, 80, 1.5, 2))
-    assert (np.diff(heat) <= 0).all()
+    assert level == pytest.approx(temperature(progress, 80, 1.5, 2))
+    assert (np.diff(level) <= 0).all()
 
 
 def test_scale_is_the_unit_of_the_temperature():

@@ -55,13 +55,13 @@ def test_shares_are_plotted_only_for_several_moves(names, shown):
 
 
 def test_a_rare_move_is_not_charged_for_the_start_of_its_timing(monkeypatch):
-    clock, wander = [0.0], annealer.Walk.wander
+    clock, run_untracked = [0.0], annealer.Walk.run_untracked
 
     def charging(walk, stretch):
         clock[0] += 1e-8 * stretch.stop + 2e-6 * (stretch.stop > 0)  # as a cold cache would
-        return wander(walk, stretch)
+        return run_untracked(walk, stretch)
 
-    monkeypatch.setattr(annealer.Walk, "wander", charging)
+    monkeypatch.setattr(annealer.Walk, "run_untracked", charging)
     monkeypatch.setattr(annealer, "_burst_clock", lambda: clock[0])
     params = {"T0": 1000, **only(jump=1, stay=0.002)}
     timed, plain = (

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from solvers import load_problem
-from solvers.checks import FAULT, LINE, WARNING, Job, full_check, short_check
+from solvers.checks import FAULT, LINE, WARNING, CheckRequest, full_check, short_check
 from solvers.checks.audit import audit
-from solvers.checks.job import Watch
+from solvers.checks.request import Monitor
 from solvers.problems.loading import BUILT_IN
 from tests.solvers.toys import jump, start, toy
 
@@ -26,7 +26,7 @@ FAULTS = {
 def notes():
     problem = load_problem(BUGS)
     moves = tuple(reversed(problem.moves))  # Those that end the process go first, to save time.
-    return full_check(problem, Job(("generated:0",), moves, seed=7, patience=3))
+    return full_check(problem, CheckRequest(("generated:0",), moves, seed=7, timeout=3))
 
 
 def texts(notes, kind):
@@ -56,20 +56,20 @@ def test_only_what_leaves_results_right_gets_a_warning(notes):
 
 def test_sound_moves_are_timed_and_really_measured_for_bias(notes):
     table = "\n".join(note.text for note in notes if note.kind == LINE)
-    for move in ("sound", "counting", "hastings"):
+    for move in ("valid", "counting", "hastings"):
         assert re.search(rf"{move} +[1-9][\d,]+ +[\d.]+% +none seen", table)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_problems_pass_the_short_check(name):
     problem = load_problem(name)
-    notes = short_check(problem, Job(("generated:0",), tuple(problem.moves)))
+    notes = short_check(problem, CheckRequest(("generated:0",), tuple(problem.moves)))
     assert [note.kind for note in notes] == [LINE]
 
 
 def audited(**overrides):
-    job = Job(("generated:0",), ("jump",), thorough=False)
-    return [note for note in audit(toy(jump, **overrides), job, Watch()) if note.kind != LINE]
+    request = CheckRequest(("generated:0",), ("jump",), thorough=False)
+    return [note for note in audit(toy(jump, **overrides), request, Monitor()) if note.kind != LINE]
 
 
 def test_an_infeasible_start_is_pointed_out():

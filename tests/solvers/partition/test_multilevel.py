@@ -15,7 +15,7 @@ from solvers.parameters.settings import Budget
 from solvers.partition.coarsening import coarsen
 from solvers.partition.graph import MAX_WEIGHT, from_arcs, from_pairs
 from solvers.partition.instance import new_instance
-from solvers.partition.packing import shed_excess
+from solvers.partition.packing import move_excess
 
 PROBLEM = load_problem("partition")
 SIMPLE = {"start_share": 0, "mix_priced": 0}
@@ -153,5 +153,5 @@ def test_coarsening_keeps_cuts_weights_and_colours(size, degree, seed):
 
 def test_shedding_moves_only_the_excess_with_the_weakest_ties():
     blocks, ties = np.array([0, 0, 0, 0, 0, 1, 1, 1, 1]), np.array([3, 0, 5, 1, 4, 2, 2, -1, 2])
-    shed = shed_excess(np.ones(9, int), blocks, 3, 3, ties)
+    shed = move_excess(np.ones(9, int), blocks, 3, 3, ties)
     assert shed.tolist() == [0, 2, 0, 2, 0, 1, 1, 2, 1]

@@ -68,16 +68,16 @@ def test_tiny_instances_are_solved_exactly(tiny):
 
 
 @pytest.mark.parametrize("move", santa.moves)
-def test_at_full_weight_and_no_heat_a_move_never_worsens(move):
+def test_at_full_weight_and_no_temperature_a_move_never_worsens(move):
     walk = Walk(santa, santa.start(santa.generate(0), 0, PLAIN), seed=0)
     pattern = walk.pattern(np.array(santa.settings(only(move)).mix))
-    tally = walk.wander(walk.steady(pattern, 0.0, 50_000, progress=1.0)).sum(axis=0)
+    tally = walk.run_untracked(walk.steady(pattern, 0.0, 50_000, progress=1.0)).sum(axis=0)
     assert tally[ACCEPTED] > 20
     assert tally[WORSENED] == 0
 
 
 @pytest.mark.parametrize("T0", [100, 1e6, 1e12, 1e300])
-def test_the_sum_of_deltas_survives_any_heat(T0):
+def test_the_sum_of_deltas_survives_any_temperature(T0):
     instance = santa.generate(1)
     walk = Walk(santa, santa.start(instance, 0), seed=0)
     pattern = walk.pattern(np.ones(len(santa.moves)))

@@ -86,7 +86,7 @@ def test_a_plan_follows_its_seed():
     assert len({planned(USUAL, seed, 0.02).tobytes() for seed in range(4)}) > 1
 
 
-def test_a_run_too_brief_to_plan_melts_the_plain_start():
+def test_a_run_too_short_to_plan_melts_the_plain_start():
     assert np.array_equal(planned(USUAL, seconds=0.001), USUAL.first_day + 1)
     hot, cold = (santa.settings({}, Budget(seconds=seconds)).T0 for seconds in (0.001, 10))
     assert hot == santa.settings(SIMPLE, Budget(seconds=10)).T0 > 10 * cold

@@ -15,9 +15,9 @@ def test_visits_follow_the_boltzmann_distribution(move):
         rest = tuple(TSP.solution(state)[1:].tolist())
         return (0, *min(rest, rest[::-1]))
 
-    heat = np.std(list(costs.values()))
+    temperature = np.std(list(costs.values()))
     state = TSP.start(instance, 0)
-    assert boltzmann_distance(TSP, state, only(move), heat, costs, identify) < 0.035
+    assert boltzmann_distance(TSP, state, only(move), temperature, costs, identify) < 0.035
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 7])

@@ -107,13 +107,13 @@ def test_bad_options(option, value):
         solve("tsp", "generated:0", iterations=1, set={"size": 9, option: value})
 
 
-def test_the_heat_follows_the_kicks_for_each_city():
-    def heat(size, iterations):
+def test_the_temperature_follows_the_kicks_for_each_city():
+    def temperature(size, iterations):
         instance = TSP.generate(0, {"size": size})
         return anneal(TSP, instance, iterations=iterations).T0 * TSP.scale(instance)
 
-    assert heat(400, 400) == pytest.approx(heat(100, 100), rel=0.15)
-    assert heat(100, 400) > 1.5 * heat(100, 100)
+    assert temperature(400, 400) == pytest.approx(temperature(100, 100), rel=0.15)
+    assert temperature(100, 400) > 1.5 * temperature(100, 100)
 
 
 @needs_data

@@ -109,10 +109,10 @@ class JittedObjective:
             self._features[name] = found
         return self._features[name]
 
-    def _job(self, names: Sequence[str], params: Params) -> checks.Job:
+    def _job(self, names: Sequence[str], params: Params) -> checks.CheckRequest:
         places = tuple(str(self._paths.get(name, name)) for name in names)
         moves = tuple(move for move in self.problem.moves if move not in self.unused_moves)
-        return checks.Job(places, moves, params, self._seed)
+        return checks.CheckRequest(places, moves, params, self._seed)
 
     def _to_check(self) -> list[str]:
         """Return the smallest, the middle and the largest file; or two generated instances."""

@@ -38,14 +38,14 @@ def test_picking_leaves_the_run_as_if_the_temperature_had_been_given():
 
 
 def test_slow_moves_are_sampled_less_before_a_timed_run(monkeypatch):
-    tries, wander = [], Walk.wander
+    tries, run_untracked = [], Walk.run_untracked
 
-    def counted(walk, stretch):
-        tries.append(stretch.stop - stretch.first)
-        return wander(walk, stretch)
+    def counted(walk, chunk):
+        tries.append(chunk.stop - chunk.first)
+        return run_untracked(walk, chunk)
 
     real_clock = time.thread_time
-    monkeypatch.setattr(Walk, "wander", counted)
+    monkeypatch.setattr(Walk, "run_untracked", counted)
     monkeypatch.setattr(time, "thread_time", lambda: real_clock() + sum(tries) / 1000)
     assert anneal(TOY, rugged(), JUMP, seconds=0.01).T0 > 0
     assert sum(tries[:-1]) < 500  # At 1 ms each. The last call replays the way to the best.

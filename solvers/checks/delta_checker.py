@@ -1,4 +1,4 @@
-"""Trying moves on one state, and holding what they report against what they did."""
+"""Trying moves on one state, and comparing each reported delta with a recount."""
 
 import math
 import time
@@ -7,18 +7,18 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from solvers.checks.job import Watch
+from solvers.checks.request import Monitor
 from solvers.compile.jit import interpreting, python_of
 from solvers.kernel.acceptance import draw_threshold
 from solvers.kernel.loop import ACCEPTED, GAIN
 from solvers.kernel.rng import new_rng, seed_numba_generators
 from solvers.kernel.state import Snapshot, all_arrays, lasting_arrays
 from solvers.kernel.step import Step
-from solvers.kernel.walk import Stretch, Walk
+from solvers.kernel.walk import Chunk, Walk
 from solvers.problems.problem import Problem
 from solvers.problems.user_errors import explain
 
-_LONGEST_STRETCH = 0.02  # seconds
+_LONGEST_CHUNK = 0.02  # seconds
 _EXACT_BELOW = 2.0**40
 _REPLAYS = 2000
 
@@ -29,13 +29,13 @@ class MoveFault(Exception):
         self.move = move
 
 
-class Bookkeeper:
-    """Single tries are examined in full. Longer stretches, which meet rarer bugs, are examined at
+class DeltaChecker:
+    """Single tries are examined in full. Longer chunks, which meet rarer bugs, are examined at
     their end, and halved down to the try that went wrong.
     """
 
-    def __init__(self, problem: Problem, state: Any, seed: int, watch: Watch) -> None:
-        self._problem, self._watch, self._names = problem, watch, list(problem.moves)
+    def __init__(self, problem: Problem, state: Any, seed: int, monitor: Monitor) -> None:
+        self._problem, self._monitor, self._names = problem, monitor, list(problem.moves)
         self.walk = Walk(problem, state, seed)
         self._arrays = lasting_arrays(state)
         self._before = self.walk.snapshot()
@@ -47,54 +47,54 @@ class Bookkeeper:
         self.tally = self.walk.new_tally()
         self.deltas: list[float] = []
         self.touched: dict[str, str] = {}  # for a move, an array that it changed when rejected
-        self.ceiling = math.inf  # the largest delta that may be accepted
+        self.largest_delta = math.inf  # the largest delta that may be accepted
 
     @property
     def rounding(self) -> float:
         return self._precision * self._peak
 
     def begin(self, seed: int) -> None:
-        """Open new books on the state as it is."""
+        """Start again from the present state, with a new seed."""
         self.walk.rng[:] = new_rng(seed)
         seed_numba_generators(seed)
         self._cost = self.walk.recount()
         self._peak = abs(self._cost)
 
-    def run(self, stretch: Stretch, singles: int, seconds: float) -> None:
-        """Make a stretch's tries, or as many as fit in `seconds`. Raises `MoveFault`."""
+    def run(self, chunk: Chunk, singles: int, seconds: float) -> None:
+        """Make a chunk's tries, or as many as fit in `seconds`. Raises `MoveFault`."""
         done, size, started = 0, 1, time.thread_time()
-        while done < stretch.stop and (now := time.thread_time()) < started + seconds:
-            stop = min(done + size, stretch.stop)
-            self._examine(stretch._replace(first=done, stop=stop))
+        while done < chunk.stop and (now := time.thread_time()) < started + seconds:
+            stop = min(done + size, chunk.stop)
+            self._examine(chunk._replace(first=done, stop=stop))
             done, spent = stop, time.thread_time() - now
-            if (done >= singles or now > started + seconds / 2) and spent < _LONGEST_STRETCH:
+            if (done >= singles or now > started + seconds / 2) and spent < _LONGEST_CHUNK:
                 size *= 2
 
-    def _examine(self, stretch: Stretch) -> None:
-        single = stretch.stop - stretch.first == 1
-        move = self._names[stretch.pattern[stretch.first % len(stretch.pattern)]]
-        self._watch.alive()
+    def _examine(self, chunk: Chunk) -> None:
+        single = chunk.stop - chunk.first == 1
+        move = self._names[chunk.pattern[chunk.first % len(chunk.pattern)]]
+        self._monitor.alive()
         self._before.take()
         if single:
             self._saved.take()
         try:
-            tally = self.walk.wander(stretch)
+            tally = self.walk.run_untracked(chunk)
             cost = self.walk.recount()
         except Exception as error:  # The user's code may raise anything.
             if single:
-                self._raised(move, error, stretch)
+                self._raised(move, error, chunk)
         else:
             delta = -float(tally[:, GAIN].sum())
             if single:
-                self._judge(move, delta if tally[:, ACCEPTED].any() else None, cost)
+                self._check_single_try(move, delta if tally[:, ACCEPTED].any() else None, cost)
             if single or self._agrees(delta, cost):
                 self._cost, self._peak = cost, max(self._peak, abs(cost))
                 self.tally += tally
                 return
         self._before.restore()
-        middle = (stretch.first + stretch.stop) // 2
-        self._examine(stretch._replace(stop=middle))
-        self._examine(stretch._replace(first=middle))
+        middle = (chunk.first + chunk.stop) // 2
+        self._examine(chunk._replace(stop=middle))
+        self._examine(chunk._replace(first=middle))
 
     def _agrees(self, delta: float, cost: float) -> bool:
         numbers = (delta, cost, self._cost)
@@ -103,7 +103,7 @@ class Bookkeeper:
         allowed = max(self.rounding, self._precision * abs(cost))
         return math.isfinite(cost) and abs(delta - (cost - self._cost)) <= allowed
 
-    def _judge(self, move: str, delta: float | None, cost: float) -> None:
+    def _check_single_try(self, move: str, delta: float | None, cost: float) -> None:
         change = f"from {self._cost:.12g} to {cost:.12g}"
         if delta is None:
             changed = [
@@ -118,11 +118,12 @@ class Bookkeeper:
             if changed:
                 self.touched.setdefault(move, changed[0])
         elif not math.isfinite(delta):
-            raise MoveFault(move, f"it returned a delta of {'NaN' if delta != delta else delta}")
+            shown = "NaN" if math.isnan(delta) else delta
+            raise MoveFault(move, f"it returned a delta of {shown}")
         elif not self._agrees(delta, cost):
             cause = f"it returned a delta of {delta + 0:.12g}, but the recount"
             raise MoveFault(move, f"{cause} changed by {cost - self._cost:.12g}, {change}")
-        elif delta > self.ceiling + self.rounding:
+        elif delta > self.largest_delta + self.rounding:
             cause = f"it ignores the threshold: it kept a rise of {delta:.6g} when none was allowed"
             raise MoveFault(move, f"{cause}; keep a change only if accepts(step, delta)")
         else:
@@ -137,7 +138,7 @@ class Bookkeeper:
         size = np.abs(before[np.isfinite(before)]).max(initial=1.0)
         return np.allclose(now, before, rtol=0, atol=self._precision * size, equal_nan=True)
 
-    def _raised(self, move: str, error: Exception, stretch: Stretch) -> NoReturn:
+    def _raised(self, move: str, error: Exception, chunk: Chunk) -> NoReturn:
         cause = f"it raised {type(error).__name__}: {error}"
         if isinstance(error, FloatingPointError):
             cause = str(error)
@@ -145,16 +146,16 @@ class Bookkeeper:
             cause = "an index is out of bounds"
         elif "got None" in str(error):
             cause = "it returned nothing; every path must return a delta or REJECTED"
-        raise MoveFault(move, cause + self._place_of(type(error), move, stretch))
+        raise MoveFault(move, cause + self._place_of(type(error), move, chunk))
 
-    def _place_of(self, kind: type[Exception], move: str, stretch: Stretch) -> str:
+    def _place_of(self, kind: type[Exception], move: str, chunk: Chunk) -> str:
         """Machine code keeps no line numbers, so make the try again in the interpreter."""
         if (project := self._problem.project) is None:
             return ""
         self._before.restore()
-        heat, progress = stretch.cooling[0], stretch.pace[0]
+        temperature, progress = chunk.cooling[0], chunk.pace[0]
         state, rng = self.walk.state, self.walk.rng
-        step = Step(heat * draw_threshold(stretch.thresholds, rng), heat, progress)
+        step = Step(temperature * draw_threshold(chunk.thresholds, rng), temperature, progress)
         deadline = time.thread_time() + 1
         with interpreting(project.modules), np.errstate(all="ignore"):
             # Python's np.random is not numba's, so the first try need not be the same one.
