@@ -153,8 +153,8 @@ def _pass_to_next_day(following: Costs, passed: Costs, own: Costs, accounting: C
 def reinforce(net: Network, strength: float) -> int:
     """Add `strength` times its gap to the best to each choice. Count the new best choices.
 
-    From a `strength` of 1 these additions grow without limit, which forces a decision (Braunstein and
-    Zecchina, 2006).
+    From a `strength` of 1 these additions grow without limit, which forces a decision (Braunstein
+    and Zecchina, 2006).
     """
     preference, costs, message, ranks = net.preference, net.reinforced, net.message, net.rank
     changed = 0
