@@ -15,7 +15,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from solvers.common.files import SCRATCH, NoRoomError, replacing
-from solvers.compile.fingerprint import fingerprint, reachable
+from solvers.compile.cache_key import CacheKey, cache_key
 from solvers.compile.numba_internals import (
     CacheBase,
     dump_machine_code,
@@ -23,7 +23,7 @@ from solvers.compile.numba_internals import (
     processor_of,
 )
 
-_FORMAT = 3
+_FORMAT = 4
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 MAX_BYTES = 256 << 20
 _KEY = "[0-9a-f]" * 32
@@ -64,14 +64,6 @@ def _prune(folder: Path) -> None:
                 path.unlink()
 
 
-def _describe_type(kind: Any) -> Any:
-    """numba's name for a named tuple leaves out its module and field names."""
-    if not isinstance(kind, numba.types.BaseTuple):
-        return str(kind)
-    owner = getattr(kind, "instance_class", tuple)
-    return owner.__module__, owner, [_describe_type(member) for member in kind]
-
-
 class ContentCache(CacheBase):
     """The cache of one numba dispatcher: a file for each version of its code and arguments."""
 
@@ -79,26 +71,23 @@ class ContentCache(CacheBase):
         self._dispatcher = dispatcher
         self._name = dispatcher.py_func.__name__
 
-    def _key(self, signature: Any) -> str:
-        return fingerprint(
+    def _key(self, signature: Any) -> CacheKey | None:
+        return cache_key(
             self._dispatcher,
             self._dispatcher.py_func.__module__,
-            [_describe_type(kind) for kind in signature],
+            tuple(signature),
             processor_of(self._dispatcher),
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, _FORMAT),
         )
 
-    def _classes(self, signature: Any) -> list[type]:
-        """Return the classes in use. Equal keys give them in the same order."""
-        used = reachable((self._dispatcher, [_describe_type(kind) for kind in signature]))
-        return [item for item in used if isinstance(item, type)]
-
     def load_overload(self, signature: Any, context: Any) -> Any:
         key = self._key(signature)
+        if key is None:
+            return None
         # Symbols are named after the function: two versions of it must not share a name.
         function: FunctionType = self._dispatcher.py_func
-        function.__qualname__ = f"{self._name}_{key[:12]}"
-        file = cache_folder() / f"{key}.nbc"
+        function.__qualname__ = f"{self._name}_{key.digest[:12]}"
+        file = cache_folder() / f"{key.digest}.nbc"
         try:
             stored = file.read_bytes()
         except OSError:
@@ -108,17 +97,20 @@ class ContentCache(CacheBase):
             return None  # Damaged machine code would crash, or give wrong results.
         with suppress(OSError):
             os.utime(file)  # Pruning uses this date.
-        return load_machine_code(content, self._classes(signature), context)
+        return load_machine_code(content, key.classes, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        content = dump_machine_code(compiled, self._classes(signature))
+        key = self._key(signature)
+        if key is None:
+            return
+        content = dump_machine_code(compiled, key.classes)
         if content is None:
             return
         folder = cache_folder()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             _prune(folder)
-            with replacing(folder / f"{self._key(signature)}.nbc") as scratch:
+            with replacing(folder / f"{key.digest}.nbc") as scratch:
                 scratch.write_bytes(hashlib.sha256(content).digest() + content)
             _unwritable.pop(folder, None)
         except NoRoomError:  # Without a cache, the next start is merely slower.

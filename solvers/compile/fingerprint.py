@@ -1,10 +1,11 @@
-"""A digest of everything that numba freezes into a function's machine code.
+"""The digest that identifies a problem's code in a stored study.
 
-That is its bytecode and every global it reaches, through helpers and imported modules. numba's own
-cache looks at one file's date, and so runs old code after an edit to a helper.
+It covers a function's bytecode and every global that it reaches, through helpers and imported
+modules. A change to how it is computed makes every stored study start again.
 """
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-# Their code changes only with the versions that are part of every cache key.
+# Their code is not followed, as users do not edit it.
 _LIBRARIES = {"llvmlite", "numba", "numpy", "scipy"}
 
 
@@ -37,12 +38,17 @@ def reachable(root: Any) -> Iterator[Any]:
         stack.extend(_children(item))
 
 
-def _is_library(module_name: str | None) -> bool:
+def is_library(module_name: str | None) -> bool:
     package = (module_name or "").partition(".")[0]
     if package in sys.stdlib_module_names:  # A user's sched.py or code.py takes such a name too.
         file = getattr(sys.modules.get(package), "__file__", None)
         return file is None or file.startswith(sys.base_prefix)
     return package in _LIBRARIES
+
+
+def is_installed(file: str) -> bool:
+    """Say whether a file belongs to an installed package, and so is not edited in place."""
+    return bool(re.search(r"[\\/](site|dist)-packages[\\/]", file))
 
 
 def _names(code: CodeType) -> list[str]:
@@ -58,7 +64,7 @@ def _look_up(scope: dict[str, Any], names: list[str], entered: set[str]) -> Iter
             yield value
             if isinstance(value, ModuleType) and value.__name__ not in entered:
                 entered.add(value.__name__)
-                if not _is_library(value.__name__):
+                if not is_library(value.__name__):
                     yield from _look_up(vars(value), names, entered)
 
 
@@ -66,7 +72,7 @@ def _children(item: Any) -> list[Any]:
     if isinstance(item, ModuleType):
         return []
     if isinstance(item, FunctionType):
-        if _is_library(item.__module__):
+        if is_library(item.__module__):
             return []
         cells = [cell.cell_contents for cell in item.__closure__ or ()]
         used = _look_up(item.__globals__, _names(item.__code__), set())
@@ -102,6 +108,6 @@ def _describe(item: Any) -> bytes:
     if isinstance(item, ModuleType) or (callable(item) and hasattr(item, "__name__")):
         home = item.__name__ if isinstance(item, ModuleType) else getattr(item, "__module__", "")
         # A user's function is known by its code, wherever the file has moved to.
-        return f"{home}.{item.__name__}".encode() if _is_library(home) else b"code"
+        return f"{home}.{item.__name__}".encode() if is_library(home) else b"code"
     text = repr(item)
     return (type(item).__name__ if " at 0x" in text else text).encode()

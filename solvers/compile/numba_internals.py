@@ -8,17 +8,20 @@ import io
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FunctionType
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core.caching import NullCache
+from numba.core import imputils
+from numba.core.caching import Cache, NullCache
 from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.serialize import NumbaPickler
+from numba.core.typing import templates
 from numba.np.ufunc.ufuncbuilder import UFuncDispatcher
 from numpy.typing import NDArray
 
@@ -43,14 +46,38 @@ def set_cache(dispatcher: Any, cache: Any) -> None:
 
 @contextmanager
 def replacing_numba_cache(enable: Callable[[Any], None]) -> Iterator[None]:
-    """Make `cache=True` call `enable(dispatcher)` for `njit`, and do nothing for `vectorize`."""
-    jitted: Any = Dispatcher
-    before = jitted.enable_caching, UFuncDispatcher.enable_caching
-    jitted.enable_caching, UFuncDispatcher.enable_caching = enable, lambda _: None
+    """Turn numba's cache off. For `njit`, `cache=True` then calls `enable(dispatcher)`."""
+    replacements = {
+        (Dispatcher, "enable_caching"): enable,
+        (UFuncDispatcher, "enable_caching"): lambda dispatcher: None,
+        # `cfunc` and `guvectorize` make their own caches.
+        (Cache, "load_overload"): lambda cache, signature, context: None,
+        (Cache, "save_overload"): lambda cache, signature, compiled: None,
+    }
+    before = {place: getattr(*place) for place in replacements}
+    for place, method in replacements.items():
+        setattr(*place, method)
     try:
         yield
     finally:
-        jitted.enable_caching, UFuncDispatcher.enable_caching = before
+        for place, method in before.items():
+            setattr(*place, method)
+
+
+def extensions() -> Iterator[FunctionType]:
+    """Yield the functions that were registered with `overload`, `lower_builtin` and the like."""
+    typing, lowering = templates.builtin_registry, imputils.builtin_registry
+    found = [getattr(t, "_overload_func", None) for t in (*typing.functions, *typing.attributes)]
+    for entries in (lowering.functions, lowering.getattrs, lowering.setattrs, lowering.casts):
+        found += [entry[0] for entry in entries]
+    yield from (function for function in found if isinstance(function, FunctionType))
+
+
+def declared_signatures(dispatcher: Any) -> list[Any]:
+    """Return the types given as in ``njit("f8(i8)")``, or nothing if there are none."""
+    if dispatcher._can_compile:
+        return []
+    return [(found.return_type, *found.args) for found in dispatcher.nopython_signatures]
 
 
 def known_functions() -> Any:

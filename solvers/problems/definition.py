@@ -16,7 +16,13 @@ import numpy as np
 
 from solvers.common.errors import InputError, file_error, unknown
 from solvers.compile.fingerprint import fingerprint
-from solvers.compile.jit import adopt, allow_plain_helpers, jit, take_over_caches
+from solvers.compile.jit import (
+    adopt,
+    allow_plain_helpers,
+    caching_on_content,
+    jit,
+    take_over_caches,
+)
 from solvers.compile.numba_internals import entry_point
 from solvers.kernel.acceptance import threshold_table
 from solvers.kernel.loop import build_loop
@@ -105,7 +111,12 @@ class Definition:
         if self.project is None:
             yield
         else:
-            with _ONE_AT_A_TIME, reporting_user_errors(self.project, doing), self.project.active():
+            with (
+                _ONE_AT_A_TIME,
+                caching_on_content(),
+                reporting_user_errors(self.project, doing),
+                self.project.active(),
+            ):
                 yield
 
     def _call(self, function: str, doing: str, *arguments: Any, **options: Any) -> Any:

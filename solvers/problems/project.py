@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module, invalidate_caches
 from importlib.abc import SourceLoader
@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from solvers.common.files import read_text
+from solvers.compile.fingerprint import fingerprint, is_installed
 
 _NEVER_HELPERS = {"__main__", "__mp_main__", "llvmlite", "numba", "numpy", "solvers", "tuner"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
@@ -35,7 +36,7 @@ def _is_users(name: str, file: Any) -> bool:
         isinstance(file, str)
         and name.partition(".")[0] not in _NEVER_HELPERS
         and not file.startswith(_STANDARD_LIBRARY)
-        and not re.search(r"[\\/](site|dist)-packages[\\/]", file)
+        and not is_installed(file)
     )
 
 
@@ -55,8 +56,13 @@ def _users_modules() -> list[str]:
 class _Loader(SourceLoader):
     """It gives no file dates, so Python neither reads nor writes a .pyc."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, project_sources: Mapping[str, Source]) -> None:
+        self._source, self._project_sources = source, project_sources
+
+    @property
+    def project_digest(self) -> str:
+        """`solvers.compile.cache_key` reads this through a function's `__loader__`."""
+        return fingerprint(sorted(source.text for source in self._project_sources.values()))
 
     def get_filename(self, name: str) -> str:
         return self._source.file
@@ -123,13 +129,15 @@ class Project:
         self, name: str, path: Sequence[str] | None = None, target: Any = None
     ) -> ModuleSpec | None:
         if name not in self.sources:
-            found = PathFinder.find_spec(name, path)
+            # A package that is installed as editable may have a finder of its own.
+            finders = sys.meta_path[sys.meta_path.index(PathFinder) :]
+            found = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
             file = str(found and found.origin)
             if not file.endswith(".py") or not _is_users(name, file):
                 return None
             self.sources[name] = Source(os.path.abspath(file), read_text(Path(file)))
         source = self.sources[name]
-        return spec_from_file_location(name, source.file, loader=_Loader(source))
+        return spec_from_file_location(name, source.file, loader=_Loader(source, self.sources))
 
     def _read_late_imports(self) -> None:
         """Read the helpers that are imported inside functions, which have not run yet."""
