@@ -56,7 +56,7 @@ def test_only_what_leaves_results_right_gets_a_warning(notes):
 
 def test_sound_moves_are_timed_and_really_measured_for_bias(notes):
     table = "\n".join(note.text for note in notes if note.kind == LINE)
-    for move in ("valid", "counting", "hastings"):
+    for move in ("sound", "counting", "hastings"):
         assert re.search(rf"{move} +[1-9][\d,]+ +[\d.]+% +none seen", table)
 
 

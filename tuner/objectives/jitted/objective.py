@@ -137,7 +137,7 @@ class JittedObjective:
         checked = self._short_check(params)
         if not checked.ok:
             return 1.0
-        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), patience=_HUNG_AFTER)
+        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), timeout=_HUNG_AFTER)
         picked = _inspection(isolated(pick_temperatures, self.problem, job, strict=True))
         checked.faults += picked.faults
         return float(f"{geometric_mean(map(float, picked.lines)):.3g}") if picked.ok else 1.0
