@@ -12,13 +12,13 @@ from solvers.kernel.acceptance import draw_threshold
 from solvers.kernel.intrinsics import borrowed, stack_word
 from solvers.kernel.rng import Rng
 from solvers.kernel.step import REJECTED, Step
-from solvers.parameters import schedule
+from solvers.parameters.schedule import temperature as schedule
 
 # Columns of the tally, which has a row for each move. GAIN is the net fall in cost.
 TRIES, ACCEPTED, IMPROVED, WORSENED, GAIN = range(5)
 TALLY_COLUMNS = ("tries", "accepted", "improved", "worsened", "gain")
 _ALMOST_DONE = 1.0 - 1e-9
-_temperature = jit(schedule.temperature)
+_temperature = jit(schedule)
 
 
 def _switch(moves: Sequence[Callable[..., Any]], first: int = 0) -> Callable[..., Any]:
@@ -46,6 +46,25 @@ def _switch(moves: Sequence[Callable[..., Any]], first: int = 0) -> Callable[...
 def build_loop(
     moves: Sequence[Callable[..., Any]], feasible: Callable[..., Any]
 ) -> Callable[..., Any]:
+    """Build the annealing loop for some moves.
+
+    Parameters
+    ----------
+    moves : sequence of jitted functions
+        Each is ``move(state, rng, step) -> delta``.
+    feasible : jitted function
+        ``feasible(state) -> bool``. Only a feasible state can be the best.
+
+    Returns
+    -------
+    jitted function
+        `advance`. It changes its first three arguments in place. Its arrays are:
+
+        - saved_rng: uint64, shape (1,)
+        - tally: float64, shape (moves, 5), with the columns `TALLY_COLUMNS`
+        - pattern: uint8, shape (a power of 2,); try i uses move ``pattern[i % len(pattern)]``
+        - thresholds: float64, shape (41 * 256,), from `threshold_table`
+    """
     try_move = _switch(moves)
 
     @jit(inline=False)

@@ -20,10 +20,10 @@ from solvers.checks.measures import pick_temperatures
 from solvers.common.errors import InputError, file_error
 from solvers.compile.cache import cache_warnings
 from solvers.parameters.settings import Budget
+from solvers.problems.definition import GENERATED
 from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
-from solvers.problems.problem import GENERATED, Problem
-from tuner.core.findings import Finding
+from solvers.problems.problem import Problem
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import OK, Outcome, Params, Task
@@ -109,10 +109,10 @@ class JittedObjective:
             self._features[name] = found
         return self._features[name]
 
-    def _job(self, names: Sequence[str], params: Params) -> checks.Job:
+    def _job(self, names: Sequence[str], params: Params) -> checks.CheckRequest:
         places = tuple(str(self._paths.get(name, name)) for name in names)
         moves = tuple(move for move in self.problem.moves if move not in self.unused_moves)
-        return checks.Job(places, moves, params, self._seed)
+        return checks.CheckRequest(places, moves, params, self._seed)
 
     def _to_check(self) -> list[str]:
         """Return the smallest, the middle and the largest file; or two generated instances."""
@@ -137,7 +137,7 @@ class JittedObjective:
         checked = self._short_check(params)
         if not checked.ok:
             return 1.0
-        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), patience=_HUNG_AFTER)
+        job = replace(self._job(self.instances[:_INSTANCES_FOR_T0], params), timeout=_HUNG_AFTER)
         picked = _inspection(isolated(pick_temperatures, self.problem, job, strict=True))
         checked.faults += picked.faults
         return float(f"{geometric_mean(map(float, picked.lines)):.3g}") if picked.ok else 1.0
