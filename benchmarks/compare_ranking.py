@@ -9,7 +9,7 @@ import tempfile
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import ROOT, Targets
-from tests.simulated import ONE_KNOB, InlinePool, noise_only
+from tests.simulated import ONE_PARAMETER, InlinePool, noise_only
 from tests.tuner.comparing.lineups import compared, of_solvers
 from tuner.api.comparing import compare_lineup
 from tuner.config.target import read_target
@@ -47,7 +47,7 @@ def tells_twins_apart(seed):
     def twin(number):
         return lambda params, instance, rng: noise_only(params, instance, rng.spawn(TWINS)[number])
 
-    lineup = of_solvers({f"twin{number}": twin(number) for number in range(TWINS)}, ONE_KNOB)
+    lineup = of_solvers({f"twin{number}": twin(number) for number in range(TWINS)}, ONE_PARAMETER)
     return len(compared(lineup, runs=TWIN_RUNS, seed=seed).tied) < TWINS - 1
 
 

@@ -8,7 +8,7 @@ import math
 from contextlib import suppress
 
 from benchmarks.common import Targets
-from tests.simulated import ONE_KNOB, Simulated, simulate
+from tests.simulated import ONE_PARAMETER, Simulated, simulate
 from tuner.stages.probe import DefaultsFailError
 
 # Noise in the logarithm of a score.
@@ -36,7 +36,7 @@ def studies(formula, arguments, **solver):
         objective = Simulated(salted, obeys_seed=None, **solver)
         with suppress(DefaultsFailError):  # A flaky solver may fail all its first runs.
             yield simulate(
-                objective, ONE_KNOB, runs=arguments.runs, sampler=arguments.sampler, seed=seed
+                objective, ONE_PARAMETER, runs=arguments.runs, sampler=arguments.sampler, seed=seed
             )
 
 

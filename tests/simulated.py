@@ -1,55 +1,34 @@
-"""The real session on a formula, in one process: a whole study takes a fraction of a second.
+"""Studies of a formula, through the public calls and in this process. One takes well under a second.
 
-result = simulate(runs=100)                              # in memory
-result = simulate(runs=200, store=result.store)          # resumed
-result = simulate(Simulated(noise_only), runs=100, out=folder)  # with the journal and the files
+result = simulate(runs=100)                                   # no files
+result = simulate(Simulated(noise_only), runs=100, out=folder)  # with them; call it again to resume
+result = simulate(job=tuner.compare, runs=100)
 """
 
 import math
-import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+import tuner
 from solvers.parameters.schedule import temperature
-from tuner.api.running import identity_and_notes, tune_study
-from tuner.config.options import default_batch
-from tuner.config.study_file import StudyFile
-from tuner.config.target import Study
-from tuner.core.inspection import Inspection
-from tuner.core.parameters import MIX_ROLE, Parameter
-from tuner.core.runs import OK, Outcome
-from tuner.execution.runner import Limit, Runner
-from tuner.jobs.tune.answer import TuneResult
-from tuner.jobs.tune.plan import run_session
-from tuner.space.warm_start import START
-from tuner.storage.store import Store
 
-SCHEDULE = [
-    Parameter("T0", 1.0, role="T0"),
-    Parameter("paramA", 1.0, role="paramA"),
-    Parameter("paramB", 4.0, role="paramB"),
-    Parameter("mix_flip", 0.5, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_"),
-    Parameter("mix_swap", 0.5, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_"),
-]
-ONE_KNOB = [Parameter("x", 0.2, low=0.0, high=1.0)]
-_THREADS = ThreadpoolController()
+SCHEDULE = {"T0": 1.0, "paramA": 1.0, "paramB": 4.0, "mix_flip": 0.5, "mix_swap": 0.5}
+ONE_PARAMETER = {"x": {"default": 0.2, "low": 0.0, "high": 1.0}}
 
 
 def annealer(params, instance, rng):
-    """For SCHEDULE: a cold plateau, a dip at ten times the default T0, and a hot cliff."""
+    """For SCHEDULE: flat when too cold, best at ten times the default T0, steep when too hot."""
     middle = temperature(0.5, params["T0"], params["paramA"], params["paramB"])
-    heat = math.log(max(middle, 1e-300) / temperature(0.5, 10.0, 1.0, 4.0))
-    excess = 0.1 * (1 - math.exp(-(heat**2) / 2)) + 0.5 * math.tanh(max(heat, 0) / 3) ** 2
+    too_hot = math.log(max(middle, 1e-300) / temperature(0.5, 10.0, 1.0, 4.0))
+    excess = 0.1 * (1 - math.exp(-(too_hot**2) / 2)) + 0.5 * math.tanh(max(too_hot, 0) / 3) ** 2
     excess += 0.05 * (params["mix_flip"] - 0.8) ** 2
     return 1000 * (1 + instance % 7) * (1 + excess) * math.exp(0.01 * rng.normal())
 
 
 def bowl(params, instance, rng):
-    """For ONE_KNOB: the best x is 0.7, which gains 20% over the default."""
+    """For ONE_PARAMETER: the best x is 0.7, which gains 20% over the default."""
     return 100 * (1 + instance % 7) * (1 + (params["x"] - 0.7) ** 2) * math.exp(0.01 * rng.normal())
 
 
@@ -59,113 +38,39 @@ def noise_only(params, instance, rng):
 
 @dataclass
 class Simulated:
-    """An objective. `formula(params, instance number, rng)` gives a score, or None for a crash.
+    """A solver. `formula(params, instance, rng)` gives a score, an Outcome, or None for a crash.
 
-    As in an annealer, any change of parameters gives other random numbers.
+    The instances are the numbers below `count`. As in an annealer, any change of parameters gives
+    other random numbers. A run's length is among the `params`, as `iterations` or `run_time`.
     """
 
     formula: Callable = annealer
     count: int = 200
     direction: str = "minimize"
-    obeys_seed: bool | None = True  # None makes the session find out, as for a command
     reads_seed: bool = True
     seconds: float = 0.05  # as reported: no time passes
-    time_limit: float | None = None
     version: str = ""
     calls: int = 0
 
-    @property
-    def instances(self):
-        return [f"case{number}" for number in range(self.count)]
-
-    def run(self, task):
+    def __call__(self, instance, seed, **params):
         self.calls += 1
-        instance = int(task.case.instance.removeprefix("case"))
-        entropy = [instance, task.case.seed * self.reads_seed]
-        entropy.append(int.from_bytes(repr(sorted(task.params.items())).encode()))
-        score = self.formula(task.params, instance, np.random.default_rng(entropy))
+        entropy = [instance, seed if self.reads_seed else 0]
+        entropy.append(int.from_bytes(repr(sorted(params.items())).encode()))
+        score = self.formula(params, instance, np.random.default_rng(entropy))
         if score is None:
-            return Outcome("crash", seconds=self.seconds, reason="the formula gave no score")
-        return Outcome(OK, float(score), self.seconds)
+            return tuner.Outcome("crash", seconds=self.seconds, reason="the formula gave no score")
+        if isinstance(score, tuner.Outcome):
+            return score
+        return tuner.Outcome("ok", float(score), self.seconds)
 
-    def prepare(self, defaults):
-        return []
-
-    def inspect(self, parameters):
-        return Inspection()
-
-    def identity(self):
-        return {"solver": self.version, "instances": self.count}
-
-    def features(self, instance):
-        return {}
-
-    def replay(self, task):
-        return f"simulate {task.case.instance} {task.case.seed}"
-
-    def draw(self, instance, solution):
-        return None
-
-    def warm_up(self):
-        pass
-
-    def close(self):
-        pass
+    def __getstate__(self):
+        """Only `version` makes it another solver, so a formula may count its calls."""
+        return {"version": self.version}
 
 
-class InlinePool:
-    """Makes each run as it is submitted."""
-
-    def __init__(self, objective, jobs=1):
-        self.objective, self.jobs = objective, jobs
-
-    def submit(self, task):
-        future = Future()
-        future.set_result(self.objective.run(task))
-        return future
-
-    def close(self):
-        pass
-
-
-def simulated_study(solver=None, parameters=SCHEDULE, **options):
-    return Study("simulated", solver or Simulated(), list(parameters), StudyFile(**options))
-
-
-def simulated_runner(study, store=None, on_progress=None):
-    """Return a runner on a store in memory: a new one, or an earlier result's."""
-    options = study.options
-    jobs = options.jobs or 1
-    if store is None:
-        store = Store()
-        identity, notes = identity_and_notes(study)
-        store.begin(study.name, study.objective.direction, {"identity": identity, **notes})
-    store.note("batch", options.batch or default_batch(jobs))
-    limit = Limit(options.runs or math.inf, time.monotonic() + (options.budget or math.inf))
-    return Runner(study.objective, InlinePool(study.objective, jobs), store, limit, on_progress)
-
-
-def simulate(
-    solver=None,
-    parameters=SCHEDULE,
-    *,
-    store=None,
-    earlier=None,
-    on_progress=None,
-    on_message=None,
-    **options,
-):
-    """Tune with `tune`'s options. A KeyboardInterrupt from the formula or a callback is Ctrl-C."""
-    study = simulated_study(solver, parameters, **options)
-    if study.options.out:
-        return tune_study(study, on_progress, on_message, InlinePool)
-    runner = simulated_runner(study, store, on_progress)
-    if earlier:  # a result to start from
-        runner.store.note(START, earlier.head_start())
-    interrupted = False
-    try:
-        with _THREADS.limit(limits=1):
-            run_session(runner, study.parameters, study.options)
-    except KeyboardInterrupt:
-        interrupted = True
-    return TuneResult(runner.store, study.folder, interrupted)
+def simulate(solver=None, params=SCHEDULE, *, job=tuner.tune, out=False, **options):
+    """Run a job with its usual options. A KeyboardInterrupt from a formula or callback is Ctrl-C."""
+    solver = solver or Simulated()
+    instances = {f"case{number}": number for number in range(solver.count)}
+    options = {"params": params, "direction": solver.direction, "in_process": True, **options}
+    return job(solver, instances, out=out, **options)

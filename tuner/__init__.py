@@ -5,30 +5,32 @@ from typing import TYPE_CHECKING
 from solvers.common.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from tuner.api.checking import check as check
-    from tuner.api.comparing import compare as compare
-    from tuner.api.running import report as report
-    from tuner.api.running import tune as tune
-    from tuner.api.sweeping import sweep as sweep
-    from tuner.jobs.compare.answer import CompareResult as CompareResult
-    from tuner.jobs.sweep.answer import SweepResult as SweepResult
-    from tuner.jobs.tune.answer import TuneResult as TuneResult
+    from tuner.api.check import check as check
+    from tuner.api.compare import compare as compare
+    from tuner.api.report import report as report
+    from tuner.api.sweep import sweep as sweep
+    from tuner.api.tune import tune as tune
+    from tuner.core.runs import Outcome as Outcome
+    from tuner.reporting.compare.result import CompareResult as CompareResult
     from tuner.reporting.export.formats import export as export
+    from tuner.reporting.sweep.result import SweepResult as SweepResult
+    from tuner.reporting.tune.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
     "BlockSampler": "search.sampler",
-    "CompareResult": "jobs.compare.answer",
-    "SweepResult": "jobs.sweep.answer",
-    "TuneResult": "jobs.tune.answer",
-    "check": "api.checking",
-    "compare": "api.comparing",
+    "CompareResult": "reporting.compare.result",
+    "Outcome": "core.runs",
+    "SweepResult": "reporting.sweep.result",
+    "TuneResult": "reporting.tune.result",
+    "check": "api.check",
+    "compare": "api.compare",
     "export": "reporting.export.formats",
     "init": "scaffold.api",
-    "report": "api.running",
-    "sweep": "api.sweeping",
-    "tune": "api.running",
+    "report": "api.report",
+    "sweep": "api.sweep",
+    "tune": "api.tune",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -13,7 +13,7 @@ import numpy as np
 
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
 from tuner.core.runs import Case, Params, Task, Value
-from tuner.objectives import Objective
+from tuner.objectives.protocol import Objective
 
 TUNING, JUDGING, FURTHER = 100, 64, 256
 INSTANCES = TUNING + JUDGING + FURTHER

@@ -1,10 +1,11 @@
 """Reading users' text files, and replacing files without ever leaving half of one."""
 
 import errno
+import hashlib
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,6 +36,18 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise file_error(path, None, "not UTF-8 text; unpack it, or save it as UTF-8")
     return text
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    """Return a digest of the contents of the files, in order."""
+    total = hashlib.sha256()
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise file_error(path, None, error.strerror or str(error)) from None
+    return total.hexdigest()[:32]
 
 
 @contextmanager

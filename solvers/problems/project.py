@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from solvers.common.files import read_text
+from solvers.common.imports import imported_names
 from solvers.compile.fingerprint import fingerprint, is_installed
 
 _NEVER_HELPERS = {"__main__", "__mp_main__", "llvmlite", "numba", "numpy", "solvers", "tuner"}
@@ -166,9 +167,5 @@ class Project:
 
 def _imported_by(name: str, source: Source) -> Iterator[str]:
     package = name if Path(source.file).stem == "__init__" else name.rpartition(".")[0]
-    for node in ast.walk(ast.parse(source.text)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            home = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{home}.{alias.name}" for alias in node.names)
+    for imported in imported_names(ast.parse(source.text)):
+        yield resolve_name(imported, package)

@@ -10,7 +10,7 @@ import pytest
 
 from solvers import InputError
 from tests import simulated
-from tests.simulated import ONE_KNOB, SCHEDULE, InlinePool, Simulated, annealer, bowl, simulate
+from tests.simulated import ONE_PARAMETER, SCHEDULE, InlinePool, Simulated, annealer, bowl, simulate
 from tuner.api import running as api
 from tuner.core.parameters import MIX_ROLE, Parameter
 from tuner.execution.runner import Runner
@@ -90,7 +90,7 @@ SCORES = {
 
 @pytest.mark.parametrize("kind", SCORES)
 def test_awkward_scores_still_lead_to_the_optimum(kind):
-    result = simulate(Simulated(SCORES[kind]), ONE_KNOB, runs=120)
+    result = simulate(Simulated(SCORES[kind]), ONE_PARAMETER, runs=120)
     assert result.verdict == "improved"
     assert result.params["x"] == pytest.approx(0.7, abs=0.12)
 
@@ -102,7 +102,7 @@ def test_the_raw_objective_searches_where_the_large_instances_do_well(sampler):
         return noisy(scale * (1 + steepness * (params["x"] - best) ** 2), rng)
 
     study = simulated.simulated_study(
-        Simulated(formula, count=2), ONE_KNOB, runs=140, sampler=sampler, batch=2
+        Simulated(formula, count=2), ONE_PARAMETER, runs=140, sampler=sampler, batch=2
     )
     study = replace(study, options=study.options.model_copy(update={"objective": "raw"}))
     runner = simulated.simulated_runner(study)
@@ -123,14 +123,14 @@ def test_random_crashes_mislead_neither_the_pilot_nor_the_verdict():
 
 @pytest.mark.parametrize("seed", [2, 5])
 def test_instances_that_always_fail_make_no_point_look_unsafe(seed):
-    result = simulate(Simulated(SCORES["failing instances"]), ONE_KNOB, runs=100, seed=seed)
+    result = simulate(Simulated(SCORES["failing instances"]), ONE_PARAMETER, runs=100, seed=seed)
     assert result.candidate["x"] == pytest.approx(0.7, abs=0.06)
 
 
 @pytest.mark.parametrize("seed", [2, 9])
 def test_the_candidate_stays_on_the_proven_side_of_a_hard_edge(seed):
     solver = Simulated(lambda p, i, rng: None if p["x"] > 0.6 else bowl(p, i, rng))
-    result = simulate(solver, ONE_KNOB, runs=100, seed=seed)
+    result = simulate(solver, ONE_PARAMETER, runs=100, seed=seed)
     assert result.verdict == "improved"
     assert 0.45 < result.params["x"] <= 0.6
 
@@ -166,7 +166,7 @@ def test_a_range_of_ours_widens_and_says_so_if_it_fell_short(best, reached):
 
 def test_the_weight_of_an_only_move_is_stored_but_not_shown():
     lone = Parameter("mix_only", 1.0, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_")
-    result = simulate(Simulated(bowl), [*ONE_KNOB, lone], runs=30)
+    result = simulate(Simulated(bowl), [*ONE_PARAMETER, lone], runs=30)
     assert result.best()["params"]["mix_only"] == 1
     assert "mix_only" not in result.summary() + page_of(result)
 
@@ -231,7 +231,7 @@ def test_nor_does_it_when_a_formula_turns_up_only_at_the_end(out_of_order, monke
             runner.store.note("feature_model", late.to_json())
 
     monkeypatch.setattr("tuner.stages.formulas._refit", only_at_the_end)
-    one, many = (simulate(Featured(bowl), ONE_KNOB, runs=200, jobs=jobs) for jobs in (1, 12))
+    one, many = (simulate(Featured(bowl), ONE_PARAMETER, runs=200, jobs=jobs) for jobs in (1, 12))
     assert one.check.formulas
     assert one.best() == many.best()
 
@@ -254,9 +254,9 @@ def test_a_stop_costs_the_formulas_none_of_their_check(solver, call):
 
 def test_runs_is_exact_when_the_check_cannot_grow():
     solver = Simulated(bowl, count=6, **SEEDLESS)
-    first = simulate(solver, ONE_KNOB, runs=40)
+    first = simulate(solver, ONE_PARAMETER, runs=40)
     gain = first.gain
-    second = simulate(solver, ONE_KNOB, runs=44, store=first.store)
+    second = simulate(solver, ONE_PARAMETER, runs=44, store=first.store)
     assert (second.store.run_count, second.gain) == (44, gain)
 
 

@@ -5,7 +5,7 @@ import pytest
 import tuner
 from solvers.common.errors import InputError
 from solvers.parameters.schedule import temperature
-from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, simulate
+from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, simulate
 from tuner.core.parameters import MIX_ROLE, Parameter
 
 
@@ -47,7 +47,7 @@ def test_it_lends_no_scores(earlier):
 def test_new_moves_and_parameters_start_at_their_defaults(earlier):
     move = Parameter("mix_new", 0.5, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_")
     old = [Parameter(**{**vars(p), "default": 0.25}) if p.role == MIX_ROLE else p for p in SCHEDULE]
-    result = simulate(parameters=[*old, move, *ONE_KNOB], runs=30, earlier=earlier)
+    result = simulate(parameters=[*old, move, *ONE_PARAMETER], runs=30, earlier=earlier)
     first = result.runs.query("phase == 'pilot'").iloc[0]
     assert (first["mix_new"], first["x"]) == pytest.approx((0.5, 0.2), abs=1e-3)
     assert first["mix_flip"] == pytest.approx(earlier.candidate["mix_flip"] / 2, abs=1e-3)
@@ -63,7 +63,7 @@ def test_a_study_can_start_from_its_own_folder(tmp_path):
 
 
 def test_an_unusable_folder_is_refused_before_any_run(tmp_path):
-    simulate(Simulated(bowl), ONE_KNOB, runs=30, out=tmp_path / "other")
+    simulate(Simulated(bowl), ONE_PARAMETER, runs=30, out=tmp_path / "other")
     for folder, cause in (("nowhere", "no study here"), ("other", "shares no tuned parameter")):
         with pytest.raises(InputError, match=cause):
             tuner.tune("tsp", start_from=tmp_path / folder, out=tmp_path / "new")

@@ -8,7 +8,7 @@ import pytest
 
 import tuner
 from solvers import InputError
-from tests.simulated import ONE_KNOB, SCHEDULE, InlinePool, Simulated, bowl, simulated_study
+from tests.simulated import ONE_PARAMETER, SCHEDULE, InlinePool, Simulated, bowl, simulated_study
 from tests.tuner.adapting.test_formulas import Sized, following
 from tests.tuner.comparing.lineups import compared, of_moves
 from tests.tuner.sweeping.solver import swept
@@ -141,9 +141,9 @@ def test_defaults_that_failed_are_tried_afresh(tmp_path, no_files):
     machine = SimpleNamespace(works=False)
     solver = Simulated(lambda *arguments: bowl(*arguments) if machine.works else None)
     with pytest.raises(InputError, match="failed in every run"):
-        tuned(tmp_path, solver, ONE_KNOB)
+        tuned(tmp_path, solver, ONE_PARAMETER)
     machine.works = True
-    assert tuned(tmp_path, solver, ONE_KNOB).verdict == "improved"
+    assert tuned(tmp_path, solver, ONE_PARAMETER).verdict == "improved"
 
 
 @pytest.mark.parametrize("job", ["tune", "compare", "sweep"])

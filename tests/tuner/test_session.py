@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from solvers import InputError
-from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, simulate
+from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, simulate
 from tuner.space.observations import observations
 
 SAMPLERS = ["block", "tpe", "cmaes", "random", "colun"]
@@ -39,7 +39,7 @@ def checks(result):
 
 
 def test_a_real_gain_is_found_and_recommended():
-    result = simulate(Simulated(bowl), ONE_KNOB, runs=100)
+    result = simulate(Simulated(bowl), ONE_PARAMETER, runs=100)
     assert result.verdict == "improved"
     assert result.params == result.candidate
     assert result.params["x"] == pytest.approx(0.7, abs=0.1)

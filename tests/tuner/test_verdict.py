@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.simulated import ONE_KNOB, Simulated, bowl, noise_only, simulate
+from tests.simulated import ONE_PARAMETER, Simulated, bowl, noise_only, simulate
 from tuner.core.runs import Case, Outcome, Run
 from tuner.stats.gain import Pair, paired_gain
 from tuner.stats.verdict import judge
@@ -95,19 +95,19 @@ def test_a_study_leaves_defaults_that_often_crash():
         crashes = params["x"] < 0.3 and rng.random() < 0.5
         return None if crashes else noise_only(params, instance, rng)
 
-    result = simulate(Simulated(fragile), ONE_KNOB, runs=200)
+    result = simulate(Simulated(fragile), ONE_PARAMETER, runs=200)
     assert (result.verdict, result.best()["reason"]) == ("improved", "defaults_fail")
     assert result.params["x"] >= 0.3
 
 
 def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances():
-    runs = simulate(Simulated(bowl), ONE_KNOB, runs=100).runs
+    runs = simulate(Simulated(bowl), ONE_PARAMETER, runs=100).runs
     unseen = int(runs[runs["phase"] == "check"]["instance"].iloc[0].removeprefix("case"))
 
     def brittle(params, instance, rng):
         return None if instance == unseen and params["x"] > 0.3 else bowl(params, instance, rng)
 
-    result = simulate(Simulated(brittle), ONE_KNOB, runs=100)
+    result = simulate(Simulated(brittle), ONE_PARAMETER, runs=100)
     assert result.gain.low > 0
     assert (result.verdict, result.params) == ("keep_defaults", {"x": 0.2})
 
@@ -117,7 +117,7 @@ def test_parameters_that_do_nothing_are_seldom_called_improved(reads_seed):
     verdicts = [
         simulate(
             Simulated(noise_only, count=20, obeys_seed=None, reads_seed=reads_seed),
-            ONE_KNOB,
+            ONE_PARAMETER,
             runs=30,
             seed=seed,
         ).verdict
@@ -137,5 +137,5 @@ def test_parameters_that_do_nothing_are_seldom_called_improved(reads_seed):
 )
 @pytest.mark.parametrize("runs", [5, 30])
 def test_best_json_is_strict_json_whatever_the_scores(formula, runs):
-    best = simulate(Simulated(formula), ONE_KNOB, runs=runs).best()
+    best = simulate(Simulated(formula), ONE_PARAMETER, runs=runs).best()
     assert json.loads(json.dumps(best, allow_nan=False))["runs"] == runs

@@ -10,7 +10,7 @@ from typing import Any
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.parameters.settings import END_MIX, MIX, RULES
-from tuner.config.study_file import ParameterEntry
+from tuner.config.study_file import ParameterEntry, StudyFile
 from tuner.core.parameters import MAX_PARAMETERS, MIX_ROLE, SCHEDULE_ROLES, Parameter, shares
 from tuner.core.runs import Value
 
@@ -43,7 +43,17 @@ def _usual_role(name: str) -> str:
     return name if name in SCHEDULE_ROLES else "none"
 
 
+def declared_parameters(study: StudyFile, source: str) -> list[Parameter]:
+    """Return the parameters of a solver that has only those that its study declares."""
+    parameters = [declared(name, entry, source) for name, entry in study.params.items()]
+    parameters += mix_parameters(study.mix, source)
+    if study.end_mix:
+        parameters = with_end_mix(parameters, source)
+    return with_settings(parameters, study.set, source)
+
+
 def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
+    """Check one table of [params], and return its parameter. `source` is named in errors."""
     where = f"{source}: params.{name}"
     _check_name(name, where)
     if name in LOOP_OPTIONS and entry == ParameterEntry():
@@ -85,6 +95,7 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
 
 
 def mix_parameters(weights: Mapping[str, float], source: str, prefix: str = MIX) -> list[Parameter]:
+    """Return a parameter for each move's weight, scaled so that they sum to 1."""
     for move in weights:
         _check_name(prefix + move, f"{source}: mix.{move}")
     if weights and not any(weights.values()):

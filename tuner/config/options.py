@@ -1,18 +1,30 @@
 """The options of a job, which a study file and the command line share."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from tuner.config.keys import Keys
-from tuner.core.runs import Value
+from tuner.core.runs import LengthUnit, RunLength, Value
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _LAPTOP_BATCH, _LAPTOP_JOBS = 16, 12
 
 
+def _any_spelling(word: Any) -> Any:
+    found = re.fullmatch(r"(max|min)(imi[sz]e)?", str(word).strip().lower())
+    return f"{found[1]}imize" if found else word
+
+
+DirectionName = Annotated[Literal["maximize", "minimize"], BeforeValidator(_any_spelling)]
+
+
 class Options(Keys):
+    """docs/study-file.md describes each option."""
+
+    direction: DirectionName | None = None
     run_time: Seconds | None = None
     iterations: Annotated[int, Field(ge=1, le=2**62)] | None = None
     budget: Seconds | None = None
@@ -33,6 +45,13 @@ class Options(Keys):
     def _as_texts(cls, given: object) -> object:
         names = given if isinstance(given, list | tuple) else [given]
         return [str(name) if isinstance(name, Path) else name for name in names]
+
+    @property
+    def length(self) -> RunLength | None:
+        """The length of a run, if one is given."""
+        if self.iterations:
+            return RunLength(LengthUnit.MOVES, self.iterations)
+        return RunLength(LengthUnit.SECONDS, self.run_time) if self.run_time else None
 
 
 def default_batch(jobs: int) -> int:

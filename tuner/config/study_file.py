@@ -1,6 +1,5 @@
 """The keys of a study's TOML file, and errors that name the key at fault."""
 
-import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from solvers.common.errors import InputError, file_error, unknown
 from solvers.common.files import read_text
 from tuner.config.keys import Keys
-from tuner.config.options import Options, Seconds
+from tuner.config.options import DirectionName, Options, Seconds
 from tuner.core.runs import Value
 
 MAX_INSTANCES = 100_000
@@ -36,17 +35,11 @@ class CommandEntry(Keys):
     build: str | list[str] = []
     run: str | None = None
     score: str | None = None
-    direction: Literal["maximize", "minimize"] | None = None
+    direction: DirectionName | None = None
     timeout: Seconds | None = None
     score_timeout: Seconds | None = None
     score_pattern: str | None = None
     invalid_scores: list[Number] | None = None
-
-    @field_validator("direction", mode="before")
-    @classmethod
-    def _any_spelling(cls, word: Any) -> Any:
-        found = re.fullmatch(r"(max|min)(imi[sz]e)?", str(word).strip().lower())
-        return f"{found[1]}imize" if found else word
 
     @field_validator("build", mode="before")
     @classmethod

@@ -1,107 +1,147 @@
-"""From a TARGET and options to a study that is ready to run."""
+"""From a TARGET and options to a checked description of a study. No solver is loaded here."""
 
 import glob
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from solvers.common.errors import InputError, file_error
+from tuner.config import pahcer
 from tuner.config.options import Options
+from tuner.config.pahcer import PahcerConfig
 from tuner.config.parameter_options import with_parameters
 from tuner.config.study_file import (
     MAX_INSTANCES,
+    CommandEntry,
     StrategyEntry,
     StudyFile,
     Table,
     read_toml,
     validated,
 )
-from tuner.core.parameters import Parameter
-from tuner.core.runs import Value
-from tuner.execution.dask import require_dask
-from tuner.objectives import Objective
-from tuner.objectives.command import pahcer
-from tuner.objectives.command.loading import command_study
 
 _GENERIC_NAMES = (
     *("study", "tune", "tuner", "tuning", "config", "params", "anneal"),
     *("anneal-tuner", "anneal_tuner", "pahcer_config"),
 )
-_DEFAULT_BUDGET, _DEFAULT_RUNS, _SHORT_RUN = 40.0, 200, 0.4
+_SHORT_RUN = 0.4  # seconds
 _EITHER = (("run_time", "iterations"), ("budget", "runs"))
-Instances = Sequence[str | Path] | str | Path
-
-
-class JobOptions(TypedDict, total=False):
-    """The keywords of `tune` and `compare`, which mean what the command line's options do."""
-
-    run_time: float | None
-    iterations: int | None
-    budget: float | None
-    runs: int | None
-    jobs: int | None
-    batch: int | None
-    scheduler: str | None
-    ship: Sequence[str | Path] | str | Path | None
-    seed: int | None
-    sampler: str | None
-    objective: str | None
-    end_mix: bool | None
-    set: Mapping[str, Value] | None
-    params: Mapping[str, Any] | Sequence[str] | None
-    out: str | Path | None
+Function = Callable[..., Any]
+Instances = Iterable[Any] | str | Path
 
 
 @dataclass(frozen=True)
-class Study:
-    name: str
-    objective: Objective
-    parameters: list[Parameter]
-    options: StudyFile
+class FunctionTarget:
+    """A Python function, and the objects that go with it.
 
-    @property
-    def folder(self) -> Path:
-        return self.options.out or Path("reports") / self.name
+    Attributes
+    ----------
+    instances, features
+        As `tuner.tune` takes them.
+    by_strategy
+        In a comparison of several functions, the function of each strategy.
+    """
+
+    function: Function
+    instances: Iterable[Any]
+    features: Any = None
+    by_strategy: Mapping[str, Function] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Target:
-    """A study as its file and options describe it, before any solver is loaded."""
+    """A study as its file and options describe it.
+
+    Attributes
+    ----------
+    source
+        What to name in messages.
+    home
+        The folder that the study's paths start from.
+    files
+        The instance files of a problem or a command.
+    pahcer
+        pahcer's file, if it gives the commands.
+    """
 
     name: str
-    source: str  # for messages
+    source: str
     home: Path
     files: list[Path]
     settings: StudyFile
-    config: pahcer.Config | None
-
-    def load(self) -> tuple[Objective, list[Parameter]]:
-        if self.settings.problem is None:
-            return command_study(self.settings, self.home, self.files, self.source, self.config)
-        from tuner.objectives.jitted.loading import problem_study  # numba is slow to import.
-
-        return problem_study(self.settings, self.home, self.files, self.source)
+    pahcer: PahcerConfig | None = None
+    function: FunctionTarget | None = None
 
     def sized(self, runs: int, seconds: float) -> StudyFile:
-        """Return the settings, with a size for the job if they have none."""
+        """Return the settings, with a size for the job if they have none.
+
+        That is `seconds` for a problem with short runs, and otherwise `runs`.
+        """
         settings = self.settings
         if settings.budget or settings.runs:
             return settings
         quick = settings.problem and (settings.run_time or 0) <= _SHORT_RUN
         return settings.model_copy(update={"budget": seconds} if quick else {"runs": runs})
 
-    def study(self) -> Study:
-        return Study(self.name, *self.load(), self.sized(_DEFAULT_RUNS, _DEFAULT_BUDGET))
+    def solver_key(self) -> object:
+        """Return a value that is equal for targets that have the same solver."""
+        function = self.function and id(self.function.function)
+        return function, self.settings.model_dump_json(include={"problem", "command"})
+
+    def variant(self, strategy: str, entry: StrategyEntry) -> "Target":
+        """Return the target of a strategy. It is this one, if only the moves differ."""
+        study, function = self.settings, self.function
+        if function and strategy in function.by_strategy:
+            function = replace(function, function=function.by_strategy[strategy])
+        elif not entry.model_dump(exclude={"moves"}, exclude_defaults=True):
+            return self
+        problem, command = entry.problem or study.problem, study.command
+        if entry.command:
+            if self.pahcer:
+                raise InputError("command: pahcer's commands cannot be replaced; give `run`")
+            changed = {key: getattr(entry.command, key) for key in entry.command.model_fields_set}
+            command = (command or CommandEntry()).model_copy(update=changed)
+        if sum(map(bool, (problem, command or self.pahcer, function))) > 1:
+            raise InputError("all strategies must be of one kind: problems, commands or functions")
+        update = {
+            "problem": problem,
+            "command": command,
+            "set": {**study.set, **entry.set},
+            "params": {**study.params, **entry.params},
+            "mix": entry.mix or study.mix,
+            "end_mix": study.end_mix if entry.end_mix is None else entry.end_mix,
+        }
+        return replace(self, settings=study.model_copy(update=update), function=function)
 
 
-def load_study(target: str | Path, instances: Instances, given: Mapping[str, Any]) -> Study:
-    return read_target(target, instances, given).study()
+def read_target(
+    target: str | Path | Function, instances: Instances, given: Mapping[str, Any]
+) -> Target:
+    """Read and check a target.
 
-
-def read_target(target: str | Path, instances: Instances, given: Mapping[str, Any]) -> Target:
-    """`given` holds options by name; those that are not None override the study file's keys."""
-    instances = [instances] if isinstance(instances, str | Path) else instances
+    Parameters
+    ----------
+    target
+        A built-in problem's name, the path of a problem or a study file, or a function.
+    instances
+        They replace those of a study file.
+    given
+        Options by name. Those that are not None replace the study file's keys.
+    """
+    given = dict(given)
+    features = given.pop("features", None)
+    if isinstance(instances, str | Path):
+        instances = [instances]
+    if callable(target):
+        return _function_target(target, instances, features, given)
+    if not isinstance(target, str | Path):
+        kind = type(target).__name__
+        raise InputError(f"the target should be a function, a path or a name, not a {kind}")
+    if features is not None:
+        raise InputError(f"{target}: features= is only for a Python function")
     path, source = Path(target), str(target)
     home, config, name = Path(), None, path.stem
     if path.suffix.lower() == ".toml":
@@ -113,16 +153,33 @@ def read_target(target: str | Path, instances: Instances, given: Mapping[str, An
             name = home.resolve().name.lstrip(".") or name
     else:
         settings = StudyFile(problem=source)
-    settings = _overridden(settings, given, source)
-    if settings.scheduler:
-        require_dask()
-        shipped = _to_ship(settings.ship, Path() if given.get("ship") else home)
-        settings = settings.model_copy(update={"ship": shipped})
-    files = _find(instances, Path()) if instances else _find(settings.instances, home)
+    settings = _overridden(settings, given, source, home)
+    patterns = list(instances)
+    files = _find(patterns, Path()) if patterns else _find(settings.instances, home)
     return Target(settings.name or name, source, home, files, settings, config)
 
 
-def _read(path: Path) -> tuple[StudyFile, pahcer.Config | None]:
+def function_name(function: Function) -> str:
+    """Return a name for a function that is also fit for a folder."""
+    inner = getattr(function, "func", function)  # of a partial
+    name = str(getattr(inner, "__name__", type(inner).__name__))
+    return name if name.isidentifier() else "function"
+
+
+def _function_target(
+    function: Function, instances: Iterable[Any], features: Any, given: Mapping[str, Any]
+) -> Target:
+    name = function_name(function)
+    if not isinstance(instances, Iterable):
+        raise InputError(f"{name}: instances should be a list, not a {type(instances).__name__}")
+    if not isinstance(instances, Sized):  # A comparison reads them once for each function.
+        instances = list(islice(instances, MAX_INSTANCES + 1))
+    found = FunctionTarget(function, instances, features)
+    settings = _overridden(StudyFile(), given, name, Path())
+    return Target(name, name, Path(), [], settings, function=found)
+
+
+def _read(path: Path) -> tuple[StudyFile, PahcerConfig | None]:
     """Read a study file; or pahcer's file and the study file beside it, given either."""
     content = read_toml(path)
     if pahcer.is_config(path, content):
@@ -140,7 +197,7 @@ def _read(path: Path) -> tuple[StudyFile, pahcer.Config | None]:
             if not (has_solver or settings.command):
                 raise file_error(path, None, "give either `problem` or a [command] table")
             return settings, None
-    config = _checked(pahcer.Config, config_path)
+    config = _checked(PahcerConfig, config_path)
     return settings.model_copy(
         update={"jobs": settings.jobs or config.test.threads or None}
     ), config
@@ -150,7 +207,9 @@ def _checked(kind: type[Table], path: Path) -> Table:
     return validated(kind, read_toml(path), lambda key: f"{path}: {key}")
 
 
-def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> StudyFile:
+def _overridden(
+    settings: StudyFile, given: Mapping[str, Any], source: str, home: Path
+) -> StudyFile:
     present = {name: value for name, value in given.items() if value is not None}
     settings = with_parameters(settings, present.pop("params", ()))
     if isinstance(present.get("set"), Mapping):
@@ -165,11 +224,16 @@ def _overridden(settings: StudyFile, given: Mapping[str, Any], source: str) -> S
     for either, other in _EITHER:
         if getattr(settings, either) is not None and getattr(settings, other) is not None:
             raise InputError(f"{source}: give either {either} or {other}, not both")
+    if settings.scheduler:
+        if find_spec("distributed") is None:
+            raise InputError('--scheduler needs Dask: pip install ".[dask]" in our checkout')
+        shipped = _to_ship(settings.ship, Path() if given.get("ship") else home)
+        settings = settings.model_copy(update={"ship": shipped})
     return settings
 
 
 def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
-    """Expand wildcards, and folders to all that they hold but for hidden files."""
+    """Expand wildcards, and folders to all that they hold except hidden files."""
     paths = []
     for pattern in patterns:
         names = glob.glob(pattern, root_dir=home, recursive=True)
@@ -185,6 +249,9 @@ def _find(patterns: Sequence[str | Path], home: Path) -> list[Path]:
     """Expand files, folders and wildcards, which a Windows shell or a study file leaves to us."""
     files = []
     for pattern in patterns:
+        if not isinstance(pattern, str | Path):
+            kind = type(pattern).__name__
+            raise InputError(f"instances: only a function takes a {kind}; give paths of files")
         path = home / pattern
         if path.is_dir():
             found = [file for file in path.iterdir() if not file.name.startswith(".")]

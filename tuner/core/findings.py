@@ -28,3 +28,8 @@ class Finding:
     message: str
     kind: FindingKind = FindingKind.OTHER
     subject: str = ""
+
+
+def unused_parameter(name: str, evidence: str) -> Finding:
+    """Return the finding that a parameter seems to have no effect. `evidence` ends the sentence."""
+    return Finding(f"{name} seems to be ignored: {evidence}", FindingKind.UNUSED_PARAMETER, name)

@@ -3,11 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tuner.core.text import counted
+
 
 @dataclass
 class Inspection:
-    lines: list[str] = field(default_factory=list)  # what was run and measured
-    faults: list[str] = field(default_factory=list)  # these make results wrong
+    """The result of `check`. Printing it shows everything.
+
+    Attributes
+    ----------
+    lines
+        What was run and measured.
+    faults
+        Mistakes that make results wrong.
+    warnings
+        Things that may be mistakes.
+    """
+
+    lines: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -22,10 +36,8 @@ class Inspection:
             ends = dict.fromkeys(f"{end:.6g}" for end in (min(values), max(values)))
             parts.append(f"{name} = {' to '.join(ends)}")
         if parts:
-            count = len(of_instances)
-            self.lines.append(
-                f"Features of {count:,} instance{'s' * (count > 1)}: {', '.join(parts)}"
-            )
+            instances = counted(len(of_instances), "instance")
+            self.lines.append(f"Features of {instances}: {', '.join(parts)}")
 
     def __str__(self) -> str:
         notes = [f"Warning: {text}" for text in self.warnings]

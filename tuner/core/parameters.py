@@ -1,7 +1,8 @@
 """A solver's parameters, as the user sees them."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tuner.core.runs import Params, Value
@@ -14,15 +15,35 @@ _DIGITS = 4
 
 @dataclass(frozen=True)
 class Parameter:
+    """One setting of a solver.
+
+    Attributes
+    ----------
+    default
+        The value that the solver uses today.
+    kind
+        "real", "int" or "choice".
+    low, high
+        The user's own limits. None leaves the range to the search.
+    log
+        Whether to search on a log scale.
+    role
+        One of `SCHEDULE_ROLES`, or `MIX_ROLE`, or None for a plain parameter.
+    phase
+        Which schedule or mix it belongs to, where a solver has several.
+    fixed
+        A fixed parameter is passed to the solver, but not tuned.
+    """
+
     name: str
     default: Any
-    kind: str = "real"  # "real", "int" or "choice"
-    low: float | None = None  # only ever the user's own limits; None leaves the range to us
+    kind: str = "real"
+    low: float | None = None
     high: float | None = None
     log: bool = False
     choices: tuple[Value, ...] = ()
-    role: str | None = None  # one of SCHEDULE_ROLES, or MIX_ROLE
-    phase: str = ""  # which schedule or mix it belongs to, where a solver has several
+    role: str | None = None
+    phase: str = ""
     fixed: bool = False
 
     def tidy(self, value: Any) -> Any:
@@ -43,18 +64,31 @@ class Parameter:
 
 
 def parse_value(text: str) -> Any:
+    """Read a whole number, a real number, true or false. Anything else stays text."""
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def defaults_of(parameters: list[Parameter]) -> Params:
+def defaults_of(parameters: Iterable[Parameter]) -> Params:
+    """Return each parameter's default, by its name."""
     return {parameter.name: parameter.default for parameter in parameters}
 
 
+def merged(parameters: Iterable[Parameter]) -> list[Parameter]:
+    """Return one parameter for each name. If it is a choice anywhere, it lists every choice."""
+    by_name: dict[str, Parameter] = {}
+    for parameter in parameters:
+        known = by_name.setdefault(parameter.name, parameter)
+        if parameter.kind == "choice":
+            choices = tuple(dict.fromkeys((*known.choices, *parameter.choices)))
+            by_name[parameter.name] = replace(parameter, choices=choices)
+    return list(by_name.values())
+
+
 def shares(weights: dict[str, float], total: float = 1.0) -> dict[str, float]:
-    """Scale weights to sum to `total`, in four decimals; the largest takes up the rounding."""
+    """Scale weights to sum to `total`, in four decimals; the largest takes the rounding error."""
     if not any(weights.values()):
         weights = dict.fromkeys(weights, 1.0)
     whole = sum(weights.values())

@@ -1,15 +1,67 @@
-"""What goes to a worker, what comes back, and how it is filed."""
+"""What goes to a worker, and what comes back."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 Value = float | int | str | bool
 Params = dict[str, Value]
-OK = "ok"
+MAIN = "main"  # the name of a study's solver, where it has only one
+
+
+class Direction(StrEnum):
+    """Whether lower or higher scores are better."""
+
+    MINIMIZE = "minimize"
+    MAXIMIZE = "maximize"
+
+    @property
+    def sign(self) -> float:
+        """Multiply a change in score by this, and a positive result is a gain."""
+        return 1.0 if self is Direction.MAXIMIZE else -1.0
+
+
+class LengthUnit(StrEnum):
+    """How the length of a run is counted. The values are the names of the options."""
+
+    SECONDS = "run_time"
+    MOVES = "iterations"
+
+
+class RunLength(NamedTuple):
+    """How long one run is."""
+
+    unit: LengthUnit
+    amount: int | float
+
+    def __str__(self) -> str:
+        if self.unit is LengthUnit.MOVES:
+            return f"{self.amount:,.0f} moves"
+        return f"{self.amount:.6g} s"
+
+
+@dataclass(frozen=True)
+class Config:
+    """What is run.
+
+    Attributes
+    ----------
+    params
+        The value of each parameter.
+    solver
+        Which of the study's solvers is given them.
+    length
+        The length of the run, if it is not the study's own.
+    """
+
+    params: Params
+    solver: str = MAIN
+    length: RunLength | None = None
 
 
 class Case(NamedTuple):
-    """The conditions under which configurations are compared."""
+    """An instance and a seed. Configurations are compared on the same case."""
 
     instance: str
     seed: int
@@ -17,47 +69,92 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    params: Params
+    """One run that is to be made.
+
+    A `traced` run also records its cost and its moves over progress. A run `with_solution` sends
+    its solution back, for the report's picture.
+    """
+
+    config: Config
     case: Case
-    traced: bool = False  # record cost and moves over progress
+    traced: bool = False
+    with_solution: bool = False
+
+    @property
+    def params(self) -> Params:
+        return self.config.params
+
+
+class Status(StrEnum):
+    """How a run ended. Every status but OK is a failure."""
+
+    OK = "ok"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    NO_SCORE = "no_score"
+    NO_FEATURE = "no_feature"
+    REJECTED = "rejected"
+    INFEASIBLE = "infeasible"
 
 
 @dataclass
 class Outcome:
-    status: str  # "ok", "crash", "timeout", "no_score", "no_feature", "rejected" or "infeasible"
-    score: float | None = None  # in the problem's own units and direction
+    """The result of one run.
+
+    Attributes
+    ----------
+    status
+        How it ended.
+    score
+        In the problem's own units and direction. None for a failure.
+    seconds
+        The time that the solver took.
+    reason, stderr, replay
+        For a failure: why, the end of its error output, and a command that repeats it.
+    digest
+        Of the answer. It shows whether two runs did exactly the same.
+    killed
+        Whether a signal from outside, such as SIGKILL, ended the run.
+    trace
+        For a traced run, in the form of `solvers.annealing.trace.Trace.as_dict`.
+    features
+        The instance's features, where only a run can tell them.
+    solution
+        For the report's picture. It is never stored.
+    """
+
+    status: Status
+    score: float | None = None
     seconds: float = 0.0
-    reason: str = ""  # for a failure, as are stderr and replay
+    reason: str = ""
     stderr: str = ""
     replay: str = ""
-    digest: str = ""  # of the answer, to tell whether two runs did just the same
-    killed: bool = (
-        False  # ended by a signal from outside, such as SIGKILL, and not by its own fault
-    )
-    trace: dict[str, Any] | None = None  # in the form of `solvers.annealing.trace.Trace.as_dict`
-    features: dict[str, float] | None = None  # those that only the solver's output tells
-    solution: Any = None  # never stored
+    digest: str = ""
+    killed: bool = False
+    trace: dict[str, Any] | None = None
+    features: dict[str, float] | None = None
+    solution: Any = None
+
+    def __post_init__(self) -> None:
+        self.status = Status(self.status)
 
     @property
     def ok(self) -> bool:
-        return self.status == OK
+        return self.status is Status.OK
+
+    def cost(self, direction: Direction) -> float:
+        """Return the score as a number to minimise, or NaN for a failure."""
+        if self.score is None:
+            return math.nan
+        return -direction.sign * self.score
+
+    def same_answer(self, other: "Outcome") -> bool:
+        """Return whether two runs gave the same score and the same output."""
+        return (self.score, self.digest) == (other.score, other.digest)
 
 
 class Run(NamedTuple):
+    """A finished run."""
+
     case: Case
     outcome: Outcome
-
-
-@dataclass
-class Trial:
-    """One configuration and its runs. A key names it, so that a resumed study finds it again."""
-
-    number: int
-    key: str
-    phase: str  # "defaults", "pilot", "search" or "check"
-    params: Params
-    runs: dict[int, Run] = field(default_factory=dict)
-    finished: bool = False
-
-    def ordered_runs(self) -> list[Run]:
-        return [self.runs[index] for index in sorted(self.runs)]

@@ -1,31 +1,35 @@
 """Running tasks on this machine's cores, through joblib's process executor."""
 
-import re
+import multiprocessing
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
 from typing import Protocol
 
+import cloudpickle
 import psutil
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from solvers.common.cleanup import end_tree, new_mark
-from tuner.core.runs import Outcome, Task
+from tuner.core.runs import Outcome, Status, Task
 from tuner.execution import worker
-from tuner.objectives import Objective
+from tuner.objectives.protocol import Objective
 
 # A run passes through four threads on its way to a worker and back. While the search computes, each
 # would wait Python's usual 5 ms for its turn.
 SWITCH_INTERVAL = 0.0002
+_SECONDS_TO_EXIT = 1.0
 
 
 class Pool(Protocol):
+    """Where runs are made."""
+
     @property
     def jobs(self) -> int:
         """How many runs it makes at once. On a cluster that may change."""
@@ -34,7 +38,19 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-NewPool = Callable[[Objective, int], Pool]
+class InProcessPool:
+    """Makes each run in this process when it is submitted, so that a debugger can follow it."""
+
+    def __init__(self, objective: Objective, jobs: int) -> None:
+        self._objective, self.jobs = objective, jobs
+
+    def submit(self, task: Task) -> Future[Outcome]:
+        future: Future[Outcome] = Future()
+        future.set_result(self._objective.run(task))
+        return future
+
+    def close(self) -> None:
+        pass
 
 
 def physical_cores() -> int:
@@ -42,7 +58,7 @@ def physical_cores() -> int:
 
 
 def _start_trackers() -> None:
-    """After a kill they free the workers' semaphores, and would tell the user so at length."""
+    """After a kill they free the workers' semaphores. Keep them from printing a warning then."""
     if sys.platform != "win32":
         sys.warnoptions.append("ignore:resource_tracker")
         try:  # Started later, they would also clear the mask that holds back Ctrl-C.
@@ -63,7 +79,7 @@ class LocalPool:
 
     def __init__(self, objective: Objective, jobs: int) -> None:
         self.jobs = jobs
-        self._objective = objective
+        self._objective = cloudpickle.dumps(objective)
         self._threads = ThreadPoolExecutor(jobs)
         self._own = threading.local()
         self._started: dict[ProcessPoolExecutor, psutil.Process] = {}
@@ -91,25 +107,26 @@ class LocalPool:
         if getattr(self._own, "process", None) is None:
             process = ProcessPoolExecutor(1, env=self._mark)
             _hold_back_ctrl_c()
+            pid = process.submit(worker.start).result()
+            children = multiprocessing.active_children()
+            self._own.child = next((child for child in children if child.pid == pid), None)
             with suppress(psutil.NoSuchProcess):  # The next call will say that it died.
-                self._started[process] = psutil.Process(process.submit(worker.start).result())
+                self._started[process] = psutil.Process(pid)
             if self._closing:
                 raise BrokenProcessPool("closing")
             process.submit(worker.load, self._objective).result()
             self._own.process = process
         return self._own.process
 
-    def _run(self, task: Task, again: bool = False) -> Outcome:
+    def _run(self, task: Task, tries: int = 2) -> Outcome:
         try:
             outcome: Outcome = self._process().submit(worker.run, task).result()
-        except BrokenProcessPool as error:
+        except BrokenProcessPool:
             self._started.pop(getattr(self._own, "process", None), None)
             self._own.process = None
-            killer = re.search(r"SIG[A-Z]+", str(error).rpartition("exit codes")[2])
-            cause = killer[0] if killer else "it hung, or exited"
-            if cause in ("SIGKILL", "SIGTERM") and not (again or self._closing):
-                return self._run(task, again=True)  # It came from outside, and says nothing yet.
-            return Outcome("crash", reason=f"the worker process died: {cause}")
+            outcome = _died(getattr(self._own, "child", None))
+            if outcome.killed and tries > 1 and not self._closing:
+                return self._run(task, tries - 1)  # That says nothing about the solver yet.
         return outcome
 
     def submit(self, task: Task) -> Future[Outcome]:
@@ -126,3 +143,15 @@ class LocalPool:
         self._threads.shutdown()
         for process in self._started:
             process.shutdown(kill_workers=True)
+
+
+def _died(child: BaseProcess | None) -> Outcome:
+    """Return the outcome of a run whose worker process ended."""
+    if child:
+        child.join(_SECONDS_TO_EXIT)
+    cause = "it hung, or exited"
+    if child and child.exitcode and child.exitcode < 0:
+        with suppress(ValueError):
+            cause = signal.Signals(-child.exitcode).name
+    killed = cause in ("SIGKILL", "SIGTERM", "SIGHUP")
+    return Outcome(Status.CRASH, reason=f"the worker process died: {cause}", killed=killed)

@@ -2,11 +2,12 @@
 
 import faulthandler
 import os
+import pickle
 import signal
 import sys
 
 from tuner.core.runs import Outcome, Task
-from tuner.objectives import Objective
+from tuner.objectives.protocol import Objective
 
 _objective: Objective
 
@@ -22,10 +23,11 @@ def start() -> int:
     return os.getpid()
 
 
-def load(objective: Objective) -> None:
+def load(pickled: bytes) -> None:
+    """Keep the objective for all later runs."""
     global _objective
-    _objective = objective
-    objective.warm_up()
+    _objective = pickle.loads(pickled)
+    _objective.warm_up()
 
 
 def run(task: Task) -> Outcome:

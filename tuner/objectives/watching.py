@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from solvers.common.errors import InputError
-from tuner.objectives import digest_files
+from solvers.common.files import digest_files
 
 # A file that is written again with the same content is incomplete for a moment, so we wait.
 _WAIT_SECONDS, _POLL_SECONDS = 1.0, 0.1

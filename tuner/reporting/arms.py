@@ -1,40 +1,31 @@
-"""The configurations that the page sets side by side, with their traces."""
+"""The configurations that a page shows side by side, with their traces."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from tuner.core.runs import Params
-from tuner.jobs.tune.answer import TuneResult
 from tuner.reporting.curves import Curves
-from tuner.reporting.html.figures import BLUE, ORANGE, Spec
-from tuner.stats.verdict import IMPROVED
+from tuner.reporting.html.figures import Spec
 
 
-class Side(NamedTuple):
+class Arm(NamedTuple):
+    """One line in the plots of a run. `subject` is its name inside a sentence."""
+
     name: str
-    subject: str  # its name in a sentence
+    subject: str
     params: Params
     look: Spec
     curves: Curves
 
 
-def candidate_name(result: TuneResult) -> str:
-    return "Tuned" if result.verdict == IMPROVED else "Candidate"
+def paired_traces(runs: pd.DataFrame, arms: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+    """Return each arm's traces, on the cases that every traced arm has a trace of.
 
-
-def sides_of(result: TuneResult) -> list[Side]:
-    """Return the candidate, once there is one, and the defaults; both traced on the same cases."""
-    pairs = [
-        (old.outcome.trace, new.outcome.trace)
-        for old, new in (result.check.pairs() if result.check else [])
-        if old.outcome.trace and new.outcome.trace
-    ]
-    first = [run.outcome.trace for t in result.store.under("defaults/") for run in t.ordered_runs()]
-    curves = Curves([old for old, _ in pairs] or [trace for trace in first if trace])
-    dashed = {"color": ORANGE, "dash": "dash"}
-    defaults = Side("Defaults", "the defaults", result.defaults, dashed, curves)
-    if not result.check and result.candidate == result.defaults:
-        return [defaults]
-    subject = "the tuned parameters" if result.verdict == IMPROVED else "the candidate"
-    curves = Curves([new for _, new in pairs])
-    candidate = Side(candidate_name(result), subject, result.candidate, {"color": BLUE}, curves)
-    return [candidate, defaults]
+    If there is no such case, each arm keeps all its traces. `runs` are those of a validation.
+    """
+    traced = runs[runs["arm"].isin(arms) & runs["trace"].notna()]
+    by_all = traced[traced.groupby("slot")["arm"].transform("size") == traced["arm"].nunique()]
+    kept = by_all if len(by_all) else traced
+    return {arm: kept.loc[kept["arm"] == arm, "trace"].tolist() for arm in arms}

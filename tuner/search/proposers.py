@@ -1,70 +1,99 @@
-"""Optuna samplers, asked for points and told their costs."""
+"""Optuna's samplers behind one interface: ask for a point, and tell its costs."""
 
 import math
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import optuna
 from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
 from optuna.trial import TrialState
 
+from tuner.search import constants
 from tuner.search.axes import Axis, Point
 from tuner.search.sampler import BLOCK, BlockSampler
 from tuner.search.surrogate import Observation
 
-BLOCK_RUNS = 10
-_RUNS_BEFORE_WIDENING = 16
-_FAILED = 1e9  # TPE and CMA-ES ignore failed trials, and would return to them.
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    """Keep Optuna from announcing a new study."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
-class Proposer(Protocol):
-    axes: tuple[Axis, ...]
+@dataclass(frozen=True)
+class ProposerState:
+    """All that a proposer remembers, apart from the trials that it was told of."""
 
+    axes: list[Axis]
+    asked: int  # since the axes last had the chance to widen
+    sampler: dict[str, Any]
+
+
+class Proposer(ABC):
+    """A sampler on an Optuna study of its own, which is in memory and in the search's coordinates.
+
+    A ticket is the number of one of that study's trials.
+    """
+
+    def __init__(self, sampler: BaseSampler, axes: Sequence[Axis]) -> None:
+        self.axes = tuple(axes)
+        self.state: ProposerState | None = None  # before the latest `ask`, if it can be saved
+        with quiet_optuna():
+            self._study = optuna.create_study(sampler=sampler)
+        self._tickets = 0
+
+    @abstractmethod
     def blocks(self, number: int) -> Sequence[int]:
         """Return the blocks on which the search's trial `number` runs."""
 
-    def ask(self) -> tuple[optuna.Trial, Point]: ...
-    def tell(self, ticket: optuna.Trial | Point, runs: Sequence[Observation]) -> None:
-        """`ticket` comes from `ask`, or is the point of a trial from before a resume."""
+    @abstractmethod
+    def tell(self, ticket: int, runs: Sequence[Observation]) -> None:
+        """Take the runs of a point that `ask` or `adopt` gave a ticket for."""
 
+    @abstractmethod
     def recall(self, runs: Sequence[Observation]) -> None:
-        """Hear of a stored trial's runs."""
+        """Take the runs of a trial that this proposer did not propose."""
 
+    def restore(self, state: ProposerState) -> None:
+        """Continue from an earlier `state`."""
+        raise NotImplementedError
 
-class _OnStudy:
-    def __init__(self, sampler: BaseSampler, axes: Sequence[Axis]) -> None:
-        self.axes = tuple(axes)
-        verbosity = optuna.logging.get_verbosity()
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._study = optuna.create_study(sampler=sampler)
-        optuna.logging.set_verbosity(verbosity)
-
-    def ask(self) -> tuple[optuna.Trial, Point]:
+    def ask(self, block: Hashable) -> tuple[int, Point]:
+        """Return a ticket, and a point to run on `block`."""
         trial = self._study.ask({axis.name: axis.distribution() for axis in self.axes})
-        return trial, trial.params
+        trial.set_user_attr(BLOCK, repr(block))
+        self._tickets += 1
+        return trial.number, trial.params
 
-    def _record(self, ticket: optuna.Trial | Point, value: float, block: str = "") -> None:
-        known = math.isfinite(value)
-        state = TrialState.COMPLETE if known else TrialState.FAIL
-        if isinstance(ticket, optuna.Trial):
-            ticket.set_user_attr(BLOCK, block)
-            self._study.tell(ticket, value if known else None, state)
-            return
+    def adopt(self, point: Point, block: Hashable) -> int:
+        """Return a ticket for a point that was proposed before a resume."""
+        self._add(point, block, TrialState.RUNNING, None)
+        return self._tickets - 1
+
+    def _add(self, point: Point, block: Hashable, state: TrialState, value: float | None) -> None:
         # A point carried back from an instance to the typical one may lie between two integers.
-        ticket = {a.name: round(ticket[a.name]) if a.integer else ticket[a.name] for a in self.axes}
-        distributions = {a.name: _holding(a, ticket[a.name]).distribution() for a in self.axes}
+        point = {a.name: round(point[a.name]) if a.integer else point[a.name] for a in self.axes}
+        distributions = {a.name: _holding(a, point[a.name]).distribution() for a in self.axes}
         self._study.add_trial(
             optuna.create_trial(
                 state=state,
-                value=value if known else None,
-                params=ticket,
+                value=value,
+                params=point,
                 distributions=distributions,
-                user_attrs={BLOCK: block},
+                user_attrs={BLOCK: repr(block)},
             )
         )
+        self._tickets += 1
 
 
 def _holding(axis: Axis, value: float) -> Axis:
@@ -74,8 +103,22 @@ def _holding(axis: Axis, value: float) -> Axis:
     return replace(axis, low=min(axis.low, value), high=max(axis.high, value), log=log)
 
 
-class OneRunEach(_OnStudy):
-    """Our own search. The search_space grows wherever the optimum presses on a side that we chose."""
+def _ending(cost: float) -> tuple[TrialState, float | None]:
+    return (TrialState.COMPLETE, cost) if math.isfinite(cost) else (TrialState.FAIL, None)
+
+
+class BlockProposer(Proposer):
+    """Our own search, with one run for each point.
+
+    A range that we chose grows when the optimum is at its end.
+
+    Parameters
+    ----------
+    by_size
+        Whether blocks count in proportion to their costs.
+    first_block
+        The blocks before it are the pilot's.
+    """
 
     def __init__(self, axes: Sequence[Axis], seed: int, by_size: bool, first_block: int) -> None:
         self._sampler = BlockSampler(seed, axes, by_size)
@@ -84,27 +127,44 @@ class OneRunEach(_OnStudy):
         super().__init__(self._sampler, axes)
 
     def blocks(self, number: int) -> Sequence[int]:
-        return [self._first_block + number // BLOCK_RUNS]
+        return [self._first_block + number // constants.BLOCK_RUNS]
 
-    def ask(self) -> tuple[optuna.Trial, Point]:
+    def ask(self, block: Hashable) -> tuple[int, Point]:
         self._asked += 1
         model = self._sampler.model
-        if model and self._asked > max(_RUNS_BEFORE_WIDENING, len(model.rows) // 4):
+        interval = len(model.rows) // constants.WIDENING_INTERVAL_DIVISOR if model else 0
+        if model and self._asked > max(constants.RUNS_BEFORE_WIDENING, interval):
             self._asked = 0
             self.axes = self._sampler.axes = model.widened_axes()
-        return super().ask()
+        saved = self._sampler.checkpoint()
+        self.state = ProposerState(list(self.axes), self._asked - 1, saved) if saved else None
+        return super().ask(block)
 
-    def tell(self, ticket: optuna.Trial | Point, runs: Sequence[Observation]) -> None:
+    def restore(self, state: ProposerState) -> None:
+        self.axes = self._sampler.axes = tuple(state.axes)
+        self._asked = state.asked
+        self._sampler.restore(state.sampler)
+
+    def tell(self, ticket: int, runs: Sequence[Observation]) -> None:
         for run in runs:
-            self._record(ticket, run.cost, repr(run.block))
+            state, value = _ending(run.cost)
+            self._study.tell(ticket, value, state)
 
     def recall(self, runs: Sequence[Observation]) -> None:
         for run in runs:
-            self._record(run.point, run.cost, repr(run.block))
+            self._add(run.point, run.block, *_ending(run.cost))
 
 
-class OnPanel(_OnStudy):
-    """A general sampler, which needs one number for each point: its mean on a fixed panel."""
+class PanelProposer(Proposer):
+    """One of Optuna's samplers. They need one number for each point: its mean on a fixed panel.
+
+    Parameters
+    ----------
+    panel
+        The blocks on which every point runs.
+    by_size
+        Whether blocks count in proportion to their costs.
+    """
 
     def __init__(
         self, sampler: BaseSampler, axes: Sequence[Axis], panel: range, by_size: bool = False
@@ -116,23 +176,27 @@ class OnPanel(_OnStudy):
     def blocks(self, number: int) -> Sequence[int]:
         return self._panel
 
-    def tell(self, ticket: optuna.Trial | Point, runs: Sequence[Observation]) -> None:
-        if len(runs) < len(self._panel):
-            return
-        value = _FAILED
-        if all(math.isfinite(run.cost) for run in runs):
-            sizes = [self._sizes.setdefault(run.block, abs(run.cost) or 1.0) for run in runs]
-            unit = np.mean(sizes) if self._by_size else np.array(sizes)
-            value = float(np.mean(np.array([run.cost for run in runs]) / unit))
-        if isinstance(ticket, dict):  # Rounding may have left it just outside the search_space.
-            ticket = {a.name: a.from_unit(a.to_unit([ticket[a.name]])[0]) for a in self.axes}
-        self._record(ticket, value)
+    def tell(self, ticket: int, runs: Sequence[Observation]) -> None:
+        if len(runs) >= len(self._panel):
+            self._study.tell(ticket, self._mean(runs))
 
     def recall(self, runs: Sequence[Observation]) -> None:
-        self.tell(runs[0].point, runs)
+        if len(runs) >= len(self._panel):
+            # Rounding may have left the point just outside the ranges.
+            point = {a.name: a.from_unit(a.to_unit([runs[0].point[a.name]])[0]) for a in self.axes}
+            self._add(point, None, TrialState.COMPLETE, self._mean(runs))
+
+    def _mean(self, runs: Sequence[Observation]) -> float:
+        """Each cost is divided by the first cost that was seen on its block."""
+        if not all(math.isfinite(run.cost) for run in runs):
+            return constants.FAILED_COST
+        sizes = [self._sizes.setdefault(run.block, abs(run.cost) or 1.0) for run in runs]
+        unit = np.mean(sizes) if self._by_size else np.array(sizes)
+        return float(np.mean(np.array([run.cost for run in runs]) / unit))
 
 
 def general_sampler(name: str, axes: Sequence[Axis], seed: int) -> BaseSampler:
+    """Return Optuna's sampler for "tpe", "cmaes" or "random"."""
     if name == "tpe":
         return TPESampler(seed=seed)
     if name == "cmaes" and sum(not axis.choices for axis in axes) > 1:

@@ -108,8 +108,8 @@ STOP_WIDTH = 1.3
 # The log odds that the temperature matters, above which the scans replace the guess. [hand]
 LOG_ODDS_TO_MOVE = 1.0
 # Scans become once more as dense for each this many runs of the batch and of the pilot. [hand]
-BATCH_PER_BREADTH = 24
-RUNS_PER_BREADTH = 60
+BATCH_PER_DENSITY = 24
+RUNS_PER_DENSITY = 60
 
 # Other samplers
 

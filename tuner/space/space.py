@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, Protocol
 
 from tuner.core.parameters import MIX_ROLE, SCHEDULE_ROLES, Parameter, defaults_of, shares
 from tuner.core.runs import Params
 from tuner.search.axes import Axis, Point
-from tuner.space.features.model import FeatureModel, Features
+from tuner.space.feature_model import FeatureModel, Features
 from tuner.space.mix import Mix
 from tuner.space.plain import Plain
 from tuner.space.schedule import Schedule
@@ -107,13 +106,3 @@ class ParameterSpace:
                 room = sum(rest.values()) + float(params[name]) - value
                 changed.update(shares(rest, max(room, 0.0)))
         return changed
-
-
-def to_json(items: Sequence[Parameter] | Sequence[Axis]) -> list[dict[str, Any]]:
-    """Return parameters or axes as plain JSON data."""
-    return [{**asdict(item), "choices": list(item.choices)} for item in items]
-
-
-def from_json(kind: Any, items: Sequence[dict[str, Any]]) -> list[Any]:
-    """Rebuild the `Parameter`s or `Axis`es of `to_json`."""
-    return [kind(**{**item, "choices": tuple(item["choices"])}) for item in items]

@@ -10,7 +10,6 @@ import numpy as np
 
 from tuner.search.axes import Array, Axis, Point
 from tuner.space import constants
-from tuner.space.constants import PILOT_BLOCKS as PILOT_BLOCKS
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.temperature_posterior import TemperaturePosterior
 
@@ -24,7 +23,7 @@ def place_temperatures(
     evaluate: Evaluate,
     runs: float,
     earlier: Sequence[Axis] = (),
-    breadth: int = 1,
+    density: int = 1,
 ) -> list[Axis]:
     """Run the pilot, and centre each schedule's temperature on its estimated optimum.
 
@@ -38,7 +37,7 @@ def place_temperatures(
         The largest number of runs, for all schedules together.
     earlier
         The axes around an earlier study's answer. They are kept unless scans find them far off.
-    breadth
+    density
         How many times as dense as usual the scans are.
 
     Returns
@@ -53,7 +52,7 @@ def place_temperatures(
         scans = _Scans(placed[index], centre, evaluate, int(runs / len(schedules)))
         if earlier and scans.confirm():
             continue
-        optimum = scans.find_optimum(breadth)
+        optimum = scans.find_optimum(density)
         if not earlier or abs(optimum - placed[index].centre) > constants.CONFIRM_TOLERANCE:
             placed[index] = centred(axes[index], optimum)
     return placed
@@ -95,11 +94,11 @@ class _Scans:
                 return bool(near)
         return False
 
-    def find_optimum(self, breadth: int) -> float:
+    def find_optimum(self, density: int) -> float:
         """Scan until the best ln T is known well enough, and return it."""
         optimum = self._guess
         count = min(
-            max(self._left, constants.MIN_FIRST_SCAN_RUNS), constants.FIRST_SCAN_RUNS * breadth
+            max(self._left, constants.MIN_FIRST_SCAN_RUNS), constants.FIRST_SCAN_RUNS * density
         )
         half_range = constants.FIRST_SCAN_HALF_RANGE
         log_temperatures = optimum + np.linspace(-half_range, half_range, count)
@@ -113,18 +112,18 @@ class _Scans:
                 optimum = estimate.place
             low, high = estimate.quantiles(list(constants.STOP_QUANTILES)).tolist()
             narrow = high - low < constants.STOP_WIDTH
-            enough_runs = number * breadth > constants.MAX_PILOT_SCANS
+            enough_runs = number * density > constants.MAX_PILOT_SCANS
             if number > 0 and (estimate.flat or narrow or enough_runs):
                 break
-            log_temperatures = self._next_scan(estimate, breadth)
+            log_temperatures = self._next_scan(estimate, density)
         return optimum
 
-    def _next_scan(self, estimate: TemperaturePosterior, breadth: int) -> Array:
+    def _next_scan(self, estimate: TemperaturePosterior, density: int) -> Array:
         if estimate.flat:
             return self._guess + constants.FIRST_SCAN_HALF_RANGE * np.array(
                 constants.FAR_SCAN_OFFSETS
             )
         offsets = np.array(constants.RESCAN_OFFSETS)
         shares = np.linspace(*constants.RESCAN_QUANTILES, len(offsets))
-        shifts = (np.arange(breadth) - (breadth - 1) / 2) / (2 * breadth)
+        shifts = (np.arange(density) - (density - 1) / 2) / (2 * density)
         return np.add.outer(estimate.quantiles(shares) + offsets, shifts)

@@ -1,7 +1,7 @@
 """Starting a study from an earlier one's answer. It places the search; no score is reused."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from solvers.parameters.formulas import FeatureRange
@@ -9,11 +9,30 @@ from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params
 from tuner.search.axes import Axis
 from tuner.space import constants
-from tuner.space.features.model import Slopes, form_of, parameter_groups
+from tuner.space.feature_model import Slopes, form_of, parameter_groups
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.space import ParameterSpace
 
-START = "start"  # the note that holds the earlier study's `TuneResult.head_start`
+
+@dataclass(frozen=True)
+class WarmStart:
+    """What a new study takes from an earlier one.
+
+    Attributes
+    ----------
+    params
+        The earlier answer.
+    slopes, forms, ranges
+        Of its formulas: each parameter's slopes and form, and each feature's range.
+    runs
+        The number of runs behind it.
+    """
+
+    params: Params
+    slopes: Slopes
+    forms: dict[str, str]
+    ranges: dict[str, FeatureRange]
+    runs: int
 
 
 def _fits(parameter: Parameter, value: Any) -> bool:
@@ -55,7 +74,7 @@ def carried_over(space: ParameterSpace, earlier: Params) -> Params:
 
 
 def carried_slopes(
-    space: ParameterSpace, start: dict[str, Any], ranges: dict[str, FeatureRange]
+    space: ParameterSpace, start: WarmStart, ranges: dict[str, FeatureRange]
 ) -> Slopes:
     """Select the earlier slopes that mean the same here: an exponent is not a linear slope.
 
@@ -64,7 +83,7 @@ def carried_slopes(
     space
         This study's parameters.
     start
-        The earlier study's "slopes", with their "forms" and their features' "ranges"; or empty.
+        The earlier study's answer.
     ranges
         The features' ranges in this study.
 
@@ -75,9 +94,9 @@ def carried_slopes(
     """
 
     def same_term(feature: str) -> bool:
-        if feature not in ranges or feature not in start["ranges"]:
+        if feature not in ranges or feature not in start.ranges:
             return False
-        old, new = FeatureRange(**start["ranges"][feature]), ranges[feature]
+        old, new = start.ranges[feature], ranges[feature]
         before, now = (span.term(span.high) - span.term(span.low) for span in (old, new))
         return old.log == new.log and now <= constants.MAX_RANGE_GROWTH * before
 
@@ -87,13 +106,13 @@ def carried_slopes(
         for p in group
     }
     return {
-        name: start["slopes"][name]
-        for name, form in start.get("forms", {}).items()
-        if forms.get(name) == form and all(map(same_term, start["slopes"][name]))
+        name: start.slopes[name]
+        for name, form in start.forms.items()
+        if forms.get(name) == form and all(map(same_term, start.slopes[name]))
     }
 
 
-def warm_start_axes(space: ParameterSpace, start: dict[str, Any]) -> list[Axis]:
+def warm_start_axes(space: ParameterSpace, start: WarmStart) -> list[Axis]:
     """Centre the axes on an earlier answer, with a prior that is narrower there.
 
     Parameters
@@ -101,16 +120,16 @@ def warm_start_axes(space: ParameterSpace, start: dict[str, Any]) -> list[Axis]:
     space
         This study's parameters.
     start
-        The earlier study's "params", and the number of "runs" behind them.
+        The earlier study's answer.
 
     Returns
     -------
     list of Axis
         All axes. Those of new parameters stay around the defaults.
     """
-    carried = carried_over(space, start["params"])
+    carried = carried_over(space, start.params)
     point = space.encode(space.defaults | carried)
-    confidence = min(1 + start["runs"] / constants.RUNS_PER_CONFIDENCE, constants.MAX_CONFIDENCE)
+    confidence = min(1 + start.runs / constants.RUNS_PER_CONFIDENCE, constants.MAX_CONFIDENCE)
     known = _axes_of(space, list(carried))
     axes = []
     for axis in space.axes():

@@ -1,95 +1,130 @@
-"""The pilot of a study with features: each schedule's temperature, on far-apart instances."""
+"""The pilot of a study with features: each schedule's temperature, on instances far apart."""
 
 import math
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
+from tuner.core.budget import Budget
 from tuner.core.cases import Cases
 from tuner.core.runs import Case
-from tuner.execution.runner import Limit
-from tuner.search.axes import Array, Axis, Point
-from tuner.space.features.model import FeatureModel, Slopes, parameter_groups
+from tuner.search.axes import Array, Axis
+from tuner.space import constants
+from tuner.space.feature_model import FeatureModel, Slopes, parameter_groups
 from tuner.space.features.thresholds import Scan, find_thresholds, fit_trend, spread_out
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.temperature_posterior import TemperaturePosterior
-from tuner.stages.arm import Tuning
+from tuner.stages.arm import SearchArm
+from tuner.stages.context import Context
+from tuner.stages.pilot import pilot, run_points, scan_density
+from tuner.storage.records import Key
 
-_FIRST_RUNS, _BISECTIONS = 4, 3  # on each instance
-_SCAN_SHARE, _MAX_SCANS = 0.16, 12
-_TOWARDS_THE_CLIFF = 1.5  # from the dip, in ln T
+_SCANNED_INSTANCES = Key("scanned_instances", int)
 
 
 def scan_instances(
-    tuning: Tuning, cases: Cases, limit: Limit, names: list[str], runs: float
+    ctx: Context, arm: SearchArm, cases: Cases, budget: Budget, runs: int
 ) -> FeatureModel:
-    """Place the search's search_space, and return a first feature_model, in a share of `runs`."""
-    space = tuning.space
-    offsets = np.array([space.offsets(name) for name in names])
+    """Place the ranges of the search, and return a first feature model.
+
+    Parameters
+    ----------
+    runs
+        Of the whole search. The scans take a share of them.
+    """
+    space, names = arm.space, list(arm.space.features)
+    offsets = np.array([space.offsets(name) for name in names])  # (instances, features)
     spreads = offsets.std(axis=0)
-    # The scans reach both ways from the pilot's answer, so the pilot runs on middling instances.
-    middling = copy(cases)
+    # The scans reach both ways from the pilot's answer, so the pilot runs on typical instances.
     nearest = np.argsort(np.linalg.norm(offsets / spreads, axis=1), kind="stable")
-    middling.searched = [names[row] for row in nearest]
-    axes = tuning.place(middling, limit)
-    centre = {axis.name: axis.centre for axis in axes}
-    heats = [axis for axis in axes if is_log_temperature(axis)]
-    count = runs * _SCAN_SHARE // (_FIRST_RUNS + _BISECTIONS) // max(len(heats), 1)
-    chosen = spread_out(offsets, tuning.kept("scans", int(min(count, _MAX_SCANS))))
-    scanned = [cases.search(cases.searched.index(names[row])) for row in chosen]
-    ranges = space.feature_model.ranges
-    logs = [math.log(span.high / span.low) if span.log else 2.0 for span in ranges.values()]
-    reach = min(2.0 + 0.5 * max(logs), 6.0)
+    pilot(ctx, arm, cases.searching([names[row] for row in nearest]), budget)
+    axes = arm.axes()
+    temperatures = [axis for axis in axes if is_log_temperature(axis)]
+
+    runs_each = constants.THRESHOLD_GRID_RUNS + constants.THRESHOLD_BISECTIONS
+    affordable = runs * constants.THRESHOLD_SCAN_SHARE // runs_each // max(len(temperatures), 1)
+    count = int(min(affordable, constants.MAX_THRESHOLD_SCANS))
+    chosen = spread_out(offsets, ctx.store.decide(_SCANNED_INSTANCES.at(arm.name), lambda: count))
+    scanned = [cases.for_search(cases.searched.index(names[row])) for row in chosen]
+    if len(scanned) < 2:
+        return space.feature_model
+
     slopes: Slopes = {}
-    prior_stds: Slopes = {}
-    for axis, knob in zip(heats, parameter_groups(space.tuned, space.parameters), strict=False):
-        scans = _scan(tuning, axis, centre, scanned, reach, limit) if len(scanned) > 1 else []
+    stds: Slopes = {}
+    groups = parameter_groups(space.tuned, space.parameters)
+    for axis, group in zip(temperatures, groups, strict=False):
+        scans = _scan(ctx, arm, axis, scanned, budget)
         if not scans:
             continue
-        cliffs = np.array([cliff.heat for cliff in find_thresholds(scans)])
-        trend, errors = fit_trend(cliffs, offsets[chosen], spreads)
+        thresholds = np.array([found.log_temperature for found in find_thresholds(scans)])
+        trend, errors = fit_trend(thresholds, offsets[chosen], spreads)
         if trend.any():
-            for into, values in ((slopes, trend), (prior_stds, errors)):
-                found = {k: float(f"{v:.3g}") for k, v in zip(ranges, values, strict=True) if v}
-                into.update(dict.fromkeys((parameter.name for parameter in knob), found))
-            axes[axes.index(axis)] = centred(axis, _dip(axis, scans, offsets[chosen] @ trend))
-    tuning.note_axes(axes)
-    return replace(space.feature_model, slopes=slopes, prior_slopes=slopes, prior_stds=prior_stds)
+            for parameter in group:
+                slopes[parameter.name] = _by_feature(space.feature_model, trend)
+                stds[parameter.name] = _by_feature(space.feature_model, errors)
+            best = _best_on_typical(axis, scans, offsets[chosen] @ trend)
+            axes[axes.index(axis)] = centred(axis, best)
+    arm.set_axes(axes)
+    return replace(space.feature_model, slopes=slopes, prior_slopes=slopes, prior_stds=stds)
+
+
+def _by_feature(model: FeatureModel, values: Array) -> dict[str, float]:
+    named = zip(model.ranges, values, strict=True)
+    return {feature: float(f"{value:.3g}") for feature, value in named if value}
+
+
+def _reach(model: FeatureModel) -> float:
+    """Return how far a scan goes each way, in ln T. Features that vary more need wider scans."""
+    widest = max(
+        math.log(span.high / span.low) if span.log else constants.LINEAR_FEATURE_LOG_RANGE
+        for span in model.ranges.values()
+    )
+    reach = constants.THRESHOLD_HALF_RANGE_BASE + constants.THRESHOLD_HALF_RANGE_SLOPE * widest
+    return min(reach, constants.THRESHOLD_HALF_RANGE_MAX)
 
 
 def _scan(
-    tuning: Tuning, axis: Axis, centre: Point, cases: list[Case], reach: float, limit: Limit
+    ctx: Context, arm: SearchArm, axis: Axis, cases: list[Case], budget: Budget
 ) -> list[Scan]:
-    """Run a coarse grid on all the cases, then bisect for their cliffs. Empty if runs ran out."""
-    grid = axis.centre + _TOWARDS_THE_CLIFF + np.linspace(-reach, reach, _FIRST_RUNS)
-    # Staggered, so that the scans do not all step over the same heats.
-    wanted = [grid + reach / 5 * (number % 3 - 1) for number in range(len(cases))]
-    seen: list[dict[float, float]] = [{} for _ in cases]
-    # Many workers make all the further runs at once, across the gap that the grid leaves.
-    at_once = tuning.breadth > 1
-    across = np.linspace(-1, 1, _BISECTIONS) * (grid[1] - grid[0]) / 4 if at_once else np.zeros(1)
-    for step in range(2 if at_once else 1 + _BISECTIONS):
+    """Run a coarse grid on each case, then bisect for its too-hot threshold.
+
+    The list is empty if the budget ran out.
+    """
+    centre = {other.name: other.centre for other in arm.axes()}
+    reach = _reach(arm.space.feature_model)
+    steps = np.linspace(-reach, reach, constants.THRESHOLD_GRID_RUNS)
+    grid = axis.centre + constants.THRESHOLD_GRID_OFFSET + steps
+    # The grids are staggered, so that they do not all miss the same temperatures.
+    stagger = reach / constants.THRESHOLD_STAGGER_DIVISOR
+    wanted = [grid + stagger * (number % 3 - 1) for number in range(len(cases))]
+    rounds, across = 1 + constants.THRESHOLD_BISECTIONS, np.zeros(1)
+    if scan_density(ctx, arm) > 1:  # Many workers make all the further runs at once.
+        across = np.linspace(-1, 1, constants.THRESHOLD_BISECTIONS) * (grid[1] - grid[0])
+        rounds, across = 2, across / constants.THRESHOLD_GAP_DIVISOR
+    seen: list[dict[float, float]] = [{} for _ in cases]  # the cost at each ln T
+    for step in range(rounds):
         tries = [
-            (number, heat)
-            for number, heats in enumerate(wanted)
-            for heat in np.unique(np.clip(heats, axis.floor, axis.ceiling)).tolist()
-            if heat not in seen[number]
+            (number, value)
+            for number, values in enumerate(wanted)
+            for value in np.unique(np.clip(values, axis.floor, axis.ceiling)).tolist()
+            if value not in seen[number]
         ]
-        runs = [({**centre, axis.name: heat}, cases[number]) for number, heat in tries]
-        costs = tuning.evaluate(f"trend/{axis.name}/{step}", runs, limit)
+        runs = [({**centre, axis.name: value}, cases[number]) for number, value in tries]
+        costs = run_points(ctx, arm, f"trend/{axis.name}/{step}", runs, budget)
         if len(costs) < len(runs):
             return []
-        for (number, heat), cost in zip(tries, costs, strict=True):
-            seen[number][heat] = cost
+        for (number, value), cost in zip(tries, costs, strict=True):
+            seen[number][value] = cost
         scans = [Scan(*np.array(sorted(own.items())).T) for own in seen]
-        wanted = [cliff.next_try + across for cliff in find_thresholds(scans)]
+        wanted = [found.next_try + across for found in find_thresholds(scans)]
     return scans
 
 
-def _dip(axis: Axis, scans: list[Scan], shifts: Array) -> float:
-    """Return the dip of a typical instance, on which the trend lines the scans up."""
-    heats = np.concatenate([scan.heats - shift for scan, shift in zip(scans, shifts, strict=True)])
+def _best_on_typical(axis: Axis, scans: list[Scan], shifts: Array) -> float:
+    """Return the best ln T of a typical instance. The trend's `shifts` align the scans on it."""
+    tried = np.concatenate(
+        [scan.log_temperatures - shift for scan, shift in zip(scans, shifts, strict=True)]
+    )
     costs = np.concatenate([scan.costs for scan in scans])
-    blocks = np.repeat(np.arange(len(scans)), [len(scan.heats) for scan in scans])
-    return TemperaturePosterior(axis.centre, heats, costs, blocks).place
+    blocks = np.repeat(np.arange(len(scans)), [len(scan.costs) for scan in scans])
+    return TemperaturePosterior(axis.centre, tried, costs, blocks).place

@@ -1,27 +1,26 @@
-"""Finding instances' features, and keeping them in the store."""
+"""Finding the features of instances, and keeping them in the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from tuner.core.runs import Run
-from tuner.execution.runner import Runner
-from tuner.space.features.model import Features
-from tuner.storage.store import Store
+from tuner.objectives.protocol import HasFeatures
+from tuner.stages.context import Context
+from tuner.storage.records import Key
 
-_NOTE = "features/"
-
-
-def stored_features(store: Store) -> dict[str, Features]:
-    notes = store.notes.items()
-    return {name.removeprefix(_NOTE): value for name, value in notes if name.startswith(_NOTE)}
+FEATURES = Key("features", dict[str, float])  # at each instance
 
 
-def features_of(runner: Runner, instance: str, runs: Sequence[Run] = ()) -> Features | None:
-    """Return an instance's features, or None if only a run can tell and none of `runs` did."""
-    if _NOTE + instance not in runner.store.notes:
-        told = (o.features for case, o in runs if case.instance == instance and o.features)
-        features = runner.objective.features(instance)
-        features = next(told, None) if features is None else features
-        if not features:
-            return features
-        runner.store.note(_NOTE + instance, features)
-    return runner.store.notes[_NOTE + instance]
+def read_features(ctx: Context, instance: str) -> dict[str, float] | None:
+    """Return the features that are known without a run, or None if only a run can tell them."""
+    return ctx.objective.features(instance) if isinstance(ctx.objective, HasFeatures) else {}
+
+
+def features_of(ctx: Context, instance: str, runs: Iterable[Run] = ()) -> dict[str, float] | None:
+    """Return and store an instance's features; None if they need a run that is not in `runs`."""
+    features = ctx.store.get(FEATURES.at(instance)) or read_features(ctx, instance)
+    if features is None:
+        told = (outcome.features for case, outcome in runs if case.instance == instance)
+        features = next(filter(None, told), None)
+    if features:
+        ctx.store.set(FEATURES.at(instance), features)
+    return features

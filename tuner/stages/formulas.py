@@ -1,118 +1,141 @@
-"""A search that learns a feature_model on the features as it goes."""
+"""A search that also learns how the best parameters depend on the instances' features."""
 
 import math
 import time
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from solvers.parameters.formulas import NO_FORMULAS, Formulas
+from tuner.core.budget import Budget
 from tuner.core.cases import Cases
-from tuner.core.runs import Params
-from tuner.execution.runner import Job, Limit, Runner
-from tuner.search.axes import SearchSpace
-from tuner.search.surrogate import Surrogate
+from tuner.core.runs import Config
+from tuner.core.trials import Stage, TrialKey
+from tuner.execution.runner import Request
+from tuner.space import constants
+from tuner.space.feature_model import FeatureModel
 from tuner.space.features.fitting import best_constants, refined
-from tuner.space.features.model import DEPENDENCE, FeatureModel
-from tuner.space.observations import observations, recommended
-from tuner.stages.arm import Tuning, recall_dependence
+from tuner.space.observations import recommended
+from tuner.space.warm_start import carried_slopes
+from tuner.stages.allocate import Round
+from tuner.stages.arm import SearchArm
+from tuner.stages.context import Context
 from tuner.stages.feature_scan import scan_instances
-from tuner.stages.features import features_of
-from tuner.stages.validate import Round
+from tuner.stages.features import FEATURES, features_of, read_features
+from tuner.stages.pilot import WARM_START
+from tuner.stages.search import search
+from tuner.storage.records import Key
+from tuner.storage.store import Store
 
-FEWEST_RUNS = 100  # of search; with fewer, constants are all that can be learnt
-_GLANCE = 12  # instances that show whether any feature varies
-_MAX_INSTANCES = 200
-_RUNS_PER_SCOUT = 12
-_STAGES = (0.3, 0.6, 1.0)  # shares of the search after which the feature_model is refitted
-_FOR_TESTING_FORMULAS = 0.28  # of the search, handed to the check, which then has three sides
-_STEPS = 3
-_LATEST_RUNS = 1500
+_FEATURE_MODEL = Key("feature_model", FeatureModel)  # at each step that fitted one
+_PLANNED_RUNS = Key("planned_runs", int)
+_FEATURE_RUNS = Key("feature_runs", int)
+_SEARCH_BEGAN = Key("search_began", int)  # at each round: the study's runs by then
 
 
-def search(
-    runner: Runner, tuning: Tuning, cases: Cases, limit: Limit, spare: Iterator[Job]
-) -> None:
-    """Search until `limit`: for formulas if the instances' features vary, else for constants."""
-    store = runner.store
-    if DEPENDENCE not in store.notes and tuning.may_adapt and cases.held_out:
-        _begin(runner, tuning, cases, limit)
-    if DEPENDENCE not in store.notes:
-        tuning.search(cases, limit, spare)
+def latest_feature_model(store: Store) -> FeatureModel | None:
+    return next(reversed(store.get_all(_FEATURE_MODEL).values()), None)
+
+
+def load_feature_model(store: Store, arm: SearchArm) -> bool:
+    """Give the arm's space the latest feature model. Returns whether there is one."""
+    model = latest_feature_model(store)
+    if model:
+        arm.space.feature_model = model
+        arm.space.features = dict(store.get_all(FEATURES))
+    return model is not None
+
+
+def search_with_features(ctx: Context, arm: SearchArm, cases: Cases, this_round: Round) -> None:
+    """Search for formulas if the instances' features vary, and otherwise for constants."""
+    store, until = ctx.store, this_round.search_until
+    # The other samplers compare points on a fixed panel of a few instances.
+    if store.info.sampler == "block" and cases.held_out and not latest_feature_model(store):
+        runs = partial(ctx.runner.affordable, until)
+        _begin(ctx, arm, cases, until, store.decide(_PLANNED_RUNS.at(ctx.job), runs))
+    if not load_feature_model(store, arm):
+        search(ctx, arm, cases, until, this_round.step(arm.name))
         return
-    recall_dependence(tuning.space, store)
-    cases.searched = [name for name in cases.searched if name in tuning.space.features]
-    spent, now = runner.spent, time.monotonic()
-    planned = runner.affordable(limit)
-    checked = _runs_in_checks(runner)
-    searched = spent + runner.filled - checked
-    # The shares are of the round's whole search, part of which may have come before a stop.
-    begun = tuning.kept(f"stages_from/{len(list(Round.all(store)))}", searched)
-    done = searched - begun
-    for share in _STAGES:
-        if share == _STAGES[-1] and tuning.space.feature_model.slopes:
-            share -= min(_FOR_TESTING_FORMULAS, cases.max_pairs / max(planned + done, 1))
-        share = max(share - (1 - share) * done / max(planned, 1), 0.0)
-        filled = _runs_in_checks(runner) - checked  # Spare jobs are outside the limit.
-        runs = spent + filled + share * (limit.runs - spent)
-        deadline = now + share * (limit.deadline - now)
-        runs, deadline = (math.inf if math.isnan(end) else end for end in (runs, deadline))
-        tuning.search(cases, Limit(runs // 1 if math.isfinite(runs) else runs, deadline), spare)
-        _refit(runner, tuning)
+    cases = cases.searching([name for name in cases.searched if name in arm.space.features])
+    began = store.decide(_SEARCH_BEGAN.at(this_round.number), lambda: ctx.runner.spent)
+    for share in constants.REFIT_SHARES:
+        step = this_round.step(arm.name, share)
+        stop = ctx.stop_at(step, partial(_end_of_step, ctx, arm, cases, until, began, share))
+        search(ctx, arm, cases, stop, step)
+        refit = _FEATURE_MODEL.at(ctx.job, step)
+        arm.space.feature_model = store.decide(refit, partial(_refitted, arm))
 
 
-def _runs_in_checks(runner: Runner) -> int:
-    return sum(len(trial.runs) for trial in runner.store.under("check/"))
+def _end_of_step(
+    ctx: Context, arm: SearchArm, cases: Cases, until: Budget, began: int, share: float
+) -> Budget:
+    """Return the point at which `share` of the round's search is done."""
+    done, left = ctx.runner.spent - began, ctx.runner.affordable(until)
+    if share == 1 and arm.space.feature_model.slopes:  # The validation will have a third arm.
+        most = cases.most_validation_cases / max(done + left, 1)
+        share -= min(constants.FORMULA_VALIDATION_SHARE, most)
+    more = max(share * (done + left) - done, 0.0)
+    if until.counts_runs:
+        return Budget(math.floor(ctx.runner.spent + more))
+    now = time.monotonic()
+    return Budget(deadline=now + (until.deadline - now) * more / max(left, 1))
 
 
-def _begin(runner: Runner, tuning: Tuning, cases: Cases, limit: Limit) -> None:
-    """Read the features and, if they vary, store a first feature_model on them."""
-    runs = runner.affordable(limit)
-    if runs < FEWEST_RUNS:
+def _begin(ctx: Context, arm: SearchArm, cases: Cases, until: Budget, runs: int) -> None:
+    """Read the features and, if they vary, store a first feature model."""
+    if runs < constants.MIN_RUNS_FOR_FORMULAS:
         return
-    names = cases.searched[:_MAX_INSTANCES]
-    if runner.objective.features(names[0]) is None:
-        names = names[: tuning.kept("scouts", int(runs // _RUNS_PER_SCOUT))]
-        trial = runner.store.trial("scouts", "defaults", tuning.defaults)
-        runner.run_groups(([Job(trial, n, cases.search(n))] for n in range(len(names))), limit)
-        runner.store.finish(trial)
-        known = {name: features_of(runner, name, trial.ordered_runs()) for name in names}
+    features = _features_of_searched(ctx, arm, cases, until, runs)
+    model = FeatureModel.flat(list(features.values()))
+    if not model.ranges:
+        return
+    arm.space.features = dict(features)
+    start = ctx.store.get(WARM_START)
+    if start and (inherited := carried_slopes(arm.space, start, model.ranges)):
+        model = replace(model, slopes=inherited, prior_slopes=inherited)
     else:
-        glance = [runner.objective.features(name) or {} for name in names[:_GLANCE]]
-        if not FeatureModel.flat(glance).ranges:
-            return
-        known = {name: features_of(runner, name) for name in names}
-    features = {name: values for name, values in known.items() if values}
-    feature_model = FeatureModel.flat(list(features.values()))
-    if not feature_model.ranges:
-        return
-    tuning.space.features = features
-    if inherited := tuning.inherited_slopes(feature_model):
-        feature_model = replace(feature_model, slopes=inherited, prior_slopes=inherited)
+        arm.space.feature_model = model
+        model = scan_instances(ctx, arm, cases, until, runs)
+    ctx.store.set(_FEATURE_MODEL.at("first"), model)
+
+
+def _features_of_searched(
+    ctx: Context, arm: SearchArm, cases: Cases, until: Budget, runs: int
+) -> dict[str, dict[str, float]]:
+    """Where only a run tells the features, the defaults run on as many instances as is cheap."""
+    names = cases.searched[: constants.MAX_FEATURE_INSTANCES]
+    made = []
+    if read_features(ctx, names[0]) is None:
+        affordable = runs // constants.RUNS_PER_FEATURE_RUN
+        names = names[: ctx.store.decide(_FEATURE_RUNS.at(arm.name), lambda: affordable)]
+        trial = ctx.store.trial(TrialKey(Stage.PROBE, arm.name, "features"), arm.defaults)
+        requests = (Request(trial, slot, cases.for_search(slot)) for slot in range(len(names)))
+        ctx.runner.run_each(requests, until)
+        ctx.store.finish(trial)
+        made = trial.ordered_runs()
     else:
-        tuning.space.feature_model = feature_model
-        feature_model = scan_instances(tuning, cases, limit, list(features), runs)
-    runner.store.note(DEPENDENCE, feature_model.to_json())
+        sample = names[: constants.FEATURE_SAMPLE_INSTANCES]
+        if not FeatureModel.flat([read_features(ctx, name) or {} for name in sample]).ranges:
+            return {}
+    known = {name: features_of(ctx, name, made) for name in names}
+    return {name: features for name, features in known.items() if features}
 
 
-def _refit(runner: Runner, tuning: Tuning) -> None:
-    store, space = runner.store, tuning.space
-    for _ in range(_STEPS):
-        seen = observations(store.trials, space, runner.objective.direction)[-_LATEST_RUNS:]
-        model = Surrogate(
-            SearchSpace(tuning.axes()), seen, by_size=store.notes["objective"] == "raw"
-        )
-        before, space.feature_model = space.feature_model, refined(model, space, seen)
+def _refitted(arm: SearchArm) -> FeatureModel:
+    space = arm.space
+    for _ in range(constants.FEATURE_REFIT_STEPS):
+        seen = arm.observations()[-constants.FEATURE_REFIT_RUNS :]
+        before, space.feature_model = space.feature_model, refined(arm.model(seen), space, seen)
         if space.feature_model == before:
             break
-    store.note(DEPENDENCE, space.feature_model.to_json())
+    return space.feature_model
 
 
-def candidates(tuning: Tuning) -> tuple[Params, Formulas]:
+def constants_and_formulas(arm: SearchArm) -> tuple[Config, Formulas]:
     """Return the best constants, and formulas that may do better than some of them."""
-    space = tuning.space
+    space = arm.space
     if not space.feature_model.slopes:
-        return tuning.candidate(), NO_FORMULAS
-    model = tuning.model()
+        return arm.candidate(), NO_FORMULAS
+    model = arm.model()
     typical = recommended(model, space)
-    constants = best_constants(model, space, typical, list(space.features))
-    return constants, space.feature_model.formulas(typical, space.parameters)
+    best = best_constants(model, space, typical, list(space.features))
+    return arm.config(best), space.feature_model.formulas(typical, space.parameters)

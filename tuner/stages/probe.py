@@ -1,58 +1,112 @@
 """The first runs of a study: do the defaults work at all, and does the seed change anything?"""
 
 import textwrap
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import count
 
 from solvers.common.errors import InputError
-from tuner.core.cases import ENOUGH_TO_HOLD_OUT, IGNORED, OBEYED, UNCLEAR, Cases
-from tuner.core.runs import Outcome, Params, Run
-from tuner.execution.runner import Job, Runner
+from tuner.core.cases import ENOUGH_TO_HOLD_OUT, Cases, Seeding
+from tuner.core.runs import Run
+from tuner.core.trials import Stage, Trial, TrialKey
+from tuner.execution.runner import Request
+from tuner.stages.arm import SearchArm
+from tuner.stages.context import Context
+from tuner.storage.records import Key
 
 _TRIES_BEFORE_GIVING_UP = 4
+_LINES_OF_STDERR = 12
+
+
+@dataclass(frozen=True)
+class Split:
+    """What the probe found: how the solver treats its seed, and how many instances are held out."""
+
+    seeding: Seeding
+    held_out: int
+
+
+SPLIT = Key("split", Split)
 
 
 class DefaultsFailError(InputError):
     """The solver failed on every instance tried, before anything was tuned."""
 
 
-def probe(runner: Runner, prefix: str, defaults: Params, seed: int) -> str | None:
-    """Run the defaults. Returns how the solver treats its seed, or None if the budget ran out."""
-    objective, store = runner.objective, runner.store
-    cases = Cases(objective.instances, seed)
-    attempt = 0  # What failed before may have been the machine: each invocation tries afresh.
-    while (earlier := store.by_key.get(f"{prefix}defaults/{attempt}")) and earlier.finished:
-        if any(run.outcome.ok for run in earlier.runs.values()):
-            break
-        attempt += 1
-    trial = store.trial(f"{prefix}defaults/{attempt}", "defaults", defaults)
+def probe(ctx: Context, arm: SearchArm) -> Seeding | None:
+    """Run an arm's defaults.
 
+    Returns
+    -------
+    Seeding or None
+        How the solver treats its seed, or None if the budget ran out.
+
+    Raises
+    ------
+    DefaultsFailError
+        If no run succeeded.
+    """
+    runner, instances = ctx.runner, ctx.objective.instances
+    cases = Cases.split(instances, ctx.store.info.seed, Seeding.IGNORED)
+    trial = _attempt(ctx, arm)
     for slot in range(_TRIES_BEFORE_GIVING_UP):
-        runner.run_groups([[Job(trial, slot, cases.search(slot), traced=True)]], runner.limit)
+        runner.run_each([Request(trial, slot, cases.for_search(slot), traced=True)])
         if slot not in trial.runs or trial.runs[slot].outcome.ok:
             break
-    first = next((run for run in trial.ordered_runs() if run.outcome.ok), None)
     if not trial.runs:
         return None
-    store.finish(trial)
+    ctx.store.finish(trial)
+    first = next((run for run in trial.ordered_runs() if run.outcome.ok), None)
     if first is None:
         raise DefaultsFailError(_explain(trial.ordered_runs()))
-    if objective.obeys_seed:
-        return OBEYED
+    if ctx.objective.obeys_seed:
+        return Seeding.OBEYED
 
-    other = runner.run_alone(f"{prefix}seed/new", "defaults", defaults, cases.reseeded(first.case))
+    new_seed = TrialKey(Stage.PROBE, arm.name, "new seed")
+    other = runner.run_alone(new_seed, arm.defaults, cases.reseeded(first.case))
     if other is None:
         return None
-    if same_answer(first.outcome, other):
-        return IGNORED
-    if len(objective.instances) >= ENOUGH_TO_HOLD_OUT[OBEYED]:
-        return UNCLEAR  # Instances are held out either way: no run is spent on finding out.
-    repeat = runner.run_alone(f"{prefix}seed/same", "defaults", defaults, first.case)
+    if other.same_answer(first.outcome):
+        return Seeding.IGNORED
+    if len(instances) >= ENOUGH_TO_HOLD_OUT[Seeding.OBEYED]:
+        return Seeding.UNCLEAR  # Instances are held out in both cases, so knowing more is no use.
+    same_seed = TrialKey(Stage.PROBE, arm.name, "same seed")
+    repeat = runner.run_alone(same_seed, arm.defaults, first.case)
     if repeat is None:
         return None
-    return OBEYED if same_answer(first.outcome, repeat) else UNCLEAR
+    return Seeding.OBEYED if repeat.same_answer(first.outcome) else Seeding.UNCLEAR
 
 
-def same_answer(first: Outcome, second: Outcome) -> bool:
-    return (first.score, first.digest) == (second.score, second.digest)
+def split_cases(ctx: Context, seedings: Collection[Seeding | None]) -> Cases | None:
+    """Split the instances by what the probes of all arms found; None if one of them ran out."""
+    if None in seedings:
+        return None
+
+    def split_for(seeding: Seeding) -> Cases:
+        return Cases.split(ctx.objective.instances, ctx.store.info.seed, seeding)
+
+    def first_split() -> Split:
+        # An arm that never leaves its start only seems to ignore the seed.
+        order = (Seeding.UNCLEAR, Seeding.OBEYED, Seeding.IGNORED)
+        seeding = next(kind for kind in order if kind in seedings)
+        return Split(seeding, len(split_for(seeding).held_out))
+
+    return split_for(ctx.store.decide(SPLIT, first_split).seeding)
+
+
+def first_working_block(arm: SearchArm) -> int:
+    """Return the number of the first case on which the probe succeeded."""
+    runs = (item for trial in arm.trials(Stage.PROBE) for item in sorted(trial.runs.items()))
+    return next(slot for slot, run in runs if run.outcome.ok)
+
+
+def _attempt(ctx: Context, arm: SearchArm) -> Trial:
+    """What failed in an earlier job may have been the machine, so each job tries again."""
+    for number in count():
+        trial = ctx.store.trial(TrialKey(Stage.PROBE, arm.name, f"attempt {number}"), arm.defaults)
+        if not trial.finished or any(run.outcome.ok for run in trial.runs.values()):
+            break
+    return trial
 
 
 def _explain(runs: list[Run]) -> str:
@@ -62,5 +116,6 @@ def _explain(runs: list[Run]) -> str:
         f"On {case.instance}: {outcome.reason}",
     ]
     if outcome.stderr.strip():
-        lines.append(textwrap.indent("\n".join(outcome.stderr.splitlines()[-12:]), "  | "))
+        end = "\n".join(outcome.stderr.splitlines()[-_LINES_OF_STDERR:])
+        lines.append(textwrap.indent(end, "  | "))
     return "\n".join([*lines, f"To repeat it: {outcome.replay}"])

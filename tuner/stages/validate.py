@@ -1,130 +1,188 @@
-"""The check of a candidate against the defaults, on cases that the search never saw.
+"""The validation: several arms run the same cases, which no search has seen.
 
-A study that is given more budget after its check starts a new round: more search, a new candidate,
-and a check on new seeds. No check's runs ever reach the search.
+This is the only paired loop. `tune` validates its candidate against the defaults, `compare` all its
+strategies, and `sweep` three arms at each length. These runs never reach a search.
 """
 
-from collections.abc import Iterator
-from itertools import count
+import math
+from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
 
 from solvers.parameters.formulas import Formulas
-from tuner.core.cases import ENOUGH_TO_HOLD_OUT, IGNORED
-from tuner.core.runs import Params, Run, Trial
-from tuner.space.features.model import DEPENDENCE
-from tuner.stats.verdict import IMPROVED, KEEP_DEFAULTS, UNCHECKED, Verdict, judge
+from tuner.core.cases import Cases, Seeding
+from tuner.core.runs import Config, Run
+from tuner.core.trials import Stage, Trial, TrialKey
+from tuner.execution.runner import Request
+from tuner.space.feature_model import tidied
+from tuner.stages.context import Context
+from tuner.stages.features import features_of
+from tuner.stages.probe import SPLIT
+from tuner.stats.paired import PairedRuns
+from tuner.storage.records import Key
 from tuner.storage.store import Store
 
-DEFAULTS, CANDIDATE, FORMULAS = "defaults", "candidate", "formulas"
-# The search has already found a formula's slopes to be clear, on other instances. Unseen ones need
-# only confirm its lead over the constants, at this one-sided level.
-_CONFIRMED = 0.9
-# Where scans saw the too-hot temperature itself move, a second proof would only lose real gains.
-_AHEAD = 0.5
+FEWEST_CASES = 2  # that give an interval
+TRACED_CASES = 8
 
 
-class Round:
-    def __init__(self, store: Store, number: int) -> None:
-        self._store = store
-        self.number = number
-        self._prefix = f"check/{number}/"
+@dataclass(frozen=True)
+class ValidationPlan:
+    """What a validation compares.
+
+    Attributes
+    ----------
+    arms
+        The configuration of each arm, by its name.
+    held_out
+        The number of instances that it runs on, if they are not those of the search; otherwise 0.
+    fresh
+        False if its cases can only repeat the search's, so that it proves nothing.
+    formulas
+        For some arms, the formulas that replace constants on each instance.
+    """
+
+    arms: dict[str, Config]
+    held_out: int
+    fresh: bool = True
+    formulas: dict[str, Formulas] = field(default_factory=dict)
+
+    @property
+    def constant_arms(self) -> list[str]:
+        return [arm for arm in self.arms if arm not in self.formulas]
+
+
+_PLAN = Key("validation", ValidationPlan)
+_LOOKS = Key("looks", list[int])
+
+
+class Validation:
+    """One round's validation, as the store has it.
+
+    Attributes
+    ----------
+    number
+        Of its round, from 0.
+    looks
+        How many cases it had, each time that a job ended it. More budget may extend it.
+    """
+
+    def __init__(self, store: Store, number: int, plan: ValidationPlan) -> None:
+        self.store, self.number, self.plan = store, number, plan
 
     @classmethod
-    def all(cls, store: Store) -> Iterator["Round"]:
-        """Yield the rounds that have got as far as a candidate."""
-        for number in count():
-            if f"check/{number}/{CANDIDATE}/0" not in store.by_key:
-                return
-            yield cls(store, number)
+    def begin(cls, store: Store, number: int, plan: ValidationPlan) -> "Validation":
+        store.set(_PLAN.at(number), plan)
+        return cls(store, number, plan)
 
-    def _trials(self, side: str) -> list[Trial]:
-        return self._store.under(f"{self._prefix}{side}/")
-
-    def open_trial(self, side: str, params: Params) -> Trial:
-        """Return a trial that takes more runs. Optuna never lets a finished one change."""
-        done = sum(trial.finished for trial in self._trials(side))
-        return self._store.trial(f"{self._prefix}{side}/{done}", "check", params)
+    @classmethod
+    def all(cls, store: Store) -> list["Validation"]:
+        plans = takewhile(bool, (store.get(_PLAN.at(number)) for number in count()))
+        return [cls(store, number, plan) for number, plan in enumerate(plans) if plan]
 
     @property
-    def candidate(self) -> Params:
-        return self._trials(CANDIDATE)[0].params
-
-    def propose(self, formulas: Formulas) -> None:
-        if formulas or self.formulas:
-            self._store.note(self._prefix + FORMULAS, formulas.to_json())
-
-    @property
-    def formulas(self) -> Formulas:
-        """Those put to the test beside the candidate's constants."""
-        return Formulas.from_json(self._store.notes.get(self._prefix + FORMULAS, {}))
-
-    def formula_trial(self, slot: int, params: Params) -> Trial:
-        return self._store.trial(f"{self._prefix}{FORMULAS}/{slot}", "check", params)
-
-    @property
-    def begun(self) -> bool:
-        """A round's first step, before its search, is to open a trial for the defaults."""
-        return bool(self._trials(DEFAULTS))
+    def looks(self) -> list[int]:
+        return self.store.get(_LOOKS.at(self.number)) or []
 
     @property
     def finished(self) -> bool:
-        return all(trial.finished for trial in self._trials(CANDIDATE))
-
-    def finish(self) -> None:
-        for trial in (*self._trials(FORMULAS), *self._trials(DEFAULTS), *self._trials(CANDIDATE)):
-            self._store.finish(trial)
-
-    def runs(self, side: str) -> dict[int, Run]:
-        return {slot: run for trial in self._trials(side) for slot, run in trial.runs.items()}
-
-    def pairs(self, old: str = DEFAULTS, new: str = CANDIDATE) -> list[tuple[Run, Run]]:
-        """Return the two sides' runs on each case that has both."""
-        first, second = self.runs(old), self.runs(new)
-        return [(first[slot], second[slot]) for slot in sorted(first.keys() & second.keys())]
-
-    def compare(self, old: str, new: str) -> Verdict:
-        notes = self._store.notes
-        return judge(
-            self.pairs(old, new),
-            direction=notes["direction"],
-            objective=notes["objective"],
-            held_out=notes["held_out"],
-            seeding=notes["seeding"],
-        )
+        return bool(self.looks)
 
     @property
-    def contender(self) -> str:
-        """The side that the verdict is about: the formulas only if they beat both the others."""
-        if not (self.finished and self.formulas):
-            return CANDIDATE
-        duel = self.compare(CANDIDATE, FORMULAS)
-        level = _AHEAD if self._follows_the_cliff else _CONFIRMED
-        ahead = duel.reason != "candidate_fails" and duel.gain and duel.gain.is_likely(level)
-        wins = (ahead or duel.name == IMPROVED) and self.compare(
-            DEFAULTS, FORMULAS
-        ).name == IMPROVED
-        return FORMULAS if wins else CANDIDATE
+    def size(self) -> float:
+        """The number of cases that count: those of the last look, or all before the first look."""
+        return self.looks[-1] if self.looks else math.inf
 
-    @property
-    def _follows_the_cliff(self) -> bool:
-        scanned = self._store.notes.get(DEPENDENCE, {}).get("prior_slopes", {})
-        return any(
-            formula.slopes.keys() & scanned.get(name, {}).keys()
-            for name, formula in self.formulas.by_parameter.items()
-        )
+    def trials(self, arm: str) -> list[Trial]:
+        trials = self.store.trials(Stage.VALIDATION, arm)
+        return [trial for trial in trials if trial.key.round == self.number]
 
-    def verdict(self) -> Verdict:
-        notes = self._store.notes
-        if not self.finished:
-            return stopped_early()
-        if notes["seeding"] == IGNORED and not notes["held_out"]:
-            text = (
-                "The solver ignores SEED, so only unseen instances can check the candidate. "
-                f"Give at least {ENOUGH_TO_HOLD_OUT[IGNORED]} (20 or more is better), or use SEED."
-            )
-            return Verdict(KEEP_DEFAULTS, "too_few_instances", text)
-        return self.compare(DEFAULTS, self.contender)
+    def runs(self, arm: str) -> dict[int, Run]:
+        """Return all of an arm's runs, by the number of their case."""
+        return {slot: run for trial in self.trials(arm) for slot, run in trial.runs.items()}
+
+    def paired(self) -> PairedRuns:
+        """Return the runs that count."""
+        end = self.size
+        runs = {
+            arm: {slot: run for slot, run in self.runs(arm).items() if slot < end}
+            for arm in self.plan.arms
+        }
+        info, split = self.store.info, self.store.get(SPLIT)
+        seeding = split.seeding if split else Seeding.UNCLEAR
+        return PairedRuns(runs, info.direction, info.objective, self.plan.held_out, seeding)
 
 
-def stopped_early() -> Verdict:
-    text = "The study stopped before its check. The same command goes on; raise --runs if spent."
-    return Verdict(UNCHECKED, "stopped", text)
+def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = True) -> None:
+    """Spend the rest of the job's budget on cases, each of which is run by every arm.
+
+    Parameters
+    ----------
+    traced
+        Whether to trace the runs of the first few cases, for the report.
+    """
+    _PairedLoop(ctx, validation, cases, TRACED_CASES if traced else 0).run()
+    whole = set.intersection(*(set(validation.runs(arm)) for arm in validation.plan.constant_arms))
+    size = max(whole, default=-1) + 1
+    enough = len(whole) >= min(FEWEST_CASES, cases.most_validation_cases)
+    if enough and size not in validation.looks:
+        ctx.store.set(_LOOKS.at(validation.number), [*validation.looks, size])
+
+
+class _PairedLoop:
+    def __init__(self, ctx: Context, validation: Validation, cases: Cases, traced: int) -> None:
+        self._ctx, self._validation, self._cases, self._traced = ctx, validation, cases, traced
+        self._plan = validation.plan
+        self._constant_arms = validation.plan.constant_arms
+        self._open: dict[str, Trial] = {}
+        self._waiting: list[tuple[str, int]] = []  # for features that only another run can tell
+
+    def run(self) -> None:
+        runner = self._ctx.runner
+        done = {arm: self._validation.runs(arm) for arm in self._plan.arms}
+        for slot in range(self._cases.most_validation_cases):
+            due = [(arm, slot) for arm in self._plan.arms if slot not in done[arm]]
+            if due:
+                runner.wait_for_room()
+                if len(self._waiting) + len(due) > runner.affordable():
+                    break
+                self._submit([*self._waiting, *due])
+        runner.drain()
+        self._submit(self._waiting[: runner.affordable()])
+        runner.drain()
+
+    def _submit(self, wanted: list[tuple[str, int]]) -> None:
+        self._waiting = []
+        for arm, slot in wanted:
+            case = self._cases.for_validation(self._validation.number, slot)
+            if arm in self._plan.formulas:
+                trial = self._formula_trial(arm, slot, case.instance)
+            else:
+                trial = self._open_trial(arm)
+            if trial:
+                self._ctx.runner.submit(Request(trial, slot, case, slot < self._traced))
+
+    def _open_trial(self, arm: str) -> Trial:
+        """Return a trial that takes more runs. Optuna never lets a finished one change."""
+        if arm not in self._open:
+            finished = sum(trial.finished for trial in self._validation.trials(arm))
+            self._open[arm] = self._trial(arm, finished, self._plan.arms[arm])
+        return self._open[arm]
+
+    def _formula_trial(self, arm: str, slot: int, instance: str) -> Trial | None:
+        """Return the trial of one case, or None while the instance's features are not known."""
+        formulas, constants = self._plan.formulas[arm], self._plan.arms[arm]
+        others = [
+            trial for other in self._constant_arms for trial in self._validation.trials(other)
+        ]
+        runs = [trial.runs[slot] for trial in others if slot in trial.runs]
+        features = features_of(self._ctx, instance, runs)
+        if features is None and len(runs) < len(self._constant_arms):
+            self._waiting.append((arm, slot))
+        if not (features and formulas.ranges.keys() <= features.keys()):
+            return None
+        params = tidied(formulas, constants.params, features, self._ctx.store.info.parameters)
+        return self._trial(arm, slot, replace(constants, params=params))
+
+    def _trial(self, arm: str, label: int, config: Config) -> Trial:
+        key = TrialKey(Stage.VALIDATION, arm, str(label), self._validation.number)
+        return self._ctx.store.trial(key, config)

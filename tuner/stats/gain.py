@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from tuner.core.runs import Direction
+
 PERCENT, SCORE = "percent", "score"
 
 
@@ -18,12 +20,12 @@ class Pair(NamedTuple):
 
     cluster: object
     baseline: float
-    contender: float
+    challenger: float
 
 
 @dataclass(frozen=True)
 class Gain:
-    """Positive when the contender is better."""
+    """Positive when the challenger is better."""
 
     mean: float
     low: float
@@ -31,6 +33,10 @@ class Gain:
     unit: str  # PERCENT of the baseline's score, or SCORE where scores reach zero or change sign
     spread: float  # the standard deviation of one independent observation, in the same unit
     observations: int
+
+    @property
+    def has_interval(self) -> bool:
+        return math.isfinite(self.low) and math.isfinite(self.high)
 
     def is_likely(self, level: float) -> bool:
         """Whether a one-sided Student test at `level` finds the gain to be above zero."""
@@ -66,7 +72,7 @@ def _reach(values: NDArray[np.float64], spread: float, level: float) -> tuple[fl
 
 def paired_gain(
     pairs: Sequence[Pair],
-    direction: str,
+    direction: Direction,
     objective: str,
     level: float = 0.95,
     unit: str | None = None,
@@ -77,17 +83,17 @@ def paired_gain(
     noise alone makes its mean exceed 1. With "raw", the mean difference is given as a percentage of
     the baseline's mean score.
     """
-    baseline, contender = np.array([pair[1:] for pair in pairs], dtype=float).T
-    unit = unit or unit_for([*baseline, *contender])
-    better = 1.0 if direction == "maximize" else -1.0
+    baseline, challenger = np.array([pair[1:] for pair in pairs], dtype=float).T
+    unit = unit or unit_for([*baseline, *challenger])
+    better = direction.sign
     logarithmic = unit == PERCENT and objective == "relative"
     if logarithmic:
         better *= np.sign(baseline[0])  # Negative scores rise as their size falls.
-        differences = better * (np.log(abs(contender)) - np.log(abs(baseline)))
+        differences = better * (np.log(abs(challenger)) - np.log(abs(baseline)))
         point = float(np.mean(1 / abs(baseline)))  # one point of score, as a difference
     else:
         point = 1 / abs(baseline.mean()) if unit == PERCENT else 1.0
-        differences = better * (contender - baseline) * point
+        differences = better * (challenger - baseline) * point
 
     clusters = defaultdict(list)
     for pair, difference in zip(pairs, differences, strict=True):
@@ -97,7 +103,7 @@ def paired_gain(
     spread = below = above = math.inf
     if count > 1:
         spread = float(means.std(ddof=1))
-        if mean and not (baseline % 1).any() and not (contender % 1).any():
+        if mean and not (baseline % 1).any() and not (challenger % 1).any():
             # A few whole-number differences can all agree by chance. Rounding alone gives this.
             spread = max(spread, point / math.sqrt(6 * len(pairs) / count))
         below, above = _reach(means, spread, level)

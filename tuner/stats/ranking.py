@@ -1,52 +1,102 @@
-"""What the final says: the leader, each strategy's standing, and what each move is worth."""
+"""What a validation says about several strategies: who leads, and what each move is worth."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from enum import Enum, StrEnum, auto
 
-from tuner.core.runs import Run
-from tuner.jobs.compare.strategies import Strategy
-from tuner.stats.gain import Gain, paired_gain, unit_for
-from tuner.stats.verdict import UNCHECKED, clearly_fails_more, scored_pairs
+from tuner.core.study import Strategy
+from tuner.stats.gain import Gain
+from tuner.stats.paired import PairedRuns
 
-BEST, TIED, WORSE = "best", "tied", "worse"
-KEEP, DROP, UNCLEAR = "keep", "drop", "unclear"
 _FALSE_ALARMS = 0.05
+
+
+class Place(StrEnum):
+    """The column `verdict` of comparison.csv."""
+
+    BEST = "best"
+    TIED = "tied"
+    WORSE = "worse"
+    UNCHECKED = "unchecked"
 
 
 @dataclass(frozen=True)
 class Standing:
+    """A strategy's place, and its gain over the leader."""
+
     name: str
-    verdict: str
-    gain: Gain | None  # over the leader
+    verdict: Place
+    gain: Gain | None
+
+
+class Action(StrEnum):
+    KEEP = "keep"
+    DROP = "drop"
+    UNCLEAR = "unclear"
+
+
+class Failing(Enum):
+    """Whether clearly more runs fail with a move or without it."""
+
+    WITH_IT = auto()
+    WITHOUT_IT = auto()
+    NEITHER = auto()
 
 
 @dataclass(frozen=True)
 class Advice:
+    """What to do with a move. `gain` is that of leaving it out."""
+
     move: str
-    action: str
-    reason: str
-    gain: Gain | None  # of leaving it out
+    failing: Failing
+    gain: Gain | None
+
+    @property
+    def action(self) -> Action:
+        helps = bool(self.gain and self.gain.high < 0)
+        if self.failing is Failing.WITH_IT:
+            return Action.UNCLEAR if helps else Action.DROP
+        if self.failing is Failing.WITHOUT_IT or helps:
+            return Action.KEEP
+        return Action.DROP if self.gain and self.gain.low > 0 else Action.UNCLEAR
 
 
 class Ranking:
-    """`runs` holds each finalist's runs, on the same cases in the same order."""
+    """The strategies of a comparison in order.
 
-    def __init__(
-        self, runs: Mapping[str, Sequence[Run]], notes: Mapping[str, Any], finished: bool
-    ) -> None:
-        self._runs, self._notes = runs, notes
-        scores = [o.score for some in runs.values() for _, o in some if o.score is not None]
-        self.unit = unit_for(scores) if scores else None
-        self.judged = finished and bool(scores)
-        # Any strategy might have led, so every pair counts, not only those with the leader.
-        self.comparisons = max(math.comb(len(runs), 2), 1)
-        self.failed = {name: sum(not o.ok for _, o in some) for name, some in runs.items()}
-        self.leader = self._leader() if scores else None
+    Parameters
+    ----------
+    paired
+        The runs of the strategies that could run, all on the same cases.
+    finished
+        Whether the validation is over. Until then, every place is UNCHECKED.
+    fresh
+        Whether its cases were new. Otherwise no interval is given.
+
+    Attributes
+    ----------
+    comparisons
+        The number of pairs of strategies. Each interval has the level ``1 - 0.05 / comparisons``
+        (Bonferroni's rule). Any strategy might have led, so every pair counts.
+    failed
+        The number of failed runs of each strategy.
+    leader
+        The best scorer among those that failed least.
+    """
+
+    def __init__(self, paired: PairedRuns, finished: bool, fresh: bool) -> None:
+        self._paired, self._fresh = paired, fresh
+        self.unit = paired.unit
+        self.judged = finished and self.unit is not None
+        self.comparisons = max(math.comb(len(paired.runs), 2), 1)
+        self.failed = {
+            name: sum(not run.outcome.ok for run in runs.values())
+            for name, runs in paired.runs.items()
+        }
+        self.leader = self._leader() if self.unit else None
 
     def _leader(self) -> str:
-        """Return the best scorer of those that failed least."""
         fewest = min(self.failed.values())
         leader, *others = (name for name, count in self.failed.items() if count == fewest)
         for other in others:
@@ -54,76 +104,59 @@ class Ranking:
                 leader = other
         return leader
 
-    def _paired(self, name: str, other: str) -> list[tuple[Run, Run]]:
-        return list(zip(self._runs[name], self._runs[other], strict=True))
-
     def gain(self, name: str, over: str) -> Gain | None:
-        if name not in self._runs or over not in self._runs:
+        """Return one strategy's gain over another, if both succeeded on some case."""
+        if name not in self.failed or over not in self.failed:
             return None
-        notes = self._notes
-        by_instance = bool(notes["final_instances"])
-        pairs = scored_pairs(self._paired(over, name), by_instance, notes["seeding"])
-        if not pairs:
-            return None
-        level = 1 - _FALSE_ALARMS / self.comparisons
-        gain = paired_gain(pairs, notes["direction"], notes["objective"], level, self.unit)
-        if name == over:
+        gain = self._paired.gain(over, name, 1 - _FALSE_ALARMS / self.comparisons, self.unit)
+        if gain and name == over:
             return replace(gain, low=0.0, high=0.0)
-        return gain if notes["final_is_fresh"] else replace(gain, low=-math.inf, high=math.inf)
+        if gain and not self._fresh:
+            return replace(gain, low=-math.inf, high=math.inf)
+        return gain
 
     def fails_more(self, name: str, other: str) -> bool:
         """Any failure counts against a strategy that has none; otherwise chance is ruled out."""
-        if name not in self._runs or other not in self._runs:
-            return other in self._runs
+        if name not in self.failed or other not in self.failed:
+            return other in self.failed
         if not self.failed[other]:
             return bool(self.failed[name])
-        return clearly_fails_more(self._paired(name, other), bool(self._notes["final_instances"]))
+        return self._paired.clearly_fails_more(name, other)
 
     def standings(self, names: Sequence[str]) -> list[Standing]:
-        def standing(name: str) -> Standing:
-            gain = self.gain(name, self.leader) if self.leader else None
-            if not (self.judged and self.leader):
-                return Standing(name, UNCHECKED, gain)
-            if name == self.leader:
-                return Standing(name, BEST, gain)
-            # One that outscores the leader can only have lost its place by failing.
-            tied = gain and gain.low <= 0 <= gain.high and not self.fails_more(name, self.leader)
-            return Standing(name, TIED if tied else WORSE, gain)
+        """Return the leader, then the tied, then the worse, each by their gain."""
 
-        def place(one: Standing) -> tuple[bool, bool, float]:
+        def order(one: Standing) -> tuple[bool, bool, float]:
             shortfall = -one.gain.mean if one.gain else math.inf
-            return one.name != self.leader, one.verdict == WORSE, shortfall
+            return one.name != self.leader, one.verdict is Place.WORSE, shortfall
 
-        return sorted(map(standing, names), key=place)
+        return sorted(map(self._standing, names), key=order)
+
+    def _standing(self, name: str) -> Standing:
+        gain = self.gain(name, self.leader) if self.leader else None
+        if not (self.judged and self.leader):
+            return Standing(name, Place.UNCHECKED, gain)
+        if name == self.leader:
+            return Standing(name, Place.BEST, gain)
+        # One that scores above the leader can only have lost its place by failing.
+        tied = gain and gain.low <= 0 <= gain.high and not self.fails_more(name, self.leader)
+        return Standing(name, Place.TIED if tied else Place.WORSE, gain)
 
     def advice(self, strategies: Sequence[Strategy]) -> Iterator[Advice]:
-        """Judge each move by the fullest strategy that also ran without it."""
-        plain = {frozenset(s.moves): s for s in strategies if s.plain and self.judged}
-        fullest = sorted(plain.values(), key=lambda strategy: -len(strategy.moves))
+        """Judge each move by the strategy with most moves that also ran without it."""
+        by_moves = {
+            frozenset(s.moves): s for s in strategies if s.only_moves_differ and self.judged
+        }
+        fullest = sorted(by_moves.values(), key=lambda strategy: -len(strategy.moves))
         for move in dict.fromkeys(move for strategy in fullest for move in strategy.moves):
             for whole in fullest:
-                rest = plain.get(frozenset(whole.moves) - {move}, whole)
-                if rest is not whole and self._runs.keys() & {whole.name, rest.name}:
-                    yield self._advise(move, whole.name, rest.name)
+                rest = by_moves.get(frozenset(whole.moves) - {move}, whole)
+                if rest is not whole and self.failed.keys() & {whole.name, rest.name}:
+                    failing = self._failing(whole.name, rest.name)
+                    yield Advice(move, failing, self.gain(rest.name, whole.name))
                     break
 
-    def _advise(self, move: str, whole: str, rest: str) -> Advice:
-        gain = self.gain(rest, whole)
+    def _failing(self, whole: str, rest: str) -> Failing:
         if self.fails_more(rest, whole):
-            return Advice(move, KEEP, "without it, runs fail", gain)
-        if self.fails_more(whole, rest):
-            if gain and gain.high < 0:
-                return Advice(move, UNCLEAR, "it scores better, but runs fail with it", gain)
-            return Advice(move, DROP, "with it, runs fail", gain)
-        if gain is None or not math.isfinite(gain.low):
-            return Advice(move, UNCLEAR, "too few runs to tell", gain)
-        size, span = gain.text(abs(gain.mean)).removeprefix("+"), interval_text(gain)
-        if gain.high < 0:
-            return Advice(move, KEEP, f"the score is {size} worse without it ({span})", gain)
-        if gain.low > 0:
-            return Advice(move, DROP, f"the score is {size} better without it ({span})", gain)
-        return Advice(move, UNCLEAR, f"leaving it out gains {span}", gain)
-
-
-def interval_text(gain: Gain) -> str:
-    return f"{gain.text(gain.low)} to {gain.text(gain.high)}" if math.isfinite(gain.low) else ""
+            return Failing.WITHOUT_IT
+        return Failing.WITH_IT if self.fails_more(whole, rest) else Failing.NEITHER

@@ -1,46 +1,69 @@
 """The output folder: one writer at a time, no foreign file harmed, no old study lost."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import count, islice
+from contextlib import contextmanager, suppress
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from solvers.common.errors import InputError, file_error
 from solvers.common.files import needing_room, replacing
-from tuner.storage.journal import Journal
+from tuner.core.study import StudyInfo
+from tuner.storage import format_1
+from tuner.storage.journal import FIRST_BYTES, JournalFile, Log, damaged, encoded
 from tuner.storage.publishing import LEDGER, sole_publisher
-from tuner.storage.store import Store
+from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE
+from tuner.storage.store import NotBegunError, Store
 
 JOURNAL = "study.log"
 BEST, TRIALS, RUNS, PAGE = "best.json", "trials.csv", "runs.csv", "report.html"
 COMPARISON = "comparison.csv"
 SWEEP_TABLE = "sweep.csv"
 _DERIVED = (BEST, TRIALS, RUNS, PAGE, COMPARISON, SWEEP_TABLE)
-_JOURNAL_START = b'{"op_code":0,"worker_id":"anneal-tuner"'
 _EARLIER = "earlier"
-_HEAD_LINES = 50  # of a journal, among which is its identity
 
 
 def _no_study(folder: Path) -> InputError:
-    cause = f"no study here: `tune` and `compare` leave a {JOURNAL} in its folder"
+    cause = f"no study here: `tune`, `compare` and `sweep` leave a {JOURNAL} in their folder"
     return file_error(folder, None, cause)
 
 
+def _load(path: Path) -> tuple[Store | None, list[Log]]:
+    """Return the study in a journal, if it holds one, and its new logs if it was migrated."""
+    file = JournalFile(path)
+    migrated: list[Log] = []
+    try:
+        logs = file.read()
+        head = list(islice(logs, 2))
+        stored_format = head[1]["user_attr"][FORMAT_ATTRIBUTE] if len(head) == 2 else FORMAT
+        if stored_format > FORMAT:
+            raise file_error(path, None, f"stored in format {stored_format}; upgrade anneal-tuner")
+        if stored_format == 1:
+            migrated = format_1.migrated(chain(head, logs))
+            return Store.load(migrated, file), migrated
+        return Store.load(chain(head, logs), file), migrated
+    except NotBegunError:
+        return None, migrated
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, AssertionError, StopIteration):
+        raise damaged(path, file.line) from None
+
+
 def read_store(folder: Path) -> Store:
-    store = Store(folder / JOURNAL) if (folder / JOURNAL).is_file() else None
-    if store is None or "identity" not in store.notes:
+    """Return the study in a folder, to read it. Raises InputError if there is none."""
+    store, _ = _load(folder / JOURNAL) if (folder / JOURNAL).is_file() else (None, [])
+    if store is None:
         raise _no_study(folder)
     return store
 
 
 @contextmanager
 def reading_to_publish(folder: Path) -> Iterator[Store]:
+    """Yield the study in a folder, while nobody else writes the files that are derived from it."""
     if not (folder / JOURNAL).is_file():
         raise _no_study(folder)
     with sole_publisher(folder):
@@ -75,7 +98,7 @@ def _refuse_foreign_files(folder: Path) -> None:
     names: tuple[str, ...] = _DERIVED
     if (folder / JOURNAL).exists() and (folder / JOURNAL).stat().st_size:
         with (folder / JOURNAL).open("rb") as file:
-            if _JOURNAL_START.startswith(file.read(len(_JOURNAL_START))):
+            if FIRST_BYTES.startswith(file.read(len(FIRST_BYTES))):
                 return
         names = (JOURNAL,)
     for name in names:
@@ -84,29 +107,41 @@ def _refuse_foreign_files(folder: Path) -> None:
             raise file_error(folder / name, None, cause)
 
 
-def open_store(
-    folder: Path, name: str, direction: str, identity: dict[str, Any], notes: dict[str, Any]
-) -> tuple[Store, str]:
-    """Resume the folder's study if it has this identity, or else set it aside and start anew.
+def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
+    """Resume the folder's study if it has the identity of `info`; or set it aside and start anew.
 
-    Returns the store, and a sentence for the user if there was a study already.
+    Returns
+    -------
+    store
+        Ready for writing. The caller must hold the folder.
+    message
+        A sentence for the user, if there was a study already.
     """
-    identity = json.loads(json.dumps(identity))
-    store, message = Store(folder / JOURNAL), ""
-    before = store.notes.get("identity")
-    if before == identity:
+    path, message = folder / JOURNAL, ""
+    store, migrated = _load(path)
+    if store and store.info.identity == info.identity:
+        if migrated:
+            _replace_journal(path, encoded(migrated), "before-upgrade")
+            store = read_store(folder)
         return store, f"Resuming after {store.run_count:,} runs." if store.run_count else ""
-    if before is not None:
-        changed = [
-            label for label in {**before, **identity} if before.get(label) != identity.get(label)
-        ]
+    if store:
+        before, now = store.info.identity, info.identity
+        changed = [label for label in before | now if before.get(label) != now.get(label)]
         message = (
             f"Changed: {', '.join(changed)}. The earlier study is now in {_set_aside(folder)}."
         )
-        store = Store(folder / JOURNAL)
-    # The identity goes last: a journal that was torn before it is begun again.
-    store.begin(name, direction, {**notes, "identity": identity})
-    return store, message
+    return Store.create(info, JournalFile(path)), message
+
+
+def _replace_journal(path: Path, content: bytes, label: str) -> None:
+    """Keep a copy of the journal as it is, and then replace it in one step."""
+    copies = (path.with_stem(f"{path.stem}.{label}-{number}") for number in count(1))
+    with replacing(next(copy for copy in copies if not os.path.lexists(copy))) as scratch:
+        shutil.copyfile(path, scratch)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _set_aside(folder: Path) -> Path:
@@ -126,32 +161,3 @@ def _is_half_moved(home: Path, names: list[str]) -> bool:
     """Whether a kill left some of a study's files in `home`, and `names` can join them."""
     ledger_moved = (home / LEDGER).exists() and not (home.parents[1] / LEDGER).exists()
     return ledger_moved and not any(os.path.lexists(home / name) for name in (*names, JOURNAL))
-
-
-def follow_renaming(folder: Path, identity: dict[str, Any]) -> str:
-    """Copy in the study that this project made under another name. Returns a sentence if so.
-
-    A study is named after its project's folder, so renaming that gives it a new output folder.
-    """
-    if (folder / JOURNAL).exists() or not folder.name.startswith(Path.cwd().name):
-        return ""
-    identity = json.loads(json.dumps(identity))
-    same = [path for path in folder.parent.glob(f"*/{JOURNAL}") if _is_of(path, identity)]
-    if not same:
-        return ""
-    fullest = max(same, key=lambda path: path.stat().st_size)
-    with replacing(folder / JOURNAL) as scratch:
-        shutil.copyfile(fullest, scratch)
-    with closing(Store(folder / JOURNAL)) as store:
-        store.note("name", folder.name)
-    return f"This is the study of {fullest.parent}, under the project's new name."
-
-
-def _is_of(journal: Path, identity: dict[str, Any]) -> bool:
-    notes = {}
-    with suppress(InputError, OSError, AttributeError):
-        for log in islice(Journal(journal).read(), _HEAD_LINES):
-            notes.update(log.get("user_attr", {}))
-    if notes.get("identity") != identity:
-        return False
-    return Store(journal).notes["name"] == journal.parent.name  # Or --out chose that folder.

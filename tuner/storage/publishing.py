@@ -8,15 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from solvers.common.files import SCRATCH, needing_room, replacing
-from tuner.objectives import digest_files
+from solvers.common.files import SCRATCH, digest_files, needing_room, replacing
 
 LEDGER = ".anneal-tuner.written"  # the digest of every file that was published in its folder
 
 
 @contextmanager
 def sole_publisher(folder: Path) -> Iterator[None]:
-    """Take turns, or a slow `report` could put an old answer over that of a job just ended."""
+    """Take turns to write, or a slow `report` could replace a newer answer with an old one."""
     with needing_room(folder), FileLock(folder / ".anneal-tuner.writing"):
         for left_by_a_kill in folder.glob(SCRATCH.format("*")):
             with suppress(OSError):

@@ -1,209 +1,208 @@
-"""A study's record: an Optuna journal, which optuna-dashboard opens.
+"""A study's record: its description, its decisions, its trials and their runs.
 
-Lines are written here rather than through Optuna's storage, which locks and syncs for each one and
-takes seconds to replay a large study. docs/output.md describes the format.
+It is written through Optuna's `JournalStorage`, so optuna-dashboard opens it.
 """
 
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import fields
-from datetime import UTC, datetime
-from functools import cache
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from optuna.distributions import CategoricalDistribution, FloatDistribution, distribution_to_json
+import optuna
+from optuna.storages import JournalStorage
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from solvers.common.errors import file_error
-from tuner.ahead import Ahead
-from tuner.core.runs import Case, Outcome, Params, Run, Trial
-from tuner.storage.journal import (
-    CREATE_STUDY,
-    CREATE_TRIAL,
-    SET_NOTE,
-    SET_STATE,
-    SET_TRIAL_NOTE,
-    Journal,
-    Log,
-    damaged,
-)
+from tuner.core.runs import Config, Run
+from tuner.core.study import StudyInfo
+from tuner.core.trials import TUNING_STAGES, Stage, Trial, TrialKey
+from tuner.search.proposers import quiet_optuna
+from tuner.storage import records
+from tuner.storage.distributions import Distributions
+from tuner.storage.journal import Backend, JournalFile, Log, damaged
+from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE, Key, T
 
-FORMAT = 1
-FORMAT_KEY = "anneal_tuner_format"
-_RUN = "run "
-_STORED = [field for field in fields(Outcome) if field.name != "solution"]
+INFO = Key("info", StudyInfo)
+_STUDY_ID = 0
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-def _note(name: str, value: Any) -> tuple[int, dict[str, Any]]:
-    """Optuna takes only one attribute to a line."""
-    return SET_NOTE, {"study_id": 0, "user_attr": {name: value}}
-
-
-@cache
-def _range_around(digits: int, negative: bool) -> str:
-    """The search has no fixed range in a parameter's own units, but Optuna wants one."""
-    reach = 10.0 ** (3 * digits) if digits < 100 else sys.float_info.max
-    return distribution_to_json(FloatDistribution(-reach if negative else 0.0, reach))
+class NotBegunError(Exception):
+    """The journal ends before the study's description, so it holds no runs."""
 
 
 class Store:
-    """`notes` are facts about the whole study. With no path, nothing is written."""
+    """Everything that a study has done. Each change is written before it takes effect.
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
-        self._journal = Journal(path) if path else None
-        self._ahead: Ahead | None = None
-        self._load(self._logs())
+    Use `Store.create` for a new study.
 
-    def _logs(self) -> Iterable[Log]:
-        return self._journal.read() if self._journal else ()
+    Parameters
+    ----------
+    logs
+        The journal so far, in the present format.
+    file
+        Where new logs go. With None, the study exists only in memory.
 
-    def _load(self, logs: Iterable[Log]) -> None:
-        self.notes: dict[str, Any] = {}
-        self.trials: list[Trial] = []
-        self.by_key: dict[str, Trial] = {}
+    Attributes
+    ----------
+    info
+        The study's description.
+    all_trials
+        In the order of their numbers.
+    run_count
+        The number of runs in all trials.
+    """
+
+    def __init__(self, logs: Iterable[Log], file: JournalFile | None) -> None:
+        self._file = file
+        self._storage = JournalStorage(Backend(logs, file))
+        self._encoded: dict[str, dict[str, Any]] = defaultdict(dict)  # by name, then by scope
+        self._decoded: dict[Key[Any], Any] = {}
+        self.all_trials: list[Trial] = []
+        self._by_key: dict[TrialKey, Trial] = {}
+        self._by_arm: dict[str, list[Trial]] = defaultdict(list)
         self.run_count = 0
-        for number, log in enumerate(logs, 1):
-            try:
-                self._apply(log)
-                newer = self.notes.get(FORMAT_KEY, 0) > FORMAT
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise damaged(self.path, number) from None
-            if newer:
-                cause = f"stored in format {self.notes[FORMAT_KEY]}; upgrade anneal-tuner"
-                raise file_error(str(self.path), None, cause)
 
-    @contextmanager
-    def rewound(self, note: str, cpu_seconds: float) -> Iterator[None]:
-        """Hide the trials and runs that came after a note, until they are asked for again.
+    @classmethod
+    def create(cls, info: StudyInfo, file: JournalFile | None = None) -> "Store":
+        """Begin a new study, in a file that holds none."""
+        if file:
+            file.start_afresh()
+        store = cls((), file)
+        with quiet_optuna():
+            store._storage.create_new_study([StudyDirection[info.direction.name]], info.name)
+        store._storage.set_study_user_attr(_STUDY_ID, FORMAT_ATTRIBUTE, FORMAT)
+        store.set(INFO, info)
+        store._describe(info)
+        return store
 
-        Asking for others in their place, or taking too long, raises `OffTrackError`.
-        """
-        logs = list(self._logs())
-        notes = {n for n, log in enumerate(logs) if log["op_code"] == SET_NOTE}
-        cut = max(n for n in notes if note in logs[n]["user_attr"])
-        while cut in notes:
-            cut += 1
+    @classmethod
+    def load(cls, logs: Iterable[Log], file: JournalFile) -> "Store":
+        """Rebuild a study from its logs. Raises NotBegunError if they hold no description."""
+        store = cls(logs, file)
         try:
-            self._load(logs[:cut])
-            self._ahead = Ahead(logs[cut:], cpu_seconds)
-            del logs
-            yield
-        finally:
-            self._ahead = None
-            self._load(self._logs())
+            attributes = store._storage.get_study_user_attrs(_STUDY_ID)
+        except KeyError:
+            raise NotBegunError from None
+        for attribute, content in attributes.items():
+            name, _, scope = attribute.partition(":")
+            store._encoded[name][scope] = content
+        info = store.get(INFO)
+        if info is None:
+            raise NotBegunError
+        store._describe(info)
+        for stored in store._storage.get_all_trials(_STUDY_ID, deepcopy=False):
+            finished = stored.state.is_finished()
+            trial = records.decode_trial(stored.number, stored.user_attrs, finished)
+            store._distributions.include(trial.config)
+            store._add(trial)
+        return store
 
-    def recall(self, trial: Trial, index: int) -> bool:
-        """Bring back a run that `rewound` hid. Returns whether there was one."""
-        log = self._ahead.run(trial.number, f"{_RUN}{index}") if self._ahead else None
-        if log:
-            self._apply(log)
-        return bool(log)
+    def _describe(self, info: StudyInfo) -> None:
+        self.info = info
+        self._distributions = Distributions(info)
 
-    def _apply(self, log: Log) -> None:
-        code = log["op_code"]
-        if code == SET_NOTE:
-            self.notes.update(log["user_attr"])
-        elif code == CREATE_TRIAL:
-            about = log["user_attrs"]
-            trial = Trial(len(self.trials), about["key"], about["phase"], about["params"])
-            self.trials.append(trial)
-            self.by_key[trial.key] = trial
-        elif code == SET_STATE:
-            self.trials[log["trial_id"]].finished = TrialState(log["state"]).is_finished()
-        elif code == SET_TRIAL_NOTE:
-            for name, value in log["user_attr"].items():
-                if name.startswith(_RUN):
-                    run = Run(Case(*value["case"]), Outcome(**value["outcome"]))
-                    self.trials[log["trial_id"]].runs[int(name.removeprefix(_RUN))] = run
-                    self.run_count += 1
+    @property
+    def path(self) -> Path | None:
+        return self._file.path if self._file else None
 
-    def _write(self, *entries: tuple[int, dict[str, Any]]) -> None:
-        logs = [{"op_code": code, "worker_id": "anneal-tuner", **rest} for code, rest in entries]
-        if self._journal and not (self._ahead and all(map(self._ahead.holds, logs))):
-            self._journal.append(logs)
-        for log in logs:
-            self._apply(log)
+    # Decisions
 
-    def begin(self, name: str, direction: str, notes: dict[str, Any]) -> None:
-        """Start an empty journal."""
-        self.notes = {}
-        if self._journal:
-            self._journal.start_afresh()
-        study = {"study_name": name, "directions": [StudyDirection[direction.upper()]]}
-        about = {FORMAT_KEY: FORMAT, "name": name, "direction": direction, **notes}
-        self._write((CREATE_STUDY, study), *(_note(*item) for item in about.items()))
+    def get(self, key: Key[T]) -> T | None:
+        """Return a stored value, or None if there is none."""
+        if key not in self._decoded:
+            if key.scope not in self._encoded[key.name]:
+                return None
+            try:
+                self._decoded[key] = key.decode(self._encoded[key.name][key.scope])
+            except ValueError:
+                raise damaged(self.path, None) from None
+        value: T = self._decoded[key]
+        return value
 
-    def note(self, name: str, value: Any) -> None:
-        if name not in self.notes or self.notes[name] != value:
-            self._write(_note(name, value))
+    def get_all(self, key: Key[T]) -> dict[str, T]:
+        """Return the values of all of a key's scopes, in the order in which they were first set."""
+        found = ((scope, self.get(key.at(scope))) for scope in self._encoded[key.name])
+        return {scope: value for scope, value in found if value is not None}
 
-    def trial(self, key: str, phase: str, params: Params) -> Trial:
-        """Return the trial called `key`, creating it if it is new."""
-        if key not in self.by_key:
-            shown = {name: self._for_dashboard(name, value) for name, value in params.items()}
-            log = {
-                "study_id": 0,
-                "datetime_start": _now(),
-                "state": TrialState.RUNNING,
-                "value": None,
-                "values": None,
-                "distributions": {name: pair[0] for name, pair in shown.items()},
-                "params": {name: pair[1] for name, pair in shown.items()},
-                "user_attrs": {"key": key, "phase": phase, "params": params},
-                "system_attrs": {},
-                "intermediate_values": {},
-            }
-            self._write((CREATE_TRIAL, log))
-        return self.by_key[key]
+    def set(self, key: Key[T], value: T) -> None:
+        """Store a value in place of any earlier one."""
+        if self.get(key) != value:
+            content = json.loads(json.dumps(key.encode(value)))
+            self._storage.set_study_user_attr(_STUDY_ID, key.attribute, content)
+            self._encoded[key.name][key.scope] = content
+            self._decoded.pop(key, None)
 
-    def _for_dashboard(self, name: str, value: Any) -> tuple[str, float]:
-        """Return a distribution that holds `value`, and Optuna's number for the value."""
-        declared = next((p for p in self.notes["parameters"] if p["name"] == name), None)
-        if declared is None or declared["kind"] == "choice":
-            choices = declared["choices"] if declared else []
-            choices = choices if value in choices else [value]
-            return distribution_to_json(CategoricalDistribution(choices)), choices.index(value)
-        return _range_around(len(str(int(abs(value)))), value < 0), float(value)
+    def decide(self, key: Key[T], compute: Callable[[], T]) -> T:
+        """Return the stored value; or compute and store it, so that a resumed study keeps it."""
+        value = self.get(key)
+        if value is None:
+            value = compute()
+            self.set(key, value)
+        return value
 
-    def add_run(self, trial: Trial, index: int, run: Run) -> None:
-        given = {f.name: v for f in _STORED if (v := getattr(run.outcome, f.name)) != f.default}
-        note = {f"{_RUN}{index}": {"case": run.case, "outcome": given}}
-        self._write((SET_TRIAL_NOTE, {"trial_id": trial.number, "user_attr": note}))
+    # Trials and runs
+
+    def trials(self, stage: Stage, arm: str | None = None) -> list[Trial]:
+        """Return the trials of a stage, for one arm or for all, in order."""
+        among = self.all_trials if arm is None else self._by_arm[arm]
+        return [trial for trial in among if trial.key.stage is stage]
+
+    def tuning_trials(self, arm: str) -> list[Trial]:
+        """Return the trials that an arm's candidate may be chosen from, in order."""
+        return [trial for trial in self._by_arm[arm] if trial.key.stage in TUNING_STAGES]
+
+    def find(self, key: TrialKey) -> Trial | None:
+        return self._by_key.get(key)
+
+    def trial(self, key: TrialKey, config: Config, point: dict[str, Any] | None = None) -> Trial:
+        """Return the trial with this key. If it is new, it gets this configuration and point."""
+        if key not in self._by_key:
+            params, distributions = self._distributions.of(key, config)
+            template = optuna.create_trial(
+                state=TrialState.RUNNING,
+                params=params,
+                distributions=distributions,
+                user_attrs=records.trial_attributes(key, config, point),
+            )
+            number = self._storage.create_new_trial(_STUDY_ID, template)
+            self._add(Trial(number, key, config, point))
+        return self._by_key[key]
+
+    def _add(self, trial: Trial) -> None:
+        self.all_trials.append(trial)
+        self._by_key[trial.key] = trial
+        self._by_arm[trial.key.arm].append(trial)
+        self.run_count += len(trial.runs)
+
+    def add_run(self, trial: Trial, slot: int, run: Run) -> None:
+        self._storage.set_trial_user_attr(trial.number, *records.run_attribute(slot, run))
+        trial.runs[slot] = run
+        self.run_count += 1
 
     def finish(self, trial: Trial) -> None:
+        """Give Optuna the trial's mean score, or say that a run failed or that none was made."""
         if trial.finished:
             return
         scores = [run.outcome.score for run in trial.runs.values()]
         known = [score for score in scores if score is not None]
-        complete = bool(scores) and len(known) == len(scores)
-        log = {
-            "trial_id": trial.number,
-            "state": TrialState.COMPLETE if complete else TrialState.FAIL,
-            "values": [sum(score / len(known) for score in known)] if complete else None,
-            "datetime_complete": _now(),
-        }
-        self._write((SET_STATE, log))
+        if known and len(known) == len(scores):
+            mean = sum(score / len(known) for score in known)
+            self._storage.set_trial_state_values(trial.number, TrialState.COMPLETE, [mean])
+        else:
+            self._storage.set_trial_state_values(trial.number, TrialState.FAIL)
+        trial.finished = True
 
     def finish_all(self) -> None:
-        """End the trials that were cut short, which Optuna would show as running."""
-        for trial in self.trials:
+        """Finish the trials that were cut short, which Optuna would show as running."""
+        for trial in self.all_trials:
             self.finish(trial)
 
-    def under(self, prefix: str) -> list[Trial]:
-        return [trial for trial in self.trials if trial.key.startswith(prefix)]
-
     def check_in_place(self) -> None:
-        if self._journal:
-            self._journal.check_in_place()
+        """Raise InputError if the journal was moved or deleted."""
+        if self._file:
+            self._file.check_in_place()
 
     def close(self) -> None:
-        if self._journal:
-            self._journal.close()
+        if self._file:
+            self._file.close()

@@ -1,49 +1,68 @@
-"""The store as tidy tables. docs/output.md describes the columns."""
+"""The store as pandas tables. docs/output.md describes the columns of the CSV files."""
 
 import numpy as np
 import pandas as pd
 
+from tuner.core.runs import Direction
+from tuner.core.study import Job
+from tuner.stats.gain import PERCENT, unit_for
 from tuner.storage.store import Store
 
-RUN_COLUMNS = ("trial", "instance", "seed", "phase", "status", "score", "seconds")
-FAILURE_COLUMNS = ("reason", "stderr", "replay")
-TRIAL_COLUMNS = ("trial", "phase", "runs", "failed", "mean_score", "mean_seconds", "gain")
+RUN_COLUMNS = ["trial", "instance", "seed", "phase", "status", "score", "seconds"]
+FAILURE_COLUMNS = ["reason", "stderr", "replay"]
+TRIAL_COLUMNS = ["trial", "phase", "runs", "failed", "mean_score", "mean_seconds", "gain"]
+_DETAIL_COLUMNS = ["arm", "round", "slot", "digest", "trace"]
 
 
-def _with_parameters(table: pd.DataFrame, store: Store) -> pd.DataFrame:
-    """Add a column for each parameter; `param_` goes before a name that the table already uses."""
-    names = [parameter["name"] for parameter in store.notes["parameters"]]
-    values = pd.DataFrame([trial.params for trial in store.trials], columns=names)
-    taken = {*RUN_COLUMNS, *FAILURE_COLUMNS, *TRIAL_COLUMNS}
-    values = values.rename(columns={name: f"param_{name}" for name in names if name in taken})
-    return table.join(values, on="trial")
+def all_runs(store: Store) -> pd.DataFrame:
+    """Return one row for each run, with all that is stored about it except its parameters.
 
-
-def runs_table(store: Store) -> pd.DataFrame:
-    runs = [(trial, *run) for trial in store.trials for run in trial.ordered_runs()]
-    table = pd.DataFrame(
-        [(t.number, *case, t.phase, o.status, o.score, round(o.seconds, 6)) for t, case, o in runs],
-        columns=list(RUN_COLUMNS),
-    ).astype({"trial": int, "seed": int, "score": float, "seconds": float})
-    failures = {name: [getattr(o, name) or None for *_, o in runs] for name in FAILURE_COLUMNS}
-    return _with_parameters(table, store).join(pd.DataFrame(failures, dtype="str"))
-
-
-def gain_over_block(runs: pd.DataFrame, direction: str) -> "pd.Series[float]":
-    """Return each run's gain over the median of the runs on its instance and seed.
-
-    It is in percent, or in the score's units where scores reach zero or change sign.
+    The columns are those of runs.csv, and `arm`, `round`, `slot`, `digest` and `trace`. In a
+    validation, the runs with the same `round` and `slot` had the same case.
     """
-    median = runs.groupby(["instance", "seed"])["score"].transform("median")
-    gain = (runs["score"] - median) * (1 if direction == "maximize" else -1)
-    one_sign = runs["score"].min() > 0 or runs["score"].max() < 0
-    return 100 * gain / np.abs(median) if one_sign else gain
+    rows = [
+        (
+            *(trial.number, *case, trial.key.stage.value),
+            *(outcome.status.value, outcome.score, round(outcome.seconds, 6)),
+            *(outcome.reason or None, outcome.stderr or None, outcome.replay or None),
+            *(trial.key.arm, trial.key.round, slot, outcome.digest, outcome.trace),
+        )
+        for trial in store.all_trials
+        for slot, (case, outcome) in sorted(trial.runs.items())
+    ]
+    table = pd.DataFrame(rows, columns=[*RUN_COLUMNS, *FAILURE_COLUMNS, *_DETAIL_COLUMNS])
+    types = {"trial": int, "seed": int, "score": float, "seconds": float}
+    return table.astype(types | dict.fromkeys(FAILURE_COLUMNS, "str"))
+
+
+def trial_parameters(store: Store) -> pd.DataFrame:
+    """Return the parameters of each trial. The index is the trial's number."""
+    names = [parameter.name for parameter in store.info.parameters]
+    return pd.DataFrame([trial.params for trial in store.all_trials], columns=names)
+
+
+def _settings(store: Store) -> pd.DataFrame:
+    """Return the columns that say what each trial ran. A name that is taken gets `param_`."""
+    own = pd.DataFrame(index=range(len(store.all_trials)))
+    if store.info.job is Job.COMPARE:
+        own["strategy"] = [trial.key.arm for trial in store.all_trials]
+    if store.info.job is Job.SWEEP:
+        lengths = (trial.config.length for trial in store.all_trials)
+        own["run_length"] = [length and length.amount for length in lengths]
+    taken = {*RUN_COLUMNS, *FAILURE_COLUMNS, *TRIAL_COLUMNS, *own.columns}
+    return own.join(trial_parameters(store).rename(columns={n: f"param_{n}" for n in taken}))
+
+
+def runs_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the contents of runs.csv. `runs` comes from `all_runs`."""
+    return runs[RUN_COLUMNS].join(_settings(store), on="trial").join(runs[FAILURE_COLUMNS])
 
 
 def trials_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the contents of trials.csv. `runs` comes from `all_runs`."""
     table = (
-        runs[list(RUN_COLUMNS)]
-        .assign(failed=runs["status"] != "ok", gain=gain_over_block(runs, store.notes["direction"]))
+        runs[RUN_COLUMNS]
+        .assign(failed=runs["status"] != "ok", gain=_gain_over_case(runs, store.info.direction))
         .groupby("trial", as_index=False)
         .agg(
             phase=("phase", "first"),
@@ -54,4 +73,13 @@ def trials_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
             gain=("gain", "mean"),
         )
     )
-    return _with_parameters(table, store)
+    return table.join(_settings(store), on="trial")
+
+
+def _gain_over_case(runs: pd.DataFrame, direction: Direction) -> "pd.Series[float]":
+    """Return each run's gain over the median of the runs on its instance and seed."""
+    median = runs.groupby(["instance", "seed"])["score"].transform("median")
+    gain = direction.sign * (runs["score"] - median)
+    if unit_for([runs["score"].min(), runs["score"].max()]) == PERCENT:
+        return 100 * gain / np.abs(median)
+    return gain

@@ -7,7 +7,7 @@ import pytest
 
 from solvers.parameters.formulas import Formulas
 from solvers.parameters.schedule import temperature
-from tests.simulated import ONE_KNOB, Simulated, annealer, simulate
+from tests.simulated import ONE_PARAMETER, Simulated, annealer, simulate
 
 SIZES = np.geomspace(10, 1000, 80)[np.random.default_rng(0).permutation(80)].tolist()
 
@@ -67,7 +67,7 @@ def test_a_plain_parameter_gets_a_linear_formula_within_its_limits():
         best = 0.5 + 0.15 * math.log(SIZES[instance] / 100)
         return 1 + (params["x"] - best) ** 2 + 0.005 * rng.normal()
 
-    result = simulate(Sized(formula), ONE_KNOB, runs=400)
+    result = simulate(Sized(formula), ONE_PARAMETER, runs=400)
     assert result.formulas.by_parameter["x"].slopes["N"] == pytest.approx(0.15, abs=0.04)
     assert result.runs["x"].between(0, 1).all()
 

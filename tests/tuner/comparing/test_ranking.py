@@ -8,7 +8,7 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
-from tests.simulated import ONE_KNOB, bowl, noise_only
+from tests.simulated import ONE_PARAMETER, bowl, noise_only
 from tests.tuner.comparing.lineups import compared, of_moves, of_solvers, planted
 
 SETS = ("core+idle+harm", "core", "idle", "core+idle", "core+harm", "idle+harm")
@@ -62,7 +62,9 @@ def test_a_strategy_that_is_worse_at_the_defaults_wins_at_its_own_settings():
     def flat(params, instance, rng):
         return bowl({"x": 0.4}, instance, rng)
 
-    assert compared(of_solvers({"flat": flat, "bowl": bowl}, ONE_KNOB), runs=80).leader == "bowl"
+    assert (
+        compared(of_solvers({"flat": flat, "bowl": bowl}, ONE_PARAMETER), runs=80).leader == "bowl"
+    )
 
 
 @pytest.mark.parametrize(("direction", "leader"), [("minimize", "low"), ("maximize", "high")])

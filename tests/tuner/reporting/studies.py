@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from tests.simulated import ONE_KNOB, Simulated, annealer, bowl, simulate
+from tests.simulated import ONE_PARAMETER, Simulated, annealer, bowl, simulate
 from tuner.core.parameters import Parameter
 
 MARKUP = '</script><b id="mine">R&amp;D</b>'
@@ -95,7 +95,7 @@ def wide():
 @cache
 def plain():
     """No schedule, no mix and no trace."""
-    return simulate(Simulated(bowl), ONE_KNOB, runs=60)
+    return simulate(Simulated(bowl), ONE_PARAMETER, runs=60)
 
 
 def stopped(runs):

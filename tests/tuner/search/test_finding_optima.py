@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from solvers.parameters.schedule import temperature
-from tests.simulated import ONE_KNOB, SCHEDULE, Simulated, annealer, bowl, noise_only, simulate
+from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, noise_only, simulate
 from tuner.core.parameters import Parameter
 
 
@@ -56,7 +56,7 @@ def test_a_range_that_we_chose_widens():
 
 
 def test_the_users_range_holds_and_the_result_names_the_limit():
-    result = simulate(Simulated(bowl), [replace(ONE_KNOB[0], high=0.45)], runs=100)
+    result = simulate(Simulated(bowl), [replace(ONE_PARAMETER[0], high=0.45)], runs=100)
     assert result.runs["x"].max() <= 0.45
     assert result.candidate["x"] == pytest.approx(0.45, abs=0.02)
     assert any("presses" in warning and "0.45" in warning for warning in result.warnings)
@@ -105,7 +105,7 @@ def test_the_raw_objective_follows_the_large_instances():
         return size * (1 + (params["x"] - best) ** 2 + 0.005 * rng.normal())
 
     raw, relative = (
-        simulate(Simulated(formula), ONE_KNOB, runs=400, objective=objective).candidate["x"]
+        simulate(Simulated(formula), ONE_PARAMETER, runs=400, objective=objective).candidate["x"]
         for objective in ("raw", "relative")
     )
     assert raw == pytest.approx(0.8, abs=0.07)

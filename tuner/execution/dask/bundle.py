@@ -20,8 +20,8 @@ import cloudpickle
 from solvers.common.errors import file_error
 from solvers.common.files import needing_room
 from tuner.core.runs import Params
-from tuner.objectives import Objective
 from tuner.objectives.command.programs import is_binary, is_program
+from tuner.objectives.protocol import Objective, portable
 from tuner.objectives.watching import Watched
 
 SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
@@ -45,7 +45,7 @@ class Bundle:
     """
 
     def __init__(self, objective: Objective, defaults: Params, extra: Sequence[Path]) -> None:
-        portable, needed = objective.portable()
+        moved, needed = portable(objective)
         paths = sorted({Path(os.path.abspath(path)) for path in (*needed, *extra)})
         self.files = [path for path in paths if not path.is_dir()]
         self._size = sum(path.stat().st_size for path in self.files)
@@ -65,7 +65,7 @@ class Bundle:
             files = {_place(p): _add(archive, p, digest) for p, digest in watched.digests.items()}
             archive.writestr("index", json.dumps([list(map(_place, folders)), files]))
             buffer = io.BytesIO()
-            _Pickler(buffer, paths).dump((portable, defaults))
+            _Pickler(buffer, paths).dump((moved, defaults))
             archive.writestr("objective", buffer.getvalue())
         watched.check()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from distributed import Client
 
-from tuner.core.runs import Outcome
+from tuner.core.runs import Outcome, Status
 from tuner.execution.dask import worker_service
 from tuner.execution.dask.bundle import Bundle
 from tuner.execution.dask.remote_worker import (
@@ -90,7 +90,7 @@ class Dispatcher:
                 self._pending.appendleft(run)
             else:
                 reason = f"{run.losses} workers were lost while making this run"
-                run.outcome.set_result(Outcome("crash", reason=reason))
+                run.outcome.set_result(Outcome(Status.CRASH, reason=reason))
         self.dispatch()
 
     def dispatch(self) -> None:

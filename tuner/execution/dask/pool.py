@@ -14,7 +14,8 @@ from dask.utils import parse_timedelta
 from distributed import Client
 
 from solvers.common.errors import InputError
-from tuner.core.runs import Outcome, Task, Trial
+from tuner.core.runs import Outcome, Task
+from tuner.core.trials import Trial
 from tuner.execution.dask import worker_service
 from tuner.execution.dask.bundle import Bundle
 from tuner.execution.dask.dispatcher import Dispatcher
@@ -68,7 +69,7 @@ class ClusterPool:
     def recall(self, trials: Iterable[Trial]) -> None:
         """Keep a successful run from `trials`, to test a worker whose first run fails."""
         known_good = (
-            Task(t.params, r.case) for t in trials for r in t.runs.values() if r.outcome.ok
+            Task(t.config, r.case) for t in trials for r in t.runs.values() if r.outcome.ok
         )
         self._dispatcher.shared.known_good_task = next(known_good, None)
 

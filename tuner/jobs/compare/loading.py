@@ -8,17 +8,25 @@ from functools import cached_property
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.settings import MIX
 from tuner.config.declarations import with_settings
-from tuner.config.study_file import CommandEntry, StrategyEntry
+from tuner.config.study_file import StrategyEntry
 from tuner.config.target import Target
 from tuner.core.parameters import MIX_ROLE, Parameter
-from tuner.jobs.compare.strategies import Lineup, Strategy
-from tuner.objectives import Objective
+from tuner.core.study import Strategy
+from tuner.objectives.group import Member, ObjectiveGroup
+from tuner.objectives.loading import load_objective
+from tuner.objectives.protocol import Objective
 
 MAX_STRATEGIES = 200
 Wanted = str | Sequence[str]  # a name from the study file, "a,b", "a+b", or a list of moves
 
 
-def load_lineup(target: Target, wanted: Sequence[Wanted] = ()) -> Lineup:
+def load_strategies(
+    target: Target, wanted: Sequence[Wanted] = ()
+) -> tuple[list[Strategy], ObjectiveGroup]:
+    """Return the strategies to compare, and the objective that runs them all.
+
+    Without `wanted`, they are the study's own; or all moves, each alone, and each left out.
+    """
     loader, named = _Loader(target), target.settings.strategies
     if max(len(wanted), len(named)) > MAX_STRATEGIES:
         raise InputError(f"{target.source}: the limit is {MAX_STRATEGIES} strategies")
@@ -31,7 +39,7 @@ def load_lineup(target: Target, wanted: Sequence[Wanted] = ()) -> Lineup:
         chosen = [loader.of_moves(some) for some in sets if some]
     if len({strategy.name for strategy in chosen}) == 1:
         whole = loader.whole()
-        if not (chosen[0].plain and chosen[0].moves == whole.moves):
+        if not (chosen[0].only_moves_differ and chosen[0].moves == whole.moves):
             chosen.insert(0, whole)
     strategies = list({strategy.name: strategy for strategy in chosen}.values())
     if len(strategies) < 2:
@@ -39,11 +47,19 @@ def load_lineup(target: Target, wanted: Sequence[Wanted] = ()) -> Lineup:
             f"{target.source}: a comparison needs two strategies. Give two moves in [mix] or "
             "MOVES, a second --strategy, or [strategies.NAME] tables."
         )
-    if len({solver.direction for solver in loader.solvers}) > 1:
+    solvers = loader.solvers
+    if len({solver.direction for solver in solvers.values()}) > 1:
         raise InputError(f"{target.source}: strategies: all must have the same direction")
-    if len({tuple(solver.instances) for solver in loader.solvers}) > 1:
+    if len({tuple(solver.instances) for solver in solvers.values()}) > 1:
         raise InputError(f"{target.source}: strategies: all must have the same instances")
-    return Lineup(strategies, loader.solvers)
+    # Before any run, the strategy with most moves stands for its solver.
+    fullest = {s.solver: s for s in sorted(strategies, key=lambda s: len(s.moves))}
+    members = {
+        name: Member(solver, fullest[name].name, fullest[name].parameters)
+        for name, solver in solvers.items()
+        if name in fullest
+    }
+    return strategies, ObjectiveGroup(members)
 
 
 def moves_of(parameters: Sequence[Parameter]) -> list[str]:
@@ -56,20 +72,18 @@ def moves_of(parameters: Sequence[Parameter]) -> list[str]:
 class _Loader:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self.solvers: list[Objective] = []
-        self._numbers: dict[str, int] = {}
+        self.solvers: dict[str, Objective] = {}
+        self._names: dict[object, str] = {}
 
-    def _loaded(self, target: Target) -> tuple[int, list[Parameter]]:
+    def _loaded(self, target: Target) -> tuple[str, list[Parameter]]:
         """Strategies with the same solver share it, so that it is built only once."""
-        objective, parameters = target.load()
-        key = target.settings.model_dump_json(include={"problem", "command"})
-        if key not in self._numbers:
-            self._numbers[key] = len(self.solvers)
-            self.solvers.append(objective)
-        return self._numbers[key], parameters
+        objective, parameters = load_objective(target)
+        name = self._names.setdefault(target.solver_key(), str(len(self.solvers)))
+        self.solvers.setdefault(name, objective)
+        return name, parameters
 
     @cached_property
-    def base(self) -> tuple[int, list[Parameter]]:
+    def base(self) -> tuple[str, list[Parameter]]:
         return self._loaded(self._target)
 
     def whole(self) -> Strategy:
@@ -96,10 +110,10 @@ class _Loader:
 
     def _named(self, name: str, entry: StrategyEntry) -> Strategy:
         where = f"{self._target.source}: strategies.{name}"
-        plain = not (entry.set or entry.params or entry.mix or entry.command or entry.problem)
-        plain &= entry.end_mix is None
         try:
-            solver, parameters = self.base if plain else self._loaded(self._variant(entry))
+            variant = self._target.variant(name, entry)
+            plain = variant is self._target
+            solver, parameters = self.base if plain else self._loaded(variant)
         except InputError as error:
             cause = str(error).removeprefix(f"{self._target.source}: ").replace("--set", "set")
             raise InputError(f"{where}: {cause}") from None
@@ -107,26 +121,6 @@ class _Loader:
         if entry.moves is None:
             return strategy
         return _restricted(strategy, entry.moves, f"{where}.moves")
-
-    def _variant(self, entry: StrategyEntry) -> Target:
-        study = self._target.settings
-        problem, command = entry.problem or study.problem, study.command
-        if entry.command:
-            if self._target.config:
-                raise InputError("command: pahcer's commands cannot be replaced; give `run`")
-            changed = {key: getattr(entry.command, key) for key in entry.command.model_fields_set}
-            command = (command or CommandEntry()).model_copy(update=changed)
-        if problem and (command or self._target.config):
-            raise InputError("a comparison is of problems or of commands, not of both")
-        update = {
-            "problem": problem,
-            "command": command,
-            "set": {**study.set, **entry.set},
-            "params": {**study.params, **entry.params},
-            "mix": entry.mix or study.mix,
-            "end_mix": study.end_mix if entry.end_mix is None else entry.end_mix,
-        }
-        return replace(self._target, settings=study.model_copy(update=update))
 
 
 def _restricted(strategy: Strategy, moves: Sequence[str], where: str) -> Strategy:

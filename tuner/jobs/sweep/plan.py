@@ -1,138 +1,85 @@
-"""One `sweep`: how its budget is shared between the lengths' searches and their check."""
+"""The plan of `sweep`: probe, search at each length, and validate three arms at each."""
 
-import math
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from enum import StrEnum
 from statistics import fmean
 
-from tuner.config.options import Options
-from tuner.core.cases import Cases
-from tuner.core.parameters import Parameter
-from tuner.core.runs import Params
-from tuner.execution.runner import Job, Limit, Runner
-from tuner.jobs.sweep.lengths import LENGTH, Ladder, at_length, search_prefix
-from tuner.stages.arm import Tuning
-from tuner.stages.probe import DefaultsFailError
-from tuner.sweeping.checks import DEFAULTS, DOUBLED, SIDES, TUNED, Check, Side
+from tuner.core.cases import Cases, Seeding
+from tuner.core.runs import Config, RunLength
+from tuner.stages.allocate import Equal, allocate, share_equally
+from tuner.stages.arm import SearchArm
+from tuner.stages.context import Context
+from tuner.stages.probe import DefaultsFailError, probe, split_cases
+from tuner.stages.search import search
+from tuner.stages.validate import Validation, ValidationPlan, validate
+from tuner.storage.store import Store
 
-CHECK_SHARE = 0.36
-_OVERHEAD = 0.002  # seconds: about what sending and storing add to a run
-_PROPOSING = 0.008  # seconds that the search takes for each run, however many workers there are
-
-
-class Sweep:
-    """Every length gets the same number of runs, so a time budget goes mostly to the longest."""
-
-    def __init__(
-        self, runner: Runner, parameters: Sequence[Parameter], options: Options, ladder: Ladder
-    ) -> None:
-        self._runner, self._store, self._ladder = runner, runner.store, ladder
-        self._rungs = range(len(ladder.lengths))
-        self._tunings = [
-            Tuning(runner, at_length(parameters, length), options, search_prefix(rung))
-            for rung, length in enumerate(ladder.lengths)
-        ]
-        self._runs_per_case = len(SIDES) * len(ladder.lengths)
-
-    def run(self) -> None:
-        if cases := self._probe():
-            self._search_and_check(cases)
-        self._store.finish_all()
-
-    def _probe(self) -> Cases | None:
-        for tuning, length in zip(self._tunings, self._ladder.lengths, strict=True):
-            try:
-                cases = tuning.probe()
-            except DefaultsFailError as error:
-                raise DefaultsFailError(f"at {self._ladder.text(length)}, {error}") from None
-            if cases is None:
-                return None
-        return cases
-
-    def _search_and_check(self, cases: Cases) -> None:
-        runner = self._runner
-        checks = list(Check.all(self._store, len(self._rungs)))
-        runner.expect(self._check_seconds())
-        left = runner.affordable(runner.limit)
-        whole = left + (runner.spent if math.isfinite(runner.limit.runs) else 0)
-        planned = min(int(CHECK_SHARE * whole / self._runs_per_case), cases.max_pairs)
-        reserved = planned * self._runs_per_case
-        if checks and left < max(2 * reserved, 4 * self._runs_per_case):
-            self._check(cases, checks[-1], {})  # Too little is left to search and check anew.
-            return
-        if not left:
-            return
-        reserved = reserved if reserved < left else 0
-        seconds = reserved * self._check_seconds() / runner.pool.jobs
-        self._search(cases, Limit(runner.limit.runs - reserved, runner.limit.deadline - seconds))
-        self._check(cases, Check(self._store, len(checks), len(self._rungs)), self._sides())
-
-    def _search(self, cases: Cases, limit: Limit) -> None:
-        """Search from the shortest length up, planning anew from what each has left."""
-        runner = self._runner
-        by_runs = math.isfinite(limit.runs)
-        for rung in self._rungs:
-            rest = self._rungs[rung:]
-            jobs = 1 if by_runs else runner.pool.jobs
-            prices = [1.0 if by_runs else self._seconds(r) + _PROPOSING * jobs for r in rest]
-            now = time.monotonic()
-            left = limit.runs - runner.spent if by_runs else limit.deadline - now
-            share = left * _levelled([self._searched(r) for r in rest], prices, left * jobs)
-            own = Limit(runner.spent + round(share)) if by_runs else Limit(deadline=now + share)
-            runner.expect(self._seconds(rung))
-            if runner.affordable(own):
-                self._tunings[rung].search(cases, own, iter(()))
-
-    def _searched(self, rung: int) -> int:
-        return sum(len(trial.runs) for trial in self._store.under(search_prefix(rung)))
-
-    def _seconds(self, rung: int) -> float:
-        trials = self._store.under(search_prefix(rung))
-        return _OVERHEAD + fmean(run.outcome.seconds for t in trials for run in t.runs.values())
-
-    def _check_seconds(self) -> float:
-        """The mean time of a check's run: one in three is of twice the length."""
-        return fmean(map(self._seconds, self._rungs)) * 4 / 3
-
-    def _sides(self) -> dict[Side, Params]:
-        sides = {}
-        for rung, tuning in enumerate(self._tunings):
-            searched = any(t.runs for t in self._store.under(f"{search_prefix(rung)}search/"))
-            tuned = tuning.candidate() if searched else tuning.defaults
-            sides[rung, DEFAULTS], sides[rung, TUNED] = tuning.defaults, tuned
-            sides[rung, DOUBLED] = {**tuned, LENGTH: 2 * self._ladder.lengths[rung]}
-        return sides
-
-    def _check(self, cases: Cases, check: Check, sides: Mapping[Side, Params]) -> None:
-        """Spend what is left on whole cases. All lengths share them, so their scores compare."""
-        runner = self._runner
-        runner.expect(self._check_seconds())
-        done = {side: check.runs(side) for side in check.sides}
-        lacking = sum(check.cases not in runs for runs in done.values())
-        if not sides and (
-            check.cases >= cases.max_pairs or runner.affordable(runner.limit) < lacking
-        ):
-            return
-        trials = check.open_trials(sides)
-
-        def groups() -> Iterator[list[Job]]:
-            for slot in range(cases.max_pairs):
-                case = cases.check(check.number, slot)
-                # The longest first, so that no worker is left waiting for it at the end.
-                due = (side for side in reversed(check.sides) if slot not in done[side])
-                yield [Job(trials[side], slot, case) for side in due]
-
-        runner.run_groups(groups(), runner.limit)
+RUNS_PER_LENGTH = 120  # by default
+VALIDATION_SHARE = 0.36
+_CASES_WORTH_A_NEW_ROUND = 4
 
 
-def _levelled(runs: Sequence[int], prices: Sequence[float], budget: float) -> float:
-    """Return the first length's share of a budget that brings the fewest `runs` up to one level."""
-    if budget <= 0:
-        return 0.0
-    ranked = sorted(zip(runs, prices, strict=True))
-    level = min(
-        (budget + sum(count * price for count, price in ranked[:size]))
-        / sum(price for _, price in ranked[:size])
-        for size in range(1, len(ranked) + 1)
-    )
-    return max(level - runs[0], 0.0) * prices[0] / budget
+class Variant(StrEnum):
+    """The three ways in which each case is run at each length."""
+
+    DEFAULTS = "defaults"
+    TUNED = "tuned"
+    DOUBLED = "doubled"  # the tuned parameters, for twice the length
+
+    def at(self, length: RunLength) -> str:
+        """Return the name of the validation's arm."""
+        return f"{self} at {length}"
+
+
+def length_arms(store: Store) -> dict[RunLength, SearchArm]:
+    info = store.info
+    return {n: SearchArm(store, str(n), info.parameters, length=n) for n in info.lengths}
+
+
+def sweep(ctx: Context) -> None:
+    """Make the runs of a sweep. Every length gets the same number of runs."""
+    arms = length_arms(ctx.store)
+    cases = split_cases(ctx, [_probe(ctx, arm) for arm in arms.values()])
+    if cases is None:
+        return
+    _expect_validation_runs(ctx, list(arms.values()))
+    per_case = len(Variant) * len(arms)
+    reserved = per_case * _cases_to_validate(ctx, per_case, cases)
+    least_search = max(reserved, _CASES_WORTH_A_NEW_ROUND * per_case - reserved) - 1
+    reserved = reserved if reserved < ctx.runner.affordable() else 0
+    if this_round := allocate(ctx, reserved, least_search):
+        for arm, budget in share_equally(ctx, list(arms.values()), this_round, Equal.RUNS):
+            search(ctx, arm, cases, budget, this_round.step(arm.name))
+        plan = ValidationPlan(_variants(arms), len(cases.held_out))
+        Validation.begin(ctx.store, this_round.number, plan)
+    for latest in Validation.all(ctx.store)[-1:]:
+        _expect_validation_runs(ctx, list(arms.values()))
+        validate(ctx, latest, cases, traced=False)
+
+
+def _probe(ctx: Context, arm: SearchArm) -> Seeding | None:
+    try:
+        return probe(ctx, arm)
+    except DefaultsFailError as error:
+        raise DefaultsFailError(f"at {arm.name}, {error}") from None
+
+
+def _expect_validation_runs(ctx: Context, arms: list[SearchArm]) -> None:
+    """One run in three is of twice the length."""
+    ctx.runner.expect(fmean(arm.mean_seconds for arm in arms) * 4 / 3)
+
+
+def _cases_to_validate(ctx: Context, runs_per_case: int, cases: Cases) -> int:
+    runner = ctx.runner
+    whole = runner.budget.runs if runner.budget.counts_runs else runner.affordable()
+    return min(int(VALIDATION_SHARE * whole / runs_per_case), cases.most_validation_cases)
+
+
+def _variants(arms: dict[RunLength, SearchArm]) -> dict[str, Config]:
+    variants = {}
+    for length, arm in arms.items():
+        tuned, doubled = arm.candidate(), length._replace(amount=2 * length.amount)
+        variants[Variant.DEFAULTS.at(length)] = arm.defaults
+        variants[Variant.TUNED.at(length)] = tuned
+        variants[Variant.DOUBLED.at(length)] = replace(tuned, length=doubled)
+    return variants

@@ -1,178 +1,110 @@
-"""A study's answer and tables, derived from its store alone."""
+"""The answer of a tuning study."""
 
-import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
-from solvers.parameters.formulas import NO_FORMULAS
-from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of
-from tuner.core.runs import Params
-from tuner.jobs.tune.diagnostics import warnings_for
-from tuner.reporting.text import aligned
+from solvers.parameters.formulas import NO_FORMULAS, Formulas
+from tuner.core.runs import MAIN, Params
+from tuner.jobs.answer import Answer
+from tuner.jobs.tune.drawing import DRAWING
+from tuner.jobs.tune.judging import CANDIDATE, FORMULAS, RoundVerdict, judge_round
 from tuner.search.surrogate import Surrogate
 from tuner.space.effects import Effect, effects_of
-from tuner.space.features.model import tidied
-from tuner.space.observations import recommended
-from tuner.space.space import from_json
-from tuner.stages.arm import recall_dependence, searched_space, stored_model
-from tuner.stages.validate import CANDIDATE, DEFAULTS, FORMULAS, Round, stopped_early
-from tuner.stats.gain import Gain
-from tuner.stats.verdict import IMPROVED, UNCHECKED
-from tuner.storage.folder import PAGE
+from tuner.space.feature_model import tidied
+from tuner.space.warm_start import WarmStart
+from tuner.stages.arm import SearchArm
+from tuner.stages.formulas import load_feature_model
+from tuner.stages.validate import Validation
+from tuner.stats.verdict import Judgement, Reason, Verdict
 from tuner.storage.store import Store
-from tuner.storage.tables import runs_table, trials_table
 
 
-class TuneResult:
-    """`params` is what to use: `candidate` if `verdict` is "improved", else the defaults."""
+class TuneAnswer(Answer):
+    """What a tuning study found.
 
-    def __init__(self, store: Store, folder: Path, interrupted: bool = False) -> None:
-        self.store, self.folder, self.interrupted = store, folder, interrupted
-        self.name: str = store.notes["name"]
-        parameters = from_json(Parameter, store.notes["parameters"])
-        self.space = searched_space(parameters, store.notes["sampler"])
-        self.defaults = defaults_of(parameters)
-        # Until a later round has a verdict, the last one that had remains the answer.
-        rounds = list(Round.all(store))
-        judged = (r for r in reversed(rounds) if r.verdict().name != UNCHECKED)
-        self.check = next(judged, rounds[-1] if rounds else None)
-        self.judgement = self.check.verdict() if self.check else stopped_early()
-        self.verdict = self.judgement.name
-        self.gain: Gain | None = self.judgement.gain
-        recall_dependence(self.space, store)
+    Attributes
+    ----------
+    verdict
+        "improved", "keep_defaults" or "unchecked".
+    judgement
+        The reason for the verdict, and the numbers behind it.
+    gain
+        Of the candidate, or of its formulas, over the defaults. None without an interval.
+    defaults
+        The parameters that the study started from.
+    formulas
+        They replace some of `params` where an instance's features are known. Usually empty.
+    formula_gain
+        Of formulas over the constants, if any were validated.
+    validation
+        The one that the verdict comes from: the latest that has a verdict.
+    """
+
+    def __init__(self, store: Store, folder: Path | None, interrupted: bool = False) -> None:
+        super().__init__(store, folder, interrupted)
+        self.arm = SearchArm(store, MAIN, store.info.parameters)
+        load_feature_model(store, self.arm)
+        self.space, self.defaults = self.arm.space, self.arm.defaults.params
         self.features = self.space.features
-        self.formulas = NO_FORMULAS  # They override `params` where the features are known.
-        self.formula_gain: Gain | None = None  # over the constants, whether or not they were kept
-        if self.check and self.check.finished and self.check.formulas:
-            self.formula_gain = self.check.compare(CANDIDATE, FORMULAS).gain
-            if self.check.contender == FORMULAS:
-                self.formulas = self.check.formulas
+        self.drawing = store.get(DRAWING)
+
+        found = RoundVerdict(Judgement(Reason.STOPPED))
+        for validation in Validation.all(store):
+            later = judge_round(validation)
+            if (
+                later.judgement.reason is not Reason.STOPPED
+                or found.judgement.reason is Reason.STOPPED
+            ):
+                self.validation, found = validation, later
+        self.judgement, self.challenger, self.formula_gain = found
+        self.verdict, self.gain = self.judgement.verdict.value, self.judgement.gain
+        self.formulas = self.validated_formulas if self.challenger == FORMULAS else NO_FORMULAS
 
     @property
-    def searched(self) -> bool:
-        return any(trial.runs for trial in self.store.under("search/"))
-
-    @cached_property
-    def model(self) -> Surrogate:
-        return stored_model(self.store, self.space)
+    def validated_formulas(self) -> Formulas:
+        """The formulas that were put to the test, whether or not they won."""
+        if self.validation is None:
+            return NO_FORMULAS
+        return self.validation.plan.formulas.get(FORMULAS, NO_FORMULAS)
 
     @cached_property
     def candidate(self) -> Params:
-        if self.check:
-            return self.check.candidate
-        return recommended(self.model, self.space) if self.searched else self.defaults
+        """The search's choice, whatever the verdict."""
+        if self.validation:
+            return self.validation.plan.arms[CANDIDATE].params
+        return self.arm.candidate().params
 
     @property
     def params(self) -> Params:
-        return self.candidate if self.verdict == IMPROVED else self.defaults
+        """What to use: `candidate` if the verdict is "improved", and otherwise `defaults`."""
+        return self.candidate if self.verdict == Verdict.IMPROVED else self.defaults
 
-    def worth_showing(self, params: Params) -> Params:
-        """Leave out the weight of a mix's only move, which is always 1."""
-        weights = [p for p in self.space.parameters if p.role == MIX_ROLE]
-        lone = [p.name for p in weights if sum(q.phase == p.phase for q in weights) == 1]
-        return {name: value for name, value in params.items() if name not in lone}
+    @cached_property
+    def model(self) -> Surrogate:
+        """The surrogate, fitted to all the runs before the validation."""
+        return self.arm.model()
+
+    @cached_property
+    def typical(self) -> Params:
+        """The best parameters for a typical instance. The model's plots are drawn around them."""
+        if not self.validated_formulas:
+            return self.candidate
+        middle = self.space.feature_model.typical_features()
+        return tidied(self.validated_formulas, self.candidate, middle, self.space.parameters)
 
     @cached_property
     def effects(self) -> list[Effect]:
         """What each tuned parameter does, and the range that is as good as the best."""
-        return effects_of(self.model, self.space, self.typical) if self.searched else []
+        return effects_of(self.model, self.space, self.typical) if self.arm.searched else []
 
-    @cached_property
-    def typical(self) -> Params:
-        """The best parameters for a typical instance, which the model's plots are drawn around."""
-        tested = self.check.formulas if self.check else NO_FORMULAS
-        if not tested:
-            return self.candidate
-        middle = self.space.feature_model.typical_features()
-        return tidied(tested, self.candidate, middle, self.space.parameters)
-
-    def head_start(self) -> dict[str, Any]:
-        """Return what a new study may take from this one; see `tuner.space.warm_start`."""
-        worse = self.judgement.reason == "candidate_fails" or (self.gain and self.gain.high < 0)
-        return {
-            "params": self.defaults if worse else self.typical if self.formulas else self.candidate,
-            "slopes": {name: f.slopes for name, f in self.formulas.by_parameter.items()},
-            "forms": {name: f.form for name, f in self.formulas.by_parameter.items()},
-            "ranges": self.formulas.to_json()["features"],
-            "runs": self.store.run_count,
-        }
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        """The contents of runs.csv."""
-        return runs_table(self.store)
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        """The contents of trials.csv."""
-        return trials_table(self.store, self.runs)
-
-    @cached_property
-    def warnings(self) -> list[str]:
-        found = warnings_for(self.store, self.space, self.typical, self.effects)
-        if self.check and self.formulas:
-            alone = self.check.compare(DEFAULTS, CANDIDATE)
-            if alone.reason == "candidate_fails" or (alone.gain and alone.gain.high < 0):
-                found.append("Use the formulas: the constants alone did worse than the defaults.")
-        return found
-
-    def best(self) -> dict[str, Any]:
-        """Return the contents of best.json."""
-        ends = ("mean", "low", "high", "unit")
-        gain = {name: getattr(self.gain, name, None) for name in ends}
-        content = {
-            "params": self.params,
-            "candidate": self.candidate,
-            "defaults": self.defaults,
-            **self.formulas.to_json(),
-            "formula_gain": self.formula_gain and {n: getattr(self.formula_gain, n) for n in ends},
-            "verdict": self.verdict,
-            "reason": self.judgement.reason,
-            "explanation": self.judgement.explanation,
-            "more_runs": self.judgement.more_runs,
-            "gain": gain,
-            "unit": gain["unit"],
-            "ranges": {effect.name: effect.as_good for effect in self.effects},
-            "runs": self.store.run_count,
-            "warnings": self.warnings,
-        }
-        # JSON has no infinity and no NaN.
-        return dict(json.loads(json.dumps(content), parse_constant=lambda name: None))
-
-    def summary(self) -> str:
-        lines = [f"{self.name}: {self.verdict}. {self.judgement.explanation}"]
-        if self.judgement.reason == "budget_too_small" and self.judgement.more_runs:
-            lines[0] += f" (--runs {self.store.run_count + self.judgement.more_runs})"
-        if self.gain:
-            tested = "formulas" if self.formulas else "candidate"
-            lines.append(f"Gain of the {tested} over the defaults: {self.gain}")
-        ranges = {effect.name: effect.as_good_text for effect in self.effects}
-        for name in self.check.formulas.by_parameter.keys() & ranges if self.check else ():
-            ranges[name] += " on a typical instance"
-        rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
-        for name, default in self.worth_showing(self.defaults).items():
-            rows.append((name, shown(self.candidate[name]), shown(default), ranges.get(name, "")))
-        lines += aligned(rows)
-        for name in self.formulas.by_parameter:
-            lines.append(f"  By instance: {name} = {self.formulas.text(name)}")
-        if self.formula_gain:
-            fate = "" if self.formulas else " Not clearly better, so the constants stand."
-            lines.append(f"Gain of formulas over the constants: {self.formula_gain}.{fate}")
-        failed = int((self.runs["status"] != "ok").sum())
-        slowest = self.runs["seconds"].max() if len(self.runs) else 0.0
-        better = "Higher" if self.store.notes["direction"] == "maximize" else "Lower"
-        lines.append(
-            f"{len(self.runs):,} runs, {failed:,} failed; the slowest took {slowest:.3g} s. "
-            f"{better} scores counted as better."
+    def warm_start(self) -> WarmStart:
+        """Return what a new study may take from this one."""
+        params = self.typical if self.formulas else self.candidate
+        formulas = self.formulas.by_parameter
+        return WarmStart(
+            params=self.defaults if self.judgement.clearly_worse else params,
+            slopes={name: formula.slopes for name, formula in formulas.items()},
+            forms={name: formula.form for name, formula in formulas.items()},
+            ranges=self.formulas.ranges,
+            runs=self.store.run_count,
         )
-        lines += [f"Warning: {warning}" for warning in self.warnings]
-        return "\n".join([*lines, f"Report: {self.folder / PAGE}"])
-
-    __str__ = summary
-
-
-def shown(value: Any) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tuner.core.findings import Finding, FindingKind
+from tuner.core.findings import Finding, FindingKind, unused_parameter
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
-from tuner.core.runs import Case, Outcome, Params, Task, Value
-from tuner.objectives import Objective
+from tuner.core.runs import Case, Config, Outcome, Params, Task, Value
 from tuner.objectives.command.environment import as_text, variables
+from tuner.objectives.command.features import token_features
 from tuner.objectives.command.spec import CommandSpec
-from tuner.objectives.command.unused_parameters import unused_parameter
+from tuner.objectives.protocol import Objective
 
 _NEAR_TIMEOUT = 0.9  # as a share of the timeout
 
@@ -36,9 +36,9 @@ def inspect_command(
         What was run, with the faults and warnings.
     """
     defaults = defaults_of(list(parameters))
-    findings = objective.prepare(defaults)
-    task = Task(defaults, Case(objective.instances[0], 1), traced=True)
-    passed = " ".join(f"{k}={shlex.quote(v)}" for k, v in variables(task, spec.run_length).items())
+    findings = objective.prepare(defaults).findings
+    task = Task(Config(defaults), Case(objective.instances[0], 1), traced=True)
+    passed = " ".join(f"{k}={shlex.quote(v)}" for k, v in variables(task, spec.length).items())
     report = Inspection([f"Built: {shlex.join(step.argv)}" for step in spec.build])
     report.lines += [
         f"Instance: {task.case.instance} (1 of {len(objective.instances):,})",
@@ -59,10 +59,6 @@ def inspect_command(
     return report
 
 
-def _same_answer(first: Outcome, second: Outcome) -> bool:
-    return (first.score, first.digest) == (second.score, second.digest)
-
-
 def _describe_run(
     objective: Objective, spec: CommandSpec, outcome: Outcome, report: Inspection
 ) -> None:
@@ -71,7 +67,7 @@ def _describe_run(
     if outcome.features:
         report.show_features([outcome.features])
     else:
-        report.show_features([objective.features(name) or {} for name in objective.instances])
+        report.show_features([token_features(spec, name) for name in objective.instances])
     if outcome.trace:
         moves = ", ".join(outcome.trace["moves"]) or "none"
         report.lines.append(f"Trace: {len(outcome.trace['progress'])} steps; moves: {moves}")
@@ -85,13 +81,13 @@ def _check_repeatable(objective: Objective, task: Task, first: Outcome, report: 
     if not again.ok:
         report.faults.append(f"the same run failed when repeated ({again.status}): {again.reason}")
         return False
-    if not _same_answer(first, again):
+    if not first.same_answer(again):
         report.lines.append(
             "Repeatable: no. The same SEED gave another answer, which is usual if the solver stops "
             "after a set time. So runs cannot show whether SEED and the parameters are read."
         )
         return False
-    if _same_answer(first, objective.run(replace(task, case=task.case._replace(seed=2)))):
+    if first.same_answer(objective.run(replace(task, case=task.case._replace(seed=2)))):
         report.lines.append("Repeatable: yes. SEED is ignored, or of no effect here.")
     else:
         report.lines.append("Repeatable: yes. SEED is obeyed.")
@@ -114,11 +110,11 @@ def _change_each(
         values = _other_values(parameter, mix)
         for value in values:
             params = _with_value(task.params, name, value, mix)
-            outcome = objective.run(replace(task, params=params))
+            outcome = objective.run(replace(task, config=Config(params)))
             if not outcome.ok:
                 findings.append(Finding(f"With {name}={as_text(value)}, {outcome.reason}"))
                 break
-            if not _same_answer(first, outcome):
+            if not first.same_answer(outcome):
                 score = as_text(outcome.score or 0)
                 report.lines.append(f"{name}={as_text(value)} changes the answer: score {score}")
                 if name in unused and not mix:  # In a mix, the other weights changed too.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from tuner.objectives import digest_files
+from solvers.common.files import digest_files
 from tuner.objectives.command.programs import ARCHIVES
 
 _ELF = b"\x7fELF\x02\x01"  # 64 bits, little-endian

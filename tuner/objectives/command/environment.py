@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from decimal import Decimal
 
 from solvers.common.cleanup import MARK
 from solvers.common.errors import InputError
-from tuner.core.runs import Task, Value
+from tuner.core.runs import LengthUnit, RunLength, Task, Value
 
 SEED, TIME_LIMIT, ITERATIONS, TRACE = "SEED", "TIME_LIMIT", "ITERATIONS", "ANNEAL_TRACE"
 _OURS = (SEED, TIME_LIMIT, ITERATIONS, TRACE, MARK, "input", "output", "seed")
@@ -36,7 +36,14 @@ def as_text(value: Value) -> str:
     return format(Decimal(repr(float(value))), "f")
 
 
-def variables(task: Task, run_length: Mapping[str, float]) -> dict[str, str]:
-    """Return a run's environment variables: its parameters, its seed and its length."""
-    values = {**task.params, SEED: task.case.seed, **run_length}
+def length_variables(length: RunLength | None) -> dict[str, float]:
+    """Return the variable that tells a program how long to run, if there is one."""
+    if length is None:
+        return {}
+    return {TIME_LIMIT if length.unit is LengthUnit.SECONDS else ITERATIONS: length.amount}
+
+
+def variables(task: Task, length: RunLength | None) -> dict[str, str]:
+    """Return a run's variables. `length` is the study's, which the task may replace."""
+    values = {**task.params, SEED: task.case.seed, **length_variables(task.config.length or length)}
     return {name: as_text(value) for name, value in values.items()}

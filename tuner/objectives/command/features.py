@@ -9,7 +9,7 @@ from pathlib import Path
 from solvers.common.errors import InputError, file_error
 from solvers.parameters.formulas import check_feature_name
 from tuner.config.study_file import FeatureEntry
-from tuner.core.runs import Outcome
+from tuner.core.runs import Outcome, Status
 from tuner.objectives.command.scores import compile_pattern, parse_number
 from tuner.objectives.command.spec import CommandSpec, Feature
 
@@ -88,10 +88,10 @@ def with_features(
         if not found:
             wanted = f"line `[DATA] {name} = ...`" if own is None else f"match for '{own}'"
             reason = f"no {wanted} in the solver's output, which features.{name} needs"
-            return Outcome("no_feature", reason=reason)
+            return Outcome(Status.NO_FEATURE, reason=reason)
         if (value := _finite(found[-1])) is None:
             reason = f"the feature {name} is {found[-1][:40]!r}, not a finite number"
-            return Outcome("no_feature", reason=reason)
+            return Outcome(Status.NO_FEATURE, reason=reason)
         values[name] = value
     outcome.features = {feature.name: values[feature.name] for feature in spec.features}
     return outcome

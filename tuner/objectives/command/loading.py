@@ -8,65 +8,49 @@ from typing import Any
 
 from solvers.common.errors import InputError
 from solvers.common.files import read_text
-from tuner.config.declarations import declared, mix_parameters, with_end_mix, with_settings
-from tuner.config.study_file import CommandEntry, StudyFile
+from tuner.config.declarations import declared_parameters
+from tuner.config.pahcer import PahcerConfig
+from tuner.config.study_file import CommandEntry
+from tuner.config.target import Target
 from tuner.core.findings import Finding
 from tuner.core.parameters import Parameter
-from tuner.objectives import name_instances
+from tuner.core.runs import Direction
 from tuner.objectives.command.argv import check_placeholders, placeholders, split
-from tuner.objectives.command.environment import ITERATIONS, SEED, TIME_LIMIT, check_names
+from tuner.objectives.command.environment import (
+    ITERATIONS,
+    SEED,
+    TIME_LIMIT,
+    check_names,
+    length_variables,
+)
 from tuner.objectives.command.features import declared_features
 from tuner.objectives.command.objective import CommandObjective
-from tuner.objectives.command.pahcer import Config, Project
+from tuner.objectives.command.pahcer import Project
 from tuner.objectives.command.scores import compile_pattern
 from tuner.objectives.command.spec import CommandSpec, Instance, Step
+from tuner.objectives.instances import name_instances
 
 ASSUMED = "ASSUMED"  # starts the comment on a direction that `init` had to guess
 _DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
 _ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 
 
-def command_study(
-    study: StudyFile, home: Path, files: Sequence[Path], source: str, pahcer: Config | None = None
-) -> tuple[CommandObjective, list[Parameter]]:
-    """Check a study of a command, and make its objective. Nothing is built or run.
-
-    Parameters
-    ----------
-    study
-        The content of the study file.
-    home
-        The study's folder, in which commands run.
-    files
-        The instance files. With `pahcer`, it may be empty.
-    source
-        The file to name in messages.
-    pahcer
-        If given, it supplies the commands, the instances and the direction.
-
-    Returns
-    -------
-    tuple
-        The objective, not yet prepared, and the parameters.
-    """
-    parameters = [declared(name, entry, source) for name, entry in study.params.items()]
-    parameters += mix_parameters(study.mix, source)
-    if study.end_mix:
-        parameters = with_end_mix(parameters, source)
-    parameters = with_settings(parameters, study.set, source)
+def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
+    """Check a study of a command, and return its objective and parameters. Nothing is built."""
+    study, files, source, pahcer = target.settings, target.files, target.source, target.pahcer
+    parameters = declared_parameters(study, source)
     names = [parameter.name for parameter in parameters]
     check_names(names, source)
-    home, entry = Path(os.path.abspath(home)), study.command or CommandEntry()
-    lengths = {TIME_LIMIT: study.run_time, ITERATIONS: study.iterations}
-    run_length = {name: value for name, value in lengths.items() if value}
+    home, entry = Path(os.path.abspath(target.home)), study.command or CommandEntry()
     usual = _SPARE_SECONDS + _SPARE_FACTOR * study.run_time if study.run_time else _DEFAULT_TIMEOUT
     timeout = entry.timeout or usual
     if pahcer:
         parts = _from_pahcer(pahcer, home, files, source)
     else:
-        parts = _from_entry(entry, files, [*names, *run_length], source)
-    if entry.direction:
-        parts["direction"] = entry.direction
+        parts = _from_entry(entry, files, [*names, *length_variables(study.length)], source)
+    direction = study.direction or entry.direction or (pahcer and pahcer.direction)
+    if not direction:
+        raise InputError(f'{source}: command.direction: missing; give "maximize" or "minimize"')
     if entry.score_pattern:
         compile_pattern(entry.score_pattern, f"{source}: command.score_pattern")
         parts["score_pattern"] = entry.score_pattern
@@ -75,9 +59,10 @@ def command_study(
     spec = CommandSpec(
         source,
         home,
+        direction=Direction(direction),
         timeout=timeout,
         score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
-        run_length=run_length,
+        length=study.length,
         features=declared_features(study.features, source),
         **parts,
     )
@@ -132,8 +117,6 @@ def _from_entry(
             Step("solver", run, stdin="{input}", stdout=stdout, scored=False),
             Step("scorer", score, stdin=stdin),
         ]
-    if entry.direction is None:
-        raise InputError(f'{source}: command.direction: missing; give "maximize" or "minimize"')
     if not files:
         raise InputError(f'{source}: no instances; put instances = ["in/*.txt"] above [command]')
     paths = name_instances(files)
@@ -147,7 +130,9 @@ def _from_entry(
     }
 
 
-def _from_pahcer(config: Config, home: Path, files: Sequence[Path], source: str) -> dict[str, Any]:
+def _from_pahcer(
+    config: PahcerConfig, home: Path, files: Sequence[Path], source: str
+) -> dict[str, Any]:
     compile_pattern(config.problem.score_regex, f"{source}: problem.score_regex")
     project = Project(config, home, source)
     return {
@@ -155,7 +140,6 @@ def _from_pahcer(config: Config, home: Path, files: Sequence[Path], source: str)
         "steps": project.steps,
         "own_files": project.own_files,
         "instances": project.instances(files),
-        "direction": "maximize" if config.problem.objective == "Max" else "minimize",
         "score_pattern": config.problem.score_regex,
         # To pahcer a 0 is always a wrong answer.
         "invalid_scores": (0.0, -1.0),

@@ -3,23 +3,22 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
-from copy import copy
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from solvers.common.errors import file_error
+from solvers.common.files import digest_files
 from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
-from tuner.core.runs import Outcome, Params, Task
-from tuner.objectives import digest_files
+from tuner.core.runs import Outcome, Params, Status, Task
 from tuner.objectives.command.argv import fill, fill_argv, placeholders
 from tuner.objectives.command.building import build
 from tuner.objectives.command.capture import Capture, last_lines
 from tuner.objectives.command.checking import inspect_command
 from tuner.objectives.command.disks import check_disks
-from tuner.objectives.command.environment import TIME_LIMIT, TRACE, variables
+from tuner.objectives.command.environment import TIME_LIMIT, TRACE, length_variables, variables
 from tuner.objectives.command.features import token_features, with_features
 from tuner.objectives.command.process import Finished, execute
 from tuner.objectives.command.programs import find_programs
@@ -30,6 +29,7 @@ from tuner.objectives.command.spec import CommandSpec, Step
 from tuner.objectives.command.trace import TraceReader, without_trace
 from tuner.objectives.command.unused_parameters import find_unused_parameters
 from tuner.objectives.command.workspace import Workspace
+from tuner.objectives.protocol import BuildResult, ObjectiveInfo
 from tuner.objectives.watching import Watched
 
 
@@ -44,20 +44,20 @@ class CommandObjective:
         Warnings about the study file, which `prepare` returns with its own.
     """
 
-    obeys_seed: bool | None = None
+    obeys_seed = False
 
     def __init__(self, spec: CommandSpec, findings: Sequence[Finding] = ()) -> None:
         self.spec = spec
         self._findings = findings
         self.direction = spec.direction
-        self.time_limit: float | None = spec.timeout
+        self.length = spec.length
         self.instances = list(spec.instances)
         self._files: dict[str, list[Path]] = {"solver": [], "scorer": []}
         self._workspace: Workspace
         self._instance_files = Watched()
         self._tokens: dict[str, dict[str, float]] = {}
 
-    def prepare(self, defaults: Params) -> list[Finding]:
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
         spec = self.spec
         self._build_began = time.time()
         steps = build(spec)
@@ -74,24 +74,24 @@ class CommandObjective:
         self._files = {"solver": [], "scorer": []}
         for step, found in zip(steps, programs, strict=True):
             self._files[step.label] += found.files
-        names = [*defaults, *spec.run_length]
+        names = [*defaults, *length_variables(spec.length)]
         findings = [*self._findings, *find_unused_parameters(names, spec, self._files["solver"])]
-        if spec.run_length.get(TIME_LIMIT, 0) >= spec.timeout:
+        if length_variables(spec.length).get(TIME_LIMIT, 0) >= spec.timeout:
             message = f"The run time is not shorter than the timeout of {spec.timeout:g} s."
             findings.append(Finding(message))
-        return findings
+        return ObjectiveInfo(self._identity(), findings, spec.timeout)
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
         return inspect_command(self, self.spec, parameters)
 
-    def identity(self) -> dict[str, Any]:
+    def _identity(self) -> dict[str, Any]:
         spec, digests = self.spec, self._workspace.digests
         return {
             "commands": [_step_identity(step) for step in (*spec.build, *spec.steps)],
             **{label: [digests[path] for path in paths] for label, paths in self._files.items()},
             "scoring": [spec.direction, spec.score_pattern, spec.invalid_scores],
             "instances": [self.instances, self._instance_files.digest()],
-            "run length": spec.run_length,
+            "run length": length_variables(spec.length),
             "timeout": spec.timeout,
             **({"features": list(map(list, spec.features))} if spec.features else {}),
         }
@@ -104,13 +104,9 @@ class CommandObjective:
         """Return a program that runs in place and has changed since `prepare`, if any."""
         return next(iter(self._workspace.programs.changed()), None)
 
-    def resized(self, length: float) -> "CommandObjective":
-        """The timeout grows with the length, and never shrinks."""
-        [(name, usual)] = self.spec.run_length.items()
-        timeout = self.spec.timeout * max(length / usual, 1.0)
-        resized = copy(self)
-        resized.spec = replace(self.spec, run_length={name: length}, timeout=timeout)
-        return resized
+    def build_result(self) -> BuildResult:
+        programs = [self._workspace.digests[path] for path in self._files["solver"]]
+        return BuildResult(self.spec.build, (self.spec.steps, programs))
 
     def portable(self) -> tuple["CommandObjective", list[Path]]:
         self._instance_files.check()
@@ -148,7 +144,7 @@ class CommandObjective:
 
     def _run_steps(self, task: Task, own: Mapping[str, Path]) -> Outcome:
         values = self._values(task) | {name: str(path) for name, path in own.items()}
-        environment = {**os.environ, **variables(task, self.spec.run_length), TRACE: "1"}
+        environment = {**os.environ, **variables(task, self.length), TRACE: "1"}
         if not task.traced:
             del environment[TRACE]
         trace = TraceReader()
@@ -159,7 +155,7 @@ class CommandObjective:
             listener = trace.feed if task.traced and step.solves else None
             stdout = Capture(own.get(step.stdout or ""))
             stderr = Capture(own.get(step.stderr or ""), listener)
-            finished = self._execute(step, values, environment, stdout, stderr)
+            finished = self._execute(step, task, values, environment, stdout, stderr)
             log = without_trace(stderr.text)
             logs += [log] if step.solves else [stdout.text, log]
             if step.solves:
@@ -189,6 +185,7 @@ class CommandObjective:
     def _execute(
         self,
         step: Step,
+        task: Task,
         values: Mapping[str, str],
         environment: Mapping[str, str],
         stdout: Capture,
@@ -200,19 +197,16 @@ class CommandObjective:
         if not step.solves and folder.is_dir():
             real, folder = folder, self._workspace.scorer_folder(folder)
             argv = [_reachable(arg, real, folder) for arg in argv]
-        timeout = spec.timeout if step.solves else spec.score_timeout
+        timeout = spec.timeout_for(task.config.length) if step.solves else spec.score_timeout
         return execute(argv, folder, environment, timeout, stdin, stdout, stderr)
 
     def _values(self, task: Task) -> dict[str, str]:
         instance = self.spec.instances[task.case.instance]
-        given = variables(task, self.spec.run_length)
+        given = variables(task, self.length)
         return {**given, "seed": str(task.case.seed), **instance.values}
 
     def replay(self, task: Task) -> str:
-        return replay_line(self.spec, variables(task, self.spec.run_length), self._values(task))
-
-    def draw(self, instance: str, solution: Any) -> None:
-        return None
+        return replay_line(self.spec, variables(task, self.length), self._values(task))
 
     def close(self) -> None:
         if hasattr(self, "_workspace"):
@@ -236,11 +230,13 @@ def _reachable(arg: str, real: Path, scorer_folder: Path) -> str:
 def _failed(step: Step, finished: Finished, stderr: str) -> Outcome:
     reason = f"the {step.label} {finished.failure}"
     if finished.timed_out:
-        return Outcome("timeout", reason=reason)
+        return Outcome(Status.TIMEOUT, reason=reason)
     printed = stderr.strip()
     if not (printed or step.solves):
         printed = finished.stdout.text
     if last := last_lines(printed, 1, 200):
         reason += f": {last}"
     refused = not step.solves and (finished.code or 0) > 0
-    return Outcome("rejected" if refused else "crash", reason=reason, killed=finished.killed)
+    return Outcome(
+        Status.REJECTED if refused else Status.CRASH, reason=reason, killed=finished.killed
+    )

@@ -1,65 +1,20 @@
-"""Reading a pahcer_config.toml as a study's commands."""
+"""pahcer's steps as a study's commands."""
 
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import BaseModel, ConfigDict, Field
 
 from solvers.common.errors import InputError
+from tuner.config.pahcer import PahcerCommand, PahcerConfig
 from tuner.config.study_file import MAX_INSTANCES
-from tuner.objectives import name_instances
 from tuner.objectives.command.argv import PATH_LIKE, fill, is_shell_script, placeholders
 from tuner.objectives.command.spec import Instance, Step
+from tuner.objectives.instances import name_instances
 
-CONFIG, COMPANION = "pahcer_config.toml", "anneal-tuner.toml"
 _NUMBER = re.compile(r"\{(SEED(?:04)?)\}")
 _READ = re.compile(r"(?i)\b(in|inputs?)[/\\]")
 _WRITTEN = re.compile(r"(?i)(^|[/\\_.])(out|err|output|log|vis|result)s?([/\\_.{]|$)")
-
-
-class _Table(BaseModel):
-    """Unknown keys are allowed, because pahcer has keys that we do not use."""
-
-    model_config = ConfigDict(frozen=True, strict=True)
-
-
-class _Command(_Table):
-    program: Annotated[str, Field(min_length=1)]
-    args: list[str] = Field(default_factory=list)
-    current_dir: str = "."
-    stdin: str | None = None
-    stdout: str | None = None
-    stderr: str | None = None
-    measure_time: bool = True
-
-
-class _Problem(_Table):
-    objective: Literal["Max", "Min"]
-    score_regex: str
-
-
-class _Test(_Table):
-    start_seed: Annotated[int, Field(ge=0)]
-    end_seed: int
-    threads: Annotated[int, Field(ge=0, le=1024)] = 0
-    compile_steps: list[_Command] = Field(default_factory=list)
-    test_steps: Annotated[list[_Command], Field(min_length=1)]
-
-
-class Config(_Table):
-    """The tables of a pahcer_config.toml that a study needs."""
-
-    problem: _Problem
-    test: _Test
-
-
-def is_config(path: Path, content: dict[str, Any]) -> bool:
-    """Return whether a TOML file is pahcer's, by its name or by its tables."""
-    tables = (isinstance(content.get(name), dict) for name in ("problem", "test"))
-    return path.name == CONFIG or all(tables)
 
 
 class Project:
@@ -75,7 +30,7 @@ class Project:
         The file to name in messages.
     """
 
-    def __init__(self, config: Config, home: Path, source: str) -> None:
+    def __init__(self, config: PahcerConfig, home: Path, source: str) -> None:
         self._test, self._home, self._source = config.test, home, source
         commands = config.test.test_steps
         self._own: dict[str, str] = {}  # placeholders, by the absolute path that they replace
@@ -113,7 +68,7 @@ class Project:
         name = self._own[self._absolute(path)] if path else None
         return name if name in self._read else None
 
-    def _translate(self, command: _Command) -> tuple[tuple[str, ...], str | None]:
+    def _translate(self, command: PahcerCommand) -> tuple[tuple[str, ...], str | None]:
         stdin = command.stdin and (self._file(command.stdin, ".", False) or command.stdin)
         argv = [command.program, *command.args]
 

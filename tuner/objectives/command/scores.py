@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from solvers.common.errors import InputError
-from tuner.core.runs import OK, Outcome
+from tuner.core.runs import Outcome, Status
 from tuner.objectives.command.spec import CommandSpec
 
 _NUMBER = r"[-+]?(?i:nan\b|inf(?:inity)?\b|\.?\d(?:,?\d|\.\d|\.(?=e))*(?:e[-+]?\d+)?)"
@@ -89,27 +89,27 @@ def read_score(outputs: Sequence[Output], spec: CommandSpec) -> Outcome:
         last = next((o.text for o in reversed(outputs) if o.text.strip()), "")
         if last:
             reason += f", which ends with {last.rstrip().rpartition(chr(10))[2][-200:]!r}"
-        return Outcome("no_score", reason=reason)
+        return Outcome(Status.NO_SCORE, reason=reason)
     text, output, match = found
     try:
         score = parse_number(text)
     except ValueError:
-        return Outcome("no_score", reason=f"the score {text[:80]!r} is not a number")
+        return Outcome(Status.NO_SCORE, reason=f"the score {text[:80]!r} is not a number")
     if not math.isfinite(score):
-        return Outcome("no_score", reason=f"the score is {text[:80]}, not a finite number")
+        return Outcome(Status.NO_SCORE, reason=f"the score is {text[:80]}, not a finite number")
     if score not in (_MARKS if spec.invalid_scores is None else spec.invalid_scores):
-        return Outcome(OK, score)
+        return Outcome(Status.OK, score)
 
     complaint = _complaint(outputs, output, match)
     topcoder = score == -1 and ", RunTime" in match.string[match.end() : match.end() + 12]
     suspect = spec.invalid_scores is not None or spec.direction == "minimize" or topcoder
     if not (suspect or complaint):
-        return Outcome(OK, score)
+        return Outcome(Status.OK, score)
     reason = f"a score of {score:g} marks an invalid answer"
     if complaint:
         reason += f": {complaint}"
     advice = f"if {score:g} is a real score here, put invalid_scores = [] under [command]"
-    return Outcome("rejected", reason=f"{reason} ({advice})")
+    return Outcome(Status.REJECTED, reason=f"{reason} ({advice})")
 
 
 def _find(outputs: Sequence[Output], spec: CommandSpec) -> tuple[str, Output, re.Match[str]] | None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tuner.core.runs import Direction, RunLength
+
 
 @dataclass(frozen=True)
 class Step:
@@ -48,10 +50,16 @@ class CommandSpec:
     steps: tuple[Step, ...]
     own_files: tuple[str, ...]  # placeholders for files of which each run has its own
     instances: dict[str, Instance]
-    direction: str
+    direction: Direction
     score_pattern: str | None
     invalid_scores: tuple[float, ...] | None  # None for the default rule
     timeout: float
     score_timeout: float
-    run_length: dict[str, float]  # TIME_LIMIT or ITERATIONS
+    length: RunLength | None
     features: tuple[Feature, ...] = ()
+
+    def timeout_for(self, length: RunLength | None) -> float:
+        """The timeout grows in proportion for a run that is longer than the study's own."""
+        if length is None or self.length is None:
+            return self.timeout
+        return self.timeout * max(length.amount / self.length.amount, 1.0)

@@ -12,17 +12,12 @@ from itertools import islice
 from pathlib import Path
 
 from solvers.parameters.settings import MIX
-from tuner.core.findings import Finding, FindingKind
+from tuner.core.findings import Finding, unused_parameter
 from tuner.objectives.command.programs import ARCHIVES, is_binary, is_program
 from tuner.objectives.command.sources import is_source, walk_project
 from tuner.objectives.command.spec import CommandSpec
 
 _MAX_FOLDERS, _MAX_BYTES = 500, 64 << 20  # A larger project is not searched.
-
-
-def unused_parameter(name: str, evidence: str) -> Finding:
-    """Return the finding that the parameter `name` is unused. `evidence` ends its sentence."""
-    return Finding(f"{name} seems to be ignored: {evidence}", FindingKind.UNUSED_PARAMETER, name)
 
 
 def find_unused_parameters(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
-from solvers.parameters.settings import END_MIX, MIX, Budget
+from solvers.parameters.settings import END_MIX, MIX
 from solvers.problems.loading import BUILT_IN
 from tuner.config.declarations import (
     LOOP_OPTIONS,
@@ -17,23 +17,25 @@ from tuner.config.declarations import (
 )
 from tuner.config.study_file import ParameterEntry, StudyFile
 from tuner.core.parameters import Parameter
-from tuner.core.runs import Value
-from tuner.objectives.jitted.objective import JittedObjective
+from tuner.core.runs import Direction, LengthUnit, RunLength, Value
+from tuner.objectives.jitted.objective import JittedObjective, run_budget
 
-DEFAULT_RUN_TIME = 0.1
+_DEFAULT_LENGTH = RunLength(LengthUnit.SECONDS, 0.1)
 
 
 def problem_study(
     study: StudyFile, home: Path, files: Sequence[Path], source: str
 ) -> tuple[JittedObjective, list[Parameter]]:
+    """Check a study of a problem, and return its objective and parameters."""
     name = str(study.problem)
     if study.features:  # `solve` has only the problem, and could not apply a formula of them.
         cause = "[features] is for a [command]; a problem defines `features(instance)` instead"
         raise InputError(f"{source}: {cause}")
-    seconds = study.run_time or (None if study.iterations else DEFAULT_RUN_TIME)
-    budget = Budget(study.iterations, seconds)
+    if study.direction == Direction.MAXIMIZE:
+        raise InputError(f"{source}: direction: a problem's cost is always minimised")
+    length = study.length or _DEFAULT_LENGTH
     origin = name.lower() if name.lower() in BUILT_IN else str(home / name)
-    objective = JittedObjective(origin, files, budget, study.seed)
+    objective = JittedObjective(origin, files, length, study.seed)
     problem = objective.problem
     for move in study.mix:
         if move not in problem.moves:
@@ -51,7 +53,7 @@ def problem_study(
     }
     weights = {MIX + move: weight for move, weight in study.mix.items()}
     problem.settings({**weights, **stated, **settings})
-    own = problem.defaults_for(budget, {**stated, **settings})
+    own = problem.defaults_for(run_budget(length), {**stated, **settings})
     values = {**STARTING_SHAPE, **problem.options, **own, **weights, **stated}
     problem.settings({**values, **settings})
     if "T0" not in values:

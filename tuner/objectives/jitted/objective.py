@@ -18,16 +18,19 @@ from solvers.annealing.anneal import anneal
 from solvers.checks.isolation import isolated
 from solvers.checks.measures import pick_temperatures
 from solvers.common.errors import InputError, file_error
+from solvers.common.files import digest_files
 from solvers.compile.cache import cache_warnings
 from solvers.parameters.settings import Budget
 from solvers.problems.definition import GENERATED
 from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
+from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
-from tuner.core.runs import OK, Outcome, Params, Task
-from tuner.objectives import digest_files, name_instances
+from tuner.core.runs import Direction, LengthUnit, Outcome, Params, RunLength, Status, Task
+from tuner.objectives.instances import name_instances
+from tuner.objectives.protocol import ObjectiveInfo
 from tuner.objectives.watching import ChangedError, Watched
 
 GENERATED_INSTANCES = 200
@@ -39,16 +42,25 @@ _INSTANCES_FOR_T0 = 5
 
 
 class JittedObjective:
-    direction = "minimize"
-    obeys_seed: bool | None = True
-    time_limit: float | None = None
+    """Anneals a problem on the numba loop. `Objective` describes the methods.
 
-    def __init__(self, source: str, paths: Sequence[Path], budget: Budget, seed: int) -> None:
+    Parameters
+    ----------
+    source
+        The name of a built-in problem, or the path of a problem's file.
+    paths
+        The instance files. Without any, the problem generates its instances from `seed`.
+    """
+
+    direction = Direction.MINIMIZE
+    obeys_seed = True
+
+    def __init__(self, source: str, paths: Sequence[Path], length: RunLength, seed: int) -> None:
         self._source = source
         self.problem = load_problem(source)
         self._origin = self.problem.origin
-        self.scaled = self.problem.defines("scale")  # T0 is then in units of scale(instance).
-        self._budget = budget
+        self._length = length
+        self.length: RunLength | None = length
         self._paths = name_instances(paths) if paths else {}
         first = seed * GENERATED_INSTANCES
         generated = [f"{GENERATED}{first + offset}" for offset in range(GENERATED_INSTANCES)]
@@ -157,7 +169,7 @@ class JittedObjective:
             found.show_features([self._features_with(name, params) for name in names])
         return found
 
-    def prepare(self, defaults: Params) -> list[Finding]:
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
         self._defaults = defaults
         self._files = Watched(self._paths.values())
         self.problem.settings(defaults)
@@ -172,20 +184,14 @@ class JittedObjective:
             self.features(name)
         self.features(self.instances[0])
         self.warm_up()
-        return [Finding(text) for text in (*checked.warnings, *cache_warnings())]
-
-    def identity(self) -> dict[str, Any]:
-        return {
+        budget = run_budget(self._length)
+        identity = {
             "solver": self.problem.fingerprint(),
             "instances": [self.instances, self._files.digest()],
-            "run length": [self._budget.iterations, self._budget.seconds],
+            "run length": [budget.iterations, budget.seconds],
         }
-
-    def resized(self, length: float) -> "JittedObjective":
-        twin = object.__new__(JittedObjective)  # A copy would drop the loaded problem.
-        vars(twin).update(vars(self))
-        twin._budget = Budget(round(length)) if self._budget.iterations else Budget(None, length)
-        return twin
+        findings = [Finding(message) for message in (*checked.warnings, *cache_warnings())]
+        return ObjectiveInfo(identity, findings, scaled=self.problem.defines("scale"))
 
     def portable(self) -> tuple["JittedObjective", list[Path]]:
         self._files.check()
@@ -198,15 +204,16 @@ class JittedObjective:
             raise KeyboardInterrupt
 
     def run(self, task: Task) -> Outcome:
+        budget = run_budget(task.config.length or self._length)
         try:
             instance = self.instance(task.case.instance, task.params)
-            _set_alarm(_HUNG_AFTER + _time_to_start(self._budget))
+            _set_alarm(_HUNG_AFTER + _time_to_start(budget))
             result = anneal(
                 self.problem,
                 instance,
                 task.params,
-                iterations=self._budget.iterations,
-                seconds=self._budget.seconds,
+                iterations=budget.iterations,
+                seconds=budget.seconds,
                 seed=task.case.seed,
                 profile=task.traced,
                 on_progress=self._still_alive,
@@ -215,7 +222,7 @@ class JittedObjective:
             raise
         except Exception as error:  # The user's own code, which may raise anything.
             reason = f"{type(error).__name__}: {error}"
-            return Outcome("crash", reason=reason, stderr=traceback.format_exc(limit=-3))
+            return Outcome(Status.CRASH, reason=reason, stderr=traceback.format_exc(limit=-3))
         finally:
             faulthandler.cancel_dump_traceback_later()
             self._watched_since = -math.inf
@@ -224,9 +231,10 @@ class JittedObjective:
         seconds = result.setup_seconds + result.seconds
         if not math.isfinite(result.cost):
             reason = "no feasible state with a finite cost was found"
-            return Outcome("infeasible", seconds=seconds, reason=reason)
+            return Outcome(Status.INFEASIBLE, seconds=seconds, reason=reason)
         trace = result.trace.as_dict() if task.traced else None
-        return Outcome(OK, result.cost, seconds, trace=trace, solution=result.solution)
+        solution = result.solution if task.with_solution else None
+        return Outcome(Status.OK, result.cost, seconds, trace=trace, solution=solution)
 
     def _still_alive(self, *progress: float) -> None:
         if time.monotonic() - self._watched_since > 1:
@@ -235,11 +243,12 @@ class JittedObjective:
 
     def replay(self, task: Task) -> str:
         instance, seed = task.case
+        budget = run_budget(task.config.length or self._length)
         words = ["anneal-tuner", "solve", self._source, str(self._paths.get(instance, instance))]
-        if self._budget.iterations:
-            words += ["--iterations", str(self._budget.iterations)]
+        if budget.iterations:
+            words += ["--iterations", str(budget.iterations)]
         else:
-            words += ["--time", str(self._budget.seconds)]
+            words += ["--time", str(budget.seconds)]
         words += ["--seed", str(seed)]
         for name, value in task.params.items():
             words += ["--set", f"{name}={value}"]
@@ -253,6 +262,13 @@ class JittedObjective:
 
     def close(self) -> None:
         pass
+
+
+def run_budget(length: RunLength) -> Budget:
+    """Return a run's length in the form that the loop takes."""
+    if length.unit is LengthUnit.MOVES:
+        return Budget(round(length.amount))
+    return Budget(None, length.amount)
 
 
 def _time_to_start(budget: Budget) -> float:

@@ -1,13 +1,13 @@
 """Why a strategy does not work, in words."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tuner.core.runs import Run
-from tuner.jobs.compare.strategies import Strategy
+from tuner.core.runs import Status
+from tuner.core.study import Strategy
 from tuner.reporting.curves import MOVES, Curves, total
 
 _ROUNDING = 1e-5  # of the sum of a trace's gains, which have six digits
@@ -15,20 +15,30 @@ _SAME_ANSWERS = 6
 _LONGEST_REASON = 120
 
 
-def trouble_of(strategy: Strategy, tuning: Sequence[Run], final: Sequence[Run], worse: bool) -> str:
-    """Return a sentence, or nothing for a strategy that works."""
-    alone = strategy.plain and len(strategy.moves) == 1
+def failure_reason(
+    strategy: Strategy, tuning: pd.DataFrame, final: pd.DataFrame, worse: bool
+) -> str:
+    """Return a sentence, or nothing for a strategy that works.
+
+    Parameters
+    ----------
+    tuning, final
+        Its runs before the validation, and in it.
+    worse
+        Whether it is ranked below the leader.
+    """
+    alone = strategy.only_moves_differ and len(strategy.moves) == 1
     cannot = "Cannot work alone" if alone else "Does not work"
-    runs = final or tuning
-    failures = [outcome for _, outcome in runs if not outcome.ok]
-    if failures and (final or len(failures) == len(runs)):
-        status = Counter(outcome.status for outcome in failures).most_common(1)[0][0]
-        reason = next(o.reason for o in failures if o.status == status).partition("\n")[0]
+    runs, which = (final, "final") if len(final) else (tuning, "first")
+    failures = runs[runs["status"] != Status.OK].fillna({"reason": ""})
+    if len(failures) and (len(final) or len(failures) == len(runs)):
+        status = failures["status"].value_counts().index[0]
+        reason = failures.loc[failures["status"] == status, "reason"].iloc[0].partition("\n")[0]
         why = f"({status}: {reason[:_LONGEST_REASON]})"
         if len(failures) < len(runs):
             return f"Failed in {len(failures)} of {len(runs)} final runs {why}."
-        return f"{cannot}: all {len(runs)} {'final' if final else 'first'} runs failed {why}."
-    traces = [outcome.trace for _, outcome in final if outcome.trace]
+        return f"{cannot}: all {len(runs)} {which} runs failed {why}."
+    traces = final["trace"].dropna().tolist()
     if traces and _never_improves(traces):
         return f"{cannot}: it never improves on its start."
     if worse and not traces and _always_one_answer(tuning):
@@ -48,9 +58,7 @@ def _never_improves(traces: Sequence[dict[str, Any]]) -> bool:
     return bool((np.cumsum(gains, axis=1) <= noise).all())
 
 
-def _always_one_answer(runs: Sequence[Run]) -> bool:
-    answers = defaultdict(set)
-    for case, outcome in runs:
-        answers[case].add((outcome.score, outcome.digest))
-    repeats = len(runs) - len(answers)
-    return repeats >= _SAME_ANSWERS and all(len(found) == 1 for found in answers.values())
+def _always_one_answer(runs: pd.DataFrame) -> bool:
+    cases = len(runs.drop_duplicates(["instance", "seed"]))
+    answers = len(runs.drop_duplicates(["instance", "seed", "score", "digest"]))
+    return len(runs) - cases >= _SAME_ANSWERS and answers == cases

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tuner.core.parameters import defaults_of
-from tuner.jobs.compare.answer import CompareResult
-from tuner.jobs.compare.strategies import TAG, all_parameters
-from tuner.reporting.arms import Side
-from tuner.reporting.compare import text as wording
+from tuner.core.parameters import defaults_of, merged
+from tuner.core.text import counted
+from tuner.jobs.compare.answer import CompareAnswer
+from tuner.reporting.arms import Arm, paired_traces
+from tuner.reporting.compare import text as sentences
+from tuner.reporting.compare.table import failure_reasons
 from tuner.reporting.curves import Curves
-from tuner.reporting.diagnoses import diagnose
 from tuner.reporting.html import figures
 from tuner.reporting.html.figures import Plot
 from tuner.reporting.html.frame import (
@@ -27,64 +28,60 @@ from tuner.reporting.html.frame import (
     render,
 )
 from tuner.reporting.sections import cooling, failures, moves
-from tuner.reporting.text import counted, without_home
-from tuner.reporting.tune.answer import assignments
+from tuner.reporting.text import assignments, better_score, without_home
+from tuner.reporting.trace_diagnostics import diagnose
 from tuner.stats.gain import PERCENT
-from tuner.stats.ranking import BEST, TIED, WORSE, Standing
+from tuner.stats.ranking import Place, Standing
 
 _MOST_DRAWN = 8  # strategies in the plots of a run: one for each colour
 _FAR = 12  # A strategy is close if the last is this many times further behind.
 _MARKS = {
-    BEST: {"color": figures.BLUE, "symbol": "diamond", "size": 12},
-    TIED: {"color": figures.GREEN, "symbol": "circle", "size": 10},
-    WORSE: {"color": figures.RED, "symbol": "square", "size": 9},
+    Place.BEST: {"color": figures.BLUE, "symbol": "diamond", "size": 12},
+    Place.TIED: {"color": figures.GREEN, "symbol": "circle", "size": 10},
+    Place.WORSE: {"color": figures.RED, "symbol": "square", "size": 9},
 }
 
 
-def comparison_page(result: CompareResult) -> str:
-    sides = _sides(result)
+def page_of(result: CompareAnswer, table: pd.DataFrame, warnings: list[str]) -> str:
+    """Return the page. `table` is that of comparison.csv."""
+    arms, reasons = _arms(result), failure_reasons(table)
+    working = [arm for arm in arms if arm.name not in reasons]
     lead: list[Block] = [
-        Notes("Which moves to keep", wording.advice(result)),
-        Notes(
-            "What does not work", [f"{n}: {without_home(t)}" for n, t in result.troubles.items()]
-        ),
-        Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
-        Code("The leader's parameters", assignments(result.params) * bool(result.leader)),
+        Notes("Which moves to keep", sentences.advice(result)),
+        Notes("What does not work", [f"{n}: {without_home(t)}" for n, t in reasons.items()]),
+        Notes("Warnings", list(map(without_home, warnings)), warning=True),
+        Code("The leader's parameters", assignments(result.params) if result.leader else ""),
     ]
     sections = [
-        _ranking(result),
+        _ranking(result, table),
         _parameters(result),
-        _through_a_run(result, sides),
-        _why(result, sides),
-        failures.section(result.store),
+        _through_a_run(result, working or arms),
+        _why(arms, working),
+        failures.section(result.all_runs),
     ]
     return render(result.name, _headline(result), lead, sections)
 
 
-def _headline(result: CompareResult) -> Headline:
+def _headline(result: CompareAnswer) -> Headline:
     facts = [
         ("Strategies", f"{len(result.strategies):,}"),
-        ("Solver runs", f"{result.store.run_count:,}"),
-        ("Better score", "higher" if result.store.notes["direction"] == "maximize" else "lower"),
+        ("Solver runs", f"{len(result.runs):,}"),
+        ("Better score", better_score(result.info.direction)),
     ]
     verdict = {"clear": "Clear winner", "tied": "Tied"}.get(result.verdict, "Unchecked")
-    text, explanation = wording.answer(result), wording.conditions(result)
+    text, explanation = sentences.answer(result), sentences.conditions(result)
     return Headline(verdict, text, explanation, facts, bool(result.leader))
 
 
-def _sides(result: CompareResult) -> list[Side]:
+def _arms(result: CompareAnswer) -> list[Arm]:
     """Return the finalists, best first, traced on the same cases."""
     names = [one.name for one in result.standings if one.name in result.tuned]
-    traces = {name: [run.outcome.trace for run in result.final_runs[name]] for name in names}
-    working = [some for some in traces.values() if any(some)]
-    shared = [all(case) for case in zip(*working, strict=True)]
-    sides = []
+    traces = paired_traces(result.final_runs, names)
+    arms = []
     for number, name in enumerate(names):
-        kept = [trace for trace, by_all in zip(traces[name], shared, strict=False) if by_all]
-        used = result.strategies[name].moves
-        curves = Curves([_of_moves(trace, used) for trace in kept or traces[name] if trace])
-        sides.append(Side(name, name, result.tuned[name], figures.style(number), curves))
-    return sides
+        curves = Curves([_of_moves(trace, result.strategies[name].moves) for trace in traces[name]])
+        arms.append(Arm(name, name, result.tuned[name], figures.style(number), curves))
+    return arms
 
 
 def _of_moves(trace: dict[str, Any], used: tuple[str, ...]) -> dict[str, Any]:
@@ -93,7 +90,7 @@ def _of_moves(trace: dict[str, Any], used: tuple[str, ...]) -> dict[str, Any]:
     return {**trace, "moves": {m: c for m, c in recorded if m in used or any(c.get("tries", ()))}}
 
 
-def _ranking(result: CompareResult) -> Section:
+def _ranking(result: CompareAnswer, ranking: pd.DataFrame) -> Section:
     unit = result.ranking.unit or ""
     rows = [
         [
@@ -106,7 +103,7 @@ def _ranking(result: CompareResult) -> Section:
             row["failed"] or None,
             row["tuning_runs"],
         ]
-        for place, row in enumerate(result.comparison.to_dict("records"), 1)
+        for place, row in enumerate(ranking.to_dict("records"), 1)
     ]
     headings = ["#", "Strategy", "Verdict", "Gain", "Low", "High", "Mean score", "Seconds"]
     table = Table("", [*headings, "Failed", "Tuning runs"], rows)
@@ -158,7 +155,7 @@ def _intervals(title: str, standings: list[Standing], unit: str) -> Plot:
     return Plot(title, drawn, x, y, height=100 + 38 * len(names), layout={"annotations": names})
 
 
-def _parameters(result: CompareResult) -> Section:
+def _parameters(result: CompareAnswer) -> Section:
     tuned = {
         one.name: result.tuned[one.name] for one in result.standings if one.name in result.tuned
     }
@@ -169,25 +166,26 @@ def _parameters(result: CompareResult) -> Section:
     return Section("parameters", "Tuned parameters", text, [table])
 
 
-def _through_a_run(result: CompareResult, sides: list[Side]) -> Section:
-    """Strategies that do not work are left out: their curves would flatten the others."""
-    working = [side for side in sides if side.name not in result.troubles] or sides
-    drawn = working[:_MOST_DRAWN]
-    drawn = [side._replace(look=figures.style(number)) for number, side in enumerate(drawn)]
-    own = [result.strategies[side.name] for side in drawn]
+def _through_a_run(result: CompareAnswer, arms: list[Arm]) -> Section:
+    """`arms` leaves out strategies that do not work: their curves would flatten the others."""
+    drawn = arms[:_MOST_DRAWN]
+    drawn = [arm._replace(look=figures.style(number)) for number, arm in enumerate(drawn)]
+    own = [result.strategies[arm.name] for arm in drawn]
     shared = [
         p
-        for p in all_parameters(own)
-        if p.name != TAG and all(p.name in defaults_of(s.parameters) for s in own)
+        for p in merged(p for strategy in own for p in strategy.parameters)
+        if all(p.name in defaults_of(s.parameters) for s in own)
     ]
-    direction = result.store.notes["direction"]
+    direction = result.info.direction
     section = cooling.section(shared, drawn, direction)
     plots = _plots_in(section)
     close = {one.name for one in _closest(result.standings)}
-    if len(near := [side for side in drawn if side.name in close]) > 1:
+    if len(near := [arm for arm in drawn if arm.name in close]) > 1:
         plots[-1:] = _plots_in(cooling.section(shared, near, direction))[-1:]  # the run's end
     room = 20 * len(drawn)  # for the legend
-    text = section.introduction + f" The best {len(drawn)} are drawn." * (len(drawn) < len(sides))
+    text = section.introduction
+    if len(drawn) < len(result.tuned):
+        text += f" The best {len(drawn)} are drawn."
     taller = [replace(plot, height=plot.height + room) for plot in plots]
     return section._replace(introduction=text, blocks=[Group("", taller, columns=2)])
 
@@ -199,19 +197,14 @@ def _plots_in(section: Section) -> list[Plot]:
     return [block for block in blocks if isinstance(block, Plot)]
 
 
-def _why(result: CompareResult, sides: list[Side]) -> Section:
-    findings = [
-        sentence
-        for side in sides
-        if side.name not in result.troubles
-        for sentence in diagnose(side.curves, side.subject)
-    ]
-    section = moves.section(sides)
+def _why(arms: list[Arm], working: list[Arm]) -> Section:
+    findings = [sentence for arm in working for sentence in diagnose(arm.curves, arm.subject)]
+    section = moves.section(arms)
     *groups, table = section.blocks
     # The leader, and the strategy in which most moves compete.
-    traced = [side for side in sides if side.curves.moves]
-    fullest = max(traced, key=lambda side: len(side.curves.moves), default=None)
-    shown = {side.name for side in [*traced[:1], fullest] if side}
+    traced = [arm for arm in arms if arm.curves.moves]
+    fullest = max(traced, key=lambda arm: len(arm.curves.moves), default=None)
+    shown = {arm.name for arm in [*traced[:1], fullest] if arm}
     plots = [group for group in groups if isinstance(group, Group) and group.title in shown]
     blocks = [Notes("What the runs show", findings), *plots, table]
     return section._replace(title="Why", blocks=blocks)

@@ -12,9 +12,7 @@ from solvers.parameters.formulas import NO_FORMULAS, Formulas, checked_features
 from solvers.parameters.settings import is_finite
 from tuner.core.parameters import SCHEDULE_ROLES, Parameter
 from tuner.core.runs import Params
-from tuner.jobs.compare.strategies import STRATEGIES
-from tuner.jobs.sweep.lengths import SWEEP
-from tuner.space.space import from_json
+from tuner.core.study import Job
 from tuner.stats.gain import Gain
 from tuner.storage.folder import BEST, read_store
 
@@ -67,8 +65,8 @@ class Answer:
 
 
 def read_answer(folder: Path) -> Answer:
-    notes, path = read_store(folder).notes, folder / BEST
-    if SWEEP in notes["identity"]:
+    info, path = read_store(folder).info, folder / BEST
+    if info.job is Job.SWEEP:
         raise file_error(folder, None, "a sweep has no single answer; `tune` at one length")
     if not path.exists():
         raise file_error(folder, None, f"no {BEST} yet; `anneal-tuner report` writes it")
@@ -76,12 +74,11 @@ def read_answer(folder: Path) -> Answer:
     for name, value in constants.items():
         if not (isinstance(value, str) or (isinstance(value, int | float) and is_finite(value))):
             raise file_error(path, None, f"{name} should be a number, a string, true or false")
-    strategies = notes["identity"].get(STRATEGIES, [])
-    leader = next((s for s in strategies if s["name"] == content.get("strategy")), notes)
-    declared = from_json(Parameter, leader["parameters"])
+    leader = (s.parameters for s in info.strategies if s.name == content.get("strategy"))
+    declared = next(leader, info.parameters)
     parameters = {p.name: p for p in declared if p.name in constants}
     try:
-        heading = _heading(content, bool(notes.get("scaled")))
+        heading = _heading(content, info.scaled)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise file_error(path, None, "its gain is not in the form that `tune` writes") from None
     return Answer(heading, dict(constants), formulas, parameters)
@@ -99,7 +96,9 @@ def _heading(content: Mapping[str, Any], scaled: bool) -> str:
         text += f" Gain of the {tested} over the defaults: {gain}."
     if content.get("formulas") and (gain := _gain(content.get("formula_gain"))):
         text += f" Over the constants: {gain}."
-    return text + " T0 is in units of the problem's scale(instance)." * scaled
+    if scaled:
+        text += " T0 is in units of the problem's scale(instance)."
+    return text
 
 
 def _gain(entry: Mapping[str, Any] | None) -> str:

@@ -54,7 +54,8 @@ class Cpp(Language):
 
     def module(self, heading: str, fields: Sequence[Field], parts: list[list[str]]) -> str:
         top = [self.comment(heading), "#include <cmath>"]
-        top += ["#include <string>"] * any(field.kind is str for field in fields)
+        if any(field.kind is str for field in fields):
+            top.append("#include <string>")
         members = (f"{_TYPES[field.kind]} {field.identifier};" for field in fields)
         struct = ["struct Params {", *indented(members), "};"]
         return paragraphs([top, ["namespace tuned {"], struct, *parts, ["}  // namespace tuned"]])

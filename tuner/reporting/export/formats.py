@@ -16,9 +16,21 @@ FORMATS = (*_LANGUAGES, "env")
 
 
 def export(folder: str | Path, format: str, *, set: Mapping[str, float] | None = None) -> str:
-    """Return a study's parameters as "cpp", "rust" or "python" code, or as "env" lines.
+    """Return a study's parameters as code to paste, or as settings for a shell.
 
-    `set` gives features' values, and so turns the formulas into constants for one instance.
+    Parameters
+    ----------
+    folder
+        The output folder of `tune` or `compare`.
+    format
+        "cpp", "rust", "python" or "env".
+    set
+        The values of features. They turn the formulas into constants for one instance.
+
+    Returns
+    -------
+    str
+        The text that `anneal-tuner export` prints.
     """
     format = format.lower().replace("c++", "cpp")
     if format not in FORMATS:

@@ -36,9 +36,12 @@ class _Writer:
             steps.append(language.let(total, " + ".join(weights.values())))
             values |= {name: f"{weight} / {total}" for name, weight in weights.items()}
         given = [(self.fields[name], value) for name, value in values.items()]
-        about = ["Each feature is clamped to the range that the study saw."] * bool(self.formulas)
         code = language.params(list(self.formulas.ranges), steps, given)
-        return [*map(language.comment, about), *code]
+        if self.formulas:
+            code.insert(
+                0, language.comment("Each feature is clamped to the range that the study saw.")
+            )
+        return code
 
     def _value(self, name: str) -> str:
         language, kind = self.language, self.fields[name].kind
@@ -113,7 +116,9 @@ class _Writer:
         yield [language.move.format(f"MOVE_{move}", number) for number, move in enumerate(moves)]
         yield [
             language.comment("The move to try, given a uniform random number in [0, 1)."),
-            *language.function("pick_move", ["uniform", *["progress"] * sliding], int, steps),
+            *language.function(
+                "pick_move", ["uniform", "progress"] if sliding else ["uniform"], int, steps
+            ),
         ]
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from solvers.parameters.schedule import temperature
 from tuner.core.parameters import SCHEDULE_ROLES, Parameter
-from tuner.reporting.arms import Side
+from tuner.core.runs import Direction
+from tuner.core.text import counted
+from tuner.reporting.arms import Arm
 from tuner.reporting.curves import MOVES, RUNS, mean_of_runs
 from tuner.reporting.html.figures import Plot, axis, axis_for, line, progress_axis
 from tuner.reporting.html.frame import Group, Section
-from tuner.reporting.text import counted
 from tuner.search.axes import Array
 from tuner.stats.gain import PERCENT
 
@@ -29,10 +30,10 @@ def schedules(parameters: Sequence[Parameter]) -> dict[str, dict[str, Parameter]
     return phases
 
 
-def section(parameters: Sequence[Parameter], sides: list[Side], direction: str) -> Section:
-    word = "Score" if direction == "maximize" else "Cost"
-    traced = [side for side in sides if side.curves.runs]
-    plots = [*_temperatures(parameters, sides), _acceptance(traced), *_costs(traced, word)]
+def section(parameters: Sequence[Parameter], arms: list[Arm], direction: Direction) -> Section:
+    word = "Score" if direction is Direction.MAXIMIZE else "Cost"
+    traced = [arm for arm in arms if arm.curves.runs]
+    plots = [*_temperatures(parameters, arms), _acceptance(traced), *_costs(traced, word)]
     text = ""
     if traced:
         same = ", on the same instances and seeds for each" if len(traced) > 1 else ""
@@ -40,17 +41,17 @@ def section(parameters: Sequence[Parameter], sides: list[Side], direction: str) 
     return Section("cooling", "Through a run", text, [Group("", plots, columns=2)])
 
 
-def _temperatures(parameters: Sequence[Parameter], sides: list[Side]) -> Iterator[Plot]:
+def _temperatures(parameters: Sequence[Parameter], arms: list[Arm]) -> Iterator[Plot]:
     for phase, roles in schedules(parameters).items():
         if "T0" not in roles or len(roles) < 2:
-            continue  # The schedule's shape is the solver's secret.
+            continue  # Only the solver knows the schedule's shape.
         curves = [
-            _temperature({role: float(side.params[p.name]) for role, p in roles.items()})
-            for side in sides
+            _temperature({role: float(arm.params[p.name]) for role, p in roles.items()})
+            for arm in arms
         ]
         yield Plot(
             f"Temperature: {phase}" if phase else "Temperature",
-            [line(_PROGRESS, y, s.name, s.look) for s, y in zip(sides, curves, strict=True)],
+            [line(_PROGRESS, y, s.name, s.look) for s, y in zip(arms, curves, strict=True)],
             progress_axis(),
             axis_for(np.ravel(curves), "Temperature"),
             "Drawn as exponential cooling, or linear to an end of 0." if "T1" in roles else "",
@@ -66,24 +67,24 @@ def _temperature(values: dict[str, float]) -> Array:
     return start * (values["T1"] / start) ** _PROGRESS
 
 
-def _acceptance(sides: list[Side]) -> Plot:
+def _acceptance(arms: list[Arm]) -> Plot:
     lines = [
         line(s.curves.middles, 100 * s.curves.rate("accepted", (RUNS, MOVES)), s.name, s.look)
-        for s in sides
+        for s in arms
     ]
     y = axis("Accepted", unit=PERCENT, rangemode="tozero")
     return Plot("Acceptance of all moves", lines, progress_axis(), y)
 
 
-def _costs(sides: list[Side], word: str) -> Iterator[Plot]:
-    costs = [mean_of_runs(side.curves.cost) for side in sides]
+def _costs(arms: list[Arm], word: str) -> Iterator[Plot]:
+    costs = [mean_of_runs(arm.curves.cost) for arm in arms]
     views = [(word, 0.0)]
-    if len(sides) > 1 and min(side.curves.bins for side in sides) >= 10:
+    if len(arms) > 1 and min(arm.curves.bins for arm in arms) >= 10:
         views.append((f"{word} near the end", _CLOSE_UP))
     for title, start in views:
         lines, shown = [], []
-        for side, cost in zip(sides, costs, strict=True):
-            late = side.curves.progress >= start
-            lines.append(line(side.curves.progress[late], cost[late], side.name, side.look))
+        for arm, cost in zip(arms, costs, strict=True):
+            late = arm.curves.progress >= start
+            lines.append(line(arm.curves.progress[late], cost[late], arm.name, arm.look))
             shown += cost[late].tolist()
         yield Plot(title, lines, progress_axis(start), axis_for(shown, f"Mean {word.lower()}"))

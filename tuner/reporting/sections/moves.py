@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tuner.reporting.arms import Side
+from tuner.reporting.arms import Arm
 from tuner.reporting.curves import BINS, RUNS, mean_of_runs, total
 from tuner.reporting.html.figures import (
     MOST_IN_LEGEND,
@@ -24,11 +24,11 @@ from tuner.stats.gain import PERCENT
 _HEADINGS = ("Move", "Settings", "Tries", "Time", "Accepted", "Improving", "Net gain a run")
 
 
-def section(sides: list[Side]) -> Section:
-    sides = [side for side in sides if side.curves.moves]
-    moves = list(dict.fromkeys(move for side in sides for move in side.curves.moves))
+def section(arms: list[Arm]) -> Section:
+    arms = [arm for arm in arms if arm.curves.moves]
+    moves = list(dict.fromkeys(move for arm in arms for move in arm.curves.moves))
     looks = {move: style(number) for number, move in enumerate(moves)}
-    rows = sorted((row for side in sides for row in _rows(side)), key=lambda r: moves.index(r[0]))
+    rows = sorted((row for arm in arms for row in _rows(arm)), key=lambda r: moves.index(r[0]))
     note = "Tries and time are shares of the run; the other percentages are of the move's tries."
     return Section(
         "moves",
@@ -36,14 +36,14 @@ def section(sides: list[Side]) -> Section:
         "Net gain is a move's improvements less the worsenings that it was allowed. A move with "
         "none may still help, by opening the way for the others.",
         [
-            *(Group(side.name, _plots(side, looks), columns=3) for side in sides),
+            *(Group(arm.name, _plots(arm, looks), columns=3) for arm in arms),
             Table("Over the whole run", _HEADINGS, rows, note),
         ],
     )
 
 
-def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
-    curves = side.curves
+def _plots(arm: Arm, looks: dict[str, Spec]) -> list[Plot]:
+    curves = arm.curves
 
     def lines(x: Array, values: Array, **more: Any) -> list[Spec]:
         return [
@@ -74,11 +74,11 @@ def _plots(side: Side, looks: dict[str, Spec]) -> list[Plot]:
     ]
 
 
-def _rows(side: Side) -> Iterator[list[Any]]:
-    curves = side.curves
+def _rows(arm: Arm) -> Iterator[list[Any]]:
+    curves = arm.curves
     shares = [curves.share("tries"), curves.share("seconds")]
     shares += [curves.rate(column, (RUNS, BINS)) for column in ("accepted", "improved")]
     gains = mean_of_runs(total(curves["gain"], BINS))
     for number, move in enumerate(curves.moves):
         percents = [cell(100 * share[number], ".3g", PERCENT) for share in shares]
-        yield [move, side.name, *percents, cell(float(f"{gains[number]:.4g}"), "+,.12g")]
+        yield [move, arm.name, *percents, cell(float(f"{gains[number]:.4g}"), "+,.12g")]

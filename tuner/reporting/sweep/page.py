@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tuner.jobs.sweep.answer import Rung, SweepResult
-from tuner.jobs.sweep.lengths import ITERATIONS, without_length
+from tuner.core.runs import LengthUnit
+from tuner.jobs.sweep.answer import SweepAnswer
 from tuner.reporting.html import figures as fig
 from tuner.reporting.html.figures import Plot, Spec
 from tuner.reporting.html.frame import (
@@ -19,62 +19,61 @@ from tuner.reporting.html.frame import (
     render,
 )
 from tuner.reporting.sections import failures
-from tuner.reporting.sweep import text as wording
-from tuner.reporting.text import without_home
+from tuner.reporting.sweep import text as sentences
+from tuner.reporting.text import better_score, without_home
 from tuner.space.length_trend import Estimate
 from tuner.stats.gain import PERCENT, Gain
 
 
-def page_of(result: SweepResult) -> str:
-    warnings = Notes("Warnings", list(map(without_home, result.warnings)), warning=True)
+def page_of(result: SweepAnswer, warnings: list[str]) -> str:
+    notes = Notes("Warnings", list(map(without_home, warnings)), warning=True)
     sections = [
         _temperature(result),
         _speed(result),
         _parameters(result),
-        failures.section(result.store),
+        failures.section(result.all_runs),
     ]
-    return render(result.name, _headline(result), [_answers(result), warnings], sections)
+    return render(result.name, _headline(result), [_answers(result), notes], sections)
 
 
-def _headline(result: SweepResult) -> Headline:
-    verdict, text = wording.trend_verdict(result)
-    ladder, facts = result.ladder, []
+def _headline(result: SweepAnswer) -> Headline:
+    verdict, text = sentences.trend_verdict(result)
+    facts = []
     if result.trend:
         facts.append(("Factor for each doubling", f"{result.trend.factor.mean:.3f}"))
     facts += [
-        ("Shortest run", ladder.text(ladder.lengths[0])),
-        ("Longest run", ladder.text(ladder.lengths[-1])),
-        ("Solver runs", f"{result.store.run_count:,}"),
-        ("Better score", "higher" if result.store.notes["direction"] == "maximize" else "lower"),
+        ("Shortest run", str(result.lengths[0])),
+        ("Longest run", str(result.lengths[-1])),
+        ("Solver runs", f"{len(result.runs):,}"),
+        ("Better score", better_score(result.info.direction)),
     ]
-    explanation = f"{wording.trend_size(result)} {wording.speed(result)}".strip()
+    explanation = f"{sentences.trend_size(result)} {sentences.speed(result)}".strip()
     return Headline(verdict, text, explanation, facts, verdict in ("Hotter", "Colder"))
 
 
-def _length(result: SweepResult, rung: Rung) -> Cell:
-    return Cell(result.ladder.text(rung.length), rung.length)
-
-
-def _answers(result: SweepResult) -> Table:
+def _answers(result: SweepAnswer) -> Table:
     best = f"Best {result.T0.name}" if result.T0 else ""
     rows = [
         [
-            _length(result, rung),
-            Cell(rung.profile.best.text(), rung.profile.best.mean) if rung.profile else None,
+            Cell(str(found.length), found.length.amount),
+            Cell(found.profile.best.text(), found.profile.best.mean) if found.profile else None,
             *(
-                Cell(wording.interval(gain), gain.mean) if gain else None
-                for gain in (rung.speed_gain, rung.tuning_gain)
+                Cell(sentences.interval(gain), gain.mean) if gain else None
+                for gain in (found.speed_gain, found.tuning_gain)
             ),
-            rung.runs,
+            found.runs,
         ]
-        for rung in result.rungs
+        for found in result.rungs
     ]
     headings = ["Length", best, "Gain of twice the speed", "Gain of tuning", "Tuning runs"]
-    return Table("", headings, rows, f"Brackets hold 95% intervals. {wording.common_shape(result)}")
+    return Table(
+        "", headings, rows, f"Brackets hold 95% intervals. {sentences.common_shape(result)}"
+    )
 
 
-def _length_axis(result: SweepResult) -> Spec:
-    lengths, counted = result.ladder.lengths, result.ladder.unit == ITERATIONS
+def _length_axis(result: SweepAnswer) -> Spec:
+    lengths = [length.amount for length in result.lengths]
+    counted = result.lengths[0].unit is LengthUnit.MOVES
     title = "Moves in a run" if counted else "Seconds for a run"
     return fig.axis(title, type="log", tickvals=lengths, tickformat=".3~s" if counted else ".3~g")
 
@@ -86,19 +85,19 @@ def _estimates(known: dict[float, Any], name: str = "", mode: str = "markers") -
     return fig.series("scatter", list(known), mean, name, mode=mode, **look)
 
 
-def _temperature(result: SweepResult) -> Section:
-    known = {rung.length: rung.profile for rung in result.rungs if rung.profile}
+def _temperature(result: SweepAnswer) -> Section:
+    known = {found.length: found.profile for found in result.rungs if found.profile}
     if not (known and result.T0):
         return Section("temperature", "", "", [])
     name = result.T0.name
-    best = {length: profile.best for length, profile in known.items()}
+    best = {length.amount: profile.best for length, profile in known.items()}
     drawn = [_estimates(best, f"Best {name}")]
     if result.trend:
         look = {"color": fig.ORANGE, "dash": "dash"}
-        drawn.append(fig.line(list(known), result.trend.at(list(known)), "Trend", look))
+        drawn.append(fig.line(list(best), result.trend.at(list(best)), "Trend", look))
     y = fig.axis_for([end for estimate in best.values() for end in estimate], name, span=4)
     curves = [
-        fig.line(profile.T0, profile.loss, result.ladder.text(length), fig.style(number))
+        fig.line(profile.T0, profile.loss, str(length), fig.style(number))
         for number, (length, profile) in enumerate(known.items())
     ]
     unit = PERCENT if all(profile.relative for profile in known.values()) else ""
@@ -109,21 +108,23 @@ def _temperature(result: SweepResult) -> Section:
     ]
     text = (
         "A hotter start with a steeper fall is nearly the same schedule. "
-        f"{wording.common_shape(result)} Both plots come from the searches' models."
+        f"{sentences.common_shape(result)} Both plots come from the searches' models."
     )
     return Section("temperature", "The best temperature", text, [Group("", plots, columns=2)])
 
 
-def _gain_plot(result: SweepResult, title: str, gains: Sequence[Gain | None]) -> Plot:
-    known = {n: gain for n, gain in zip(result.ladder.lengths, gains, strict=True) if gain}
+def _gain_plot(result: SweepAnswer, title: str, gains: Sequence[Gain | None]) -> Plot:
+    known = {n.amount: gain for n, gain in zip(result.lengths, gains, strict=True) if gain}
     y = fig.axis("Gain", unit=result.unit or "", rangemode="tozero")
     return Plot(title, [_estimates(known, mode="lines+markers")], _length_axis(result), y)
 
 
-def _speed(result: SweepResult) -> Section:
+def _speed(result: SweepAnswer) -> Section:
     plots = [
-        _gain_plot(result, "Twice the speed", [rung.speed_gain for rung in result.rungs]),
-        _gain_plot(result, "Over the shortest run", [rung.over_shortest for rung in result.rungs]),
+        _gain_plot(result, "Twice the speed", [found.speed_gain for found in result.rungs]),
+        _gain_plot(
+            result, "Over the shortest run", [found.over_shortest for found in result.rungs]
+        ),
     ]
     text = (
         "A solver twice as fast makes the moves of a run twice as long. So each length's tuned "
@@ -132,13 +133,13 @@ def _speed(result: SweepResult) -> Section:
     return Section("speed", "What speed is worth", text, [Group("", plots, columns=2)])
 
 
-def _parameters(result: SweepResult) -> Section:
-    tuned = [rung for rung in result.rungs if rung.params]
-    defaults = without_length(result.space.defaults)
-    columns = [defaults, *(rung.params or {} for rung in tuned)]
+def _parameters(result: SweepAnswer) -> Section:
+    tuned = [found for found in result.rungs if found.params]
+    defaults = result.space.defaults
+    columns = [defaults, *(found.params or {} for found in tuned)]
     table = Table(
         "",
-        ["Name", "Default", *(result.ladder.text(rung.length) for rung in tuned)],
+        ["Name", "Default", *(str(found.length) for found in tuned)],
         [[name, *(cell(params[name], ".10g") for params in columns)] for name in defaults if tuned],
     )
     text = "Use a length's parameters where the interval of its gain of tuning lies above zero."

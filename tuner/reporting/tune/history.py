@@ -1,15 +1,16 @@
 """The configurations that were tried, in order."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import candidate_name
+from tuner.core.text import counted
+from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import BLUE, GREEN, INK, ORANGE, Plot, axis, line, points
 from tuner.reporting.html.frame import Block, Group, Section, Table, cell
-from tuner.reporting.text import counted
+from tuner.reporting.tune.arms import candidate_name
 from tuner.space.effects import in_score_units, rows_of
 from tuner.stats.gain import PERCENT, SCORE, unit_for
 
@@ -18,7 +19,7 @@ _LISTED = 10
 _PHASES = {"defaults": (ORANGE, "diamond"), "pilot": (GREEN, "square"), "search": (BLUE, "circle")}
 
 
-def section(result: TuneResult) -> Section:
+def section(result: TuneAnswer) -> Section:
     tried = result.trials[result.trials["phase"].isin(_PHASES)]
     stride = max(math.ceil(len(tried) / _MOST_POINTS), 1)
     text = f"The search tried {counted(len(tried), 'configuration')}."
@@ -35,7 +36,7 @@ def section(result: TuneResult) -> Section:
     return Section("history", "The search", text, blocks)
 
 
-def _unit(result: TuneResult) -> str:
+def _unit(result: TuneAnswer) -> str:
     return unit_for([result.runs["score"].min(), result.runs["score"].max()])
 
 
@@ -50,7 +51,7 @@ def _scatter(title: str, trials: pd.DataFrame, column: str, unit: str, note: str
         trend = trials[column].rolling(len(trials) // 6, center=True, min_periods=1).median()
         series.append(line(trials["trial"], trend, "Median", {"color": INK, "width": 1.5}))
     y = axis("Gain", unit=unit)
-    # A few dreadful runs, as a pilot makes on purpose, would flatten all the rest.
+    # A few very bad runs, which a pilot makes on purpose, would flatten all the rest.
     low, top = trials[column].quantile([0.1, 1.0])
     floor = low - 1.5 * (top - low)
     if top > low and (hidden := int((trials[column] < floor).sum())):
@@ -59,40 +60,42 @@ def _scatter(title: str, trials: pd.DataFrame, column: str, unit: str, note: str
     return Plot(title, series, axis("Trial", zeroline=False), y, note)
 
 
-def _observed(result: TuneResult, trials: pd.DataFrame) -> Plot:
+def _observed(result: TuneAnswer, trials: pd.DataFrame) -> Plot:
     note = "Against the median of the runs on the same instance and seed."
     return _scatter("Gain as measured", trials, "gain", _unit(result), note)
 
 
-def _rated(result: TuneResult, trials: pd.DataFrame) -> pd.DataFrame:
+def _rated(result: TuneAnswer, trials: pd.DataFrame) -> pd.DataFrame:
     """Keep the trials in the model's box, and add its estimate of their gain over the candidate."""
-    tried = [result.store.trials[number].params for number in trials["trial"]]
+    tried: list[Any] = result.trial_parameters.loc[trials["trial"]].to_dict("records")
     rows, inside = rows_of(result.model, result.space, [result.candidate, *tried])
     loss = result.model.mean(rows)
     estimate = -in_score_units(result.model, loss[1:] - loss[0])
     return trials.assign(**{"model's gain": estimate})[np.asarray(inside[1:])]
 
 
-def _model_unit(result: TuneResult) -> str:
+def _model_unit(result: TuneAnswer) -> str:
     return PERCENT if result.model.relative else SCORE
 
 
-def _estimated(result: TuneResult, rated: pd.DataFrame) -> Plot:
+def _estimated(result: TuneAnswer, rated: pd.DataFrame) -> Plot:
     note = f"Against the {candidate_name(result).lower()} parameters, with the noise averaged out."
     return _scatter("Gain by the model", rated, "model's gain", _model_unit(result), note)
 
 
-def _best(result: TuneResult, rated: pd.DataFrame) -> Table:
+def _best(result: TuneAnswer, rated: pd.DataFrame) -> Table:
     names = [parameter.name for parameter in result.space.tuned]
     best = rated.nlargest(_LISTED, "model's gain")
+    tried = result.trial_parameters.loc[best["trial"]].to_dict("records")
+    measured = best[["trial", "model's gain", "gain"]].itertuples(index=False)
     units = _model_unit(result), _unit(result)
     rows = [
         [
             cell(number, "d"),
             *(cell(gain, "+.3g", unit) for gain, unit in zip(gains, units, strict=True)),
-            *(cell(result.store.trials[number].params[name], ".10g") for name in names),
+            *(cell(values[name], ".10g") for name in names),
         ]
-        for number, *gains in zip(best["trial"], best["model's gain"], best["gain"], strict=True)
+        for values, (number, *gains) in zip(tried, measured, strict=True)
     ]
     headings = ["Trial", "By the model", "Measured", *names]
     return Table("The best trials, by the model", headings, rows)

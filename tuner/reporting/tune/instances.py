@@ -5,24 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import candidate_name
+from tuner.core.text import counted
+from tuner.jobs.tune.answer import TuneAnswer
+from tuner.jobs.tune.judging import DEFAULTS
 from tuner.reporting.html.figures import BLUE, RED, Plot, Spec, axis, label, names_axis, series
 from tuner.reporting.html.frame import Block, Section, Table, cell
-from tuner.reporting.text import counted
+from tuner.reporting.tune.arms import candidate_name
 from tuner.stats.gain import Gain, Pair, paired_gain, unit_for
 
 _MOST_SHOWN = 400
 _MOST_NAMED = 12
 
 
-def section(result: TuneResult) -> Section:
+def section(result: TuneAnswer) -> Section:
     pairs = _pairs_by_instance(result)
     blocks: list[Block] = []
     text = ""
     if pairs:
         unit = unit_for([score for own in pairs.values() for pair in own for score in pair[1:]])
-        direction = result.store.notes["direction"]
+        direction = result.info.direction
         gains = {name: paired_gain(own, direction, "raw", unit=unit) for name, own in pairs.items()}
         names = sorted(gains, key=lambda name: -gains[name].mean)
         signs = np.sign([gain.mean for gain in gains.values()])
@@ -41,13 +42,13 @@ def section(result: TuneResult) -> Section:
     return Section("instances", "Gain on each instance", text, blocks)
 
 
-def _pairs_by_instance(result: TuneResult) -> dict[str, list[Pair]]:
-    if not result.check:
-        return {}
+def _pairs_by_instance(result: TuneAnswer) -> dict[str, list[Pair]]:
+    scored = result.validation_runs.dropna(subset="score")
+    old, new = (scored[scored["arm"] == arm] for arm in (DEFAULTS, result.challenger))
+    both = old.merge(new[["slot", "score"]], on="slot", suffixes=("", "_new"))
     pairs = defaultdict(list)
-    for (case, old), (_, new) in result.check.pairs(new=result.check.contender):
-        if old.score is not None and new.score is not None:
-            pairs[case.instance].append(Pair(case.seed, old.score, new.score))
+    for instance, *pair in both[["instance", "seed", "score", "score_new"]].itertuples(index=False):
+        pairs[instance].append(Pair(*pair))
     return pairs
 
 

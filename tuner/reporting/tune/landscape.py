@@ -1,15 +1,17 @@
 """The model's loss over the two parameters that set a schedule's start and end."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from tuner.core.parameters import Parameter
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import candidate_name
+from tuner.core.trials import Stage
+from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import Plot, Spec, axis_for, numbers, points, series
 from tuner.reporting.html.frame import Group, Section
 from tuner.reporting.sections.cooling import schedules
+from tuner.reporting.tune.arms import candidate_name
 from tuner.reporting.tune.parameters import CHOSEN, DEFAULT
 from tuner.search.axes import Array
 from tuner.space.effects import in_score_units, rows_of
@@ -18,38 +20,38 @@ _STEPS = 56
 _FEWEST_TRIALS = 8
 
 
-def section(result: TuneResult) -> Section:
+def section(result: TuneAnswer) -> Section:
     return Section(
         "landscape",
         "Landscape",
-        "The score lost, by the model, as two parameters move together and the others stay put. "
+        "The score lost, by the model, as two parameters move together and the others are fixed. "
         "Brighter is better. What lies outside the searched region is blank.",
         [Group("", list(_plots(result)), columns=2)],
     )
 
 
-def _plots(result: TuneResult) -> Iterator[Plot]:
-    tried = [trial.params for trial in result.store.under("search/") if trial.runs]
+def _plots(result: TuneAnswer) -> Iterator[Plot]:
+    searched = result.trials.loc[result.trials["phase"] == Stage.SEARCH, "trial"]
+    tried = result.trial_parameters.loc[searched]
     if len(tried) < _FEWEST_TRIALS:
         return
     for roles in schedules([p for p in result.space.tuned if p.kind != "choice"]).values():
         second = roles.get("T1") or roles.get("paramB")
         if "T0" in roles and second:
             x, y = (
-                _grid(p, [float(params[p.name]) for params in (*tried, result.candidate)])
-                for p in (roles["T0"], second)
+                _grid(p, [*tried[p.name], result.candidate[p.name]]) for p in (roles["T0"], second)
             )
             if x[0] < x[-1] and y[0] < y[-1]:
                 yield from _plot(result, roles["T0"], second, x, y)
 
 
-def _grid(parameter: Parameter, values: list[float]) -> Array:
+def _grid(parameter: Parameter, values: list[Any]) -> Array:
     spaced = np.geomspace if parameter.role != "paramB" and min(values) > 0 else np.linspace
     return spaced(min(values), max(values), _STEPS)
 
 
 def _plot(
-    result: TuneResult, first: Parameter, second: Parameter, x: Array, y: Array
+    result: TuneAnswer, first: Parameter, second: Parameter, x: Array, y: Array
 ) -> Iterator[Plot]:
     model, candidate = result.model, result.candidate
     grid = [{**candidate, first.name: a, second.name: b} for b in y.tolist() for a in x.tolist()]

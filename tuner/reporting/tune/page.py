@@ -1,31 +1,33 @@
 """The page of a tuning study."""
 
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import sides_of
+from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.frame import render
 from tuner.reporting.sections import cooling, failures, moves
 from tuner.reporting.tune import (
-    answer,
     formulas,
+    headline,
     history,
     instances,
     landscape,
     parameters,
     solution,
 )
+from tuner.reporting.tune.arms import arms_of
 
 
-def page_of(result: TuneResult) -> str:
-    sides = sides_of(result)
+def page_of(result: TuneAnswer, warnings: list[str]) -> str:
+    arms = arms_of(result)
     sections = [
         formulas.section(result),
-        cooling.section(result.space.parameters, sides, result.store.notes["direction"]),
-        moves.section(sides),
+        cooling.section(result.space.parameters, arms, result.info.direction),
+        moves.section(arms),
         history.section(result),
         parameters.section(result),
         landscape.section(result),
         instances.section(result),
-        failures.section(result.store),
-        solution.section(result.store.notes.get("drawing")),
+        failures.section(result.all_runs),
+        solution.section(result.drawing),
     ]
-    return render(result.name, answer.headline(result), answer.blocks(result, sides), sections)
+    return render(
+        result.name, headline.headline(result), headline.blocks(result, arms, warnings), sections
+    )

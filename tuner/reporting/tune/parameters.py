@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import candidate_name
+from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import (
     BLUE,
     ORANGE,
@@ -22,6 +21,7 @@ from tuner.reporting.html.figures import (
     series,
 )
 from tuner.reporting.html.frame import Block, Group, Section
+from tuner.reporting.tune.arms import candidate_name
 from tuner.search.axes import Array
 from tuner.space.effects import Effect
 
@@ -30,7 +30,7 @@ CHOSEN = {"color": BLUE, "size": 11, "line": {"color": "white", "width": 1.5}}
 DEFAULT = {**CHOSEN, "color": ORANGE, "symbol": "diamond"}
 
 
-def section(result: TuneResult) -> Section:
+def section(result: TuneAnswer) -> Section:
     effects = [effect for effect in result.effects if len(effect.values) > 1]
     effects.sort(key=lambda effect: -effect.loss.max())
     blocks: list[Block] = [_importance(effects)] if len(effects) > 1 else []
@@ -38,8 +38,8 @@ def section(result: TuneResult) -> Section:
     return Section(
         "parameters",
         "Parameters",
-        "The score lost when one parameter moves and the others stay put, by a model of the "
-        "search's runs. Bands and whiskers are 95% intervals. The grey stretch is as good as the "
+        "The score lost when one parameter moves and the others are fixed, by a model of the "
+        "search's runs. Bands and whiskers are 95% intervals. The grey area is as good as the "
         f"best. A dot marks the {candidate_name(result).lower()} value, and a diamond the default.",
         blocks,
     )
@@ -67,7 +67,7 @@ def _importance(effects: Sequence[Effect]) -> Plot:
     )
 
 
-def _effect(result: TuneResult, effect: Effect) -> Plot:
+def _effect(result: TuneAnswer, effect: Effect) -> Plot:
     x: list[Any]
     if effect.is_choice:
         x = list(range(len(effect.values)))
@@ -86,11 +86,11 @@ def _effect(result: TuneResult, effect: Effect) -> Plot:
             value = effect.values.index(value) if value in effect.values else -1
         if x[0] <= value <= x[-1]:
             drawn.append(points([value], [np.interp(value, x, effect.loss)], "", marker))
-    layout = {"shapes": [_stretch(*ends) for ends in good]}
+    layout = {"shapes": [_shaded(*ends) for ends in good]}
     y_axis = _loss_axis(effect.loss, effect.low, effect.high, effect.unit)
     return Plot(effect.name, drawn, x_axis, y_axis, height=200, layout=layout)
 
 
-def _stretch(start: float, end: float) -> Spec:
+def _shaded(start: float, end: float) -> Spec:
     place = {"type": "rect", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1}
     return {**place, "fillcolor": "rgba(107,116,128,0.12)", "line": {"width": 0}, "layer": "below"}

@@ -22,7 +22,7 @@ from tuner.search.linear_model import less_block_means
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Observation, Surrogate
 from tuner.space import constants
-from tuner.space.features.model import FeatureModel, Slopes, form_of, parameter_groups
+from tuner.space.feature_model import FeatureModel, Slopes, form_of, parameter_groups
 from tuner.space.features.selection import forward_selection
 from tuner.space.space import ParameterSpace
 

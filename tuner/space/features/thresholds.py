@@ -21,14 +21,14 @@ from tuner.space.features.selection import forward_selection
 class Scan(NamedTuple):
     """The runs on one instance and seed, from cold to hot. A failed run costs NaN."""
 
-    heats: Array  # ln T
+    log_temperatures: Array  # ln T
     costs: Array
 
 
 class Threshold(NamedTuple):
     """The ln T above which an instance is too hot."""
 
-    heat: float  # NaN if the scan has no runs on both sides of it
+    log_temperature: float  # NaN if the scan has no runs on both sides of it
     next_try: float  # the ln T of the next run
 
 
@@ -76,7 +76,7 @@ def find_thresholds(scans: Sequence[Scan]) -> list[Threshold]:
     if all(relative):
         usual = float(np.median([_height(rise) for rise in rises]))
     pairs = zip(scans, rises, strict=True)
-    return [_threshold(scan.heats, rise, _level(rise, usual)) for scan, rise in pairs]
+    return [_threshold(scan.log_temperatures, rise, _level(rise, usual)) for scan, rise in pairs]
 
 
 def _level(rise: Array, usual: float) -> float:

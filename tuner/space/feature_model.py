@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any
 
 from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
 from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params
 from tuner.space import constants
 
-DEPENDENCE = "feature_model"  # the note that holds it
 Features = Mapping[str, float]
 Slopes = dict[str, dict[str, float]]  # by parameter, then by feature
 
@@ -134,15 +132,6 @@ class FeatureModel:
         formulas = replace(self, slopes=reverse).formulas(params, parameters).by_parameter
         free = {k: replace(f, low=None, high=None, integer=False) for k, f in formulas.items()}
         return Formulas(free, self.ranges).apply(params, features)
-
-    def to_json(self) -> dict[str, Any]:
-        ranges = {name: [span.low, span.high] for name, span in self.ranges.items()}
-        return {**vars(self), "ranges": ranges}
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "FeatureModel":
-        ranges = {name: FeatureRange(*ends) for name, ends in content["ranges"].items()}
-        return cls(**{**content, "ranges": ranges})
 
 
 def tidied(

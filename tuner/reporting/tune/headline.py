@@ -1,47 +1,43 @@
 """The top of the page: the verdict, and the parameters to use."""
 
-import json
-import shlex
-
-from tuner.core.runs import Params, Value
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.arms import Side
-from tuner.reporting.diagnoses import diagnose
+from tuner.jobs.tune.answer import TuneAnswer
+from tuner.reporting.arms import Arm
 from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Table, cell
-from tuner.reporting.text import without_home
+from tuner.reporting.text import assignments, better_score, interval_text, without_home
+from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
+from tuner.reporting.tune.text import explanation, worth_showing
 from tuner.stats.gain import PERCENT
-from tuner.stats.verdict import IMPROVED, KEEP_DEFAULTS
+from tuner.stats.verdict import Reason, Verdict
 
 
-def headline(result: TuneResult) -> Headline:
-    gain, notes = result.gain, result.store.notes
-    higher = notes["direction"] == "maximize"
+def headline(result: TuneAnswer) -> Headline:
+    gain = result.gain
     facts = []
     if gain:
         facts.append(("Gain over the defaults", gain.text(gain.mean)))
-        facts.append(("95% interval", f"{gain.text(gain.low)} to {gain.text(gain.high)}"))
-    facts.append(("Solver runs", f"{result.store.run_count:,}"))
-    if result.store.run_count:
+        facts.append(("95% interval", interval_text(gain)))
+    facts.append(("Solver runs", f"{len(result.runs):,}"))
+    if len(result.runs):
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
         facts.append(("Typical run", f"{result.runs['seconds'].median():.3g} s"))
-    facts.append(("Better score", "higher" if higher else "lower"))
+    facts.append(("Better score", better_score(result.info.direction)))
 
-    if result.judgement.reason == "defaults_fail":
+    if result.judgement.reason is Reason.DEFAULTS_FAIL:
         verdict, text = "Improved", "The tuned parameters fail less often than the defaults."
-    elif result.verdict == IMPROVED and gain:
+    elif result.verdict == Verdict.IMPROVED and gain:
         size = gain.text(gain.mean).removeprefix("+")
         unit = "" if gain.unit == PERCENT else " on average"
         subject = "formulas" if result.formulas else "parameters"
         verdict, text = "Improved", f"The tuned {subject} score {size} better{unit}."
-    elif result.verdict == KEEP_DEFAULTS:
+    elif result.verdict == Verdict.KEEP_DEFAULTS:
         verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
     else:
         verdict, text = "Unchecked", "There is no checked answer yet."
-    return Headline(verdict, text, result.judgement.explanation, facts, result.verdict == IMPROVED)
+    return Headline(verdict, text, explanation(result), facts, result.verdict == Verdict.IMPROVED)
 
 
-def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
+def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
     ranges = {effect.name: effect.as_good_text for effect in result.effects}
     ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
     note = "A range holds while the other parameters stay as they are."
@@ -49,28 +45,28 @@ def blocks(result: TuneResult, sides: list[Side]) -> list[Block]:
         note += " Ranges are for a typical instance; the values are the best constants."
     table = Table(
         "Parameters",
-        ["Name", *(side.name for side in sides), "As good as the best"],
+        ["Name", *(arm.name for arm in arms), "As good as the best"],
         [
-            [name, *(cell(side.params[name], ".10g") for side in sides), ranges.get(name, "")]
-            for name in result.worth_showing(result.defaults)
+            [name, *(cell(arm.params[name], ".10g") for arm in arms), ranges.get(name, "")]
+            for name in worth_showing(result, result.defaults)
         ],
         note if result.effects else "",
     )
-    constants = result.worth_showing(result.params)
+    constants = worth_showing(result, result.params)
     code = Code(
-        "Use these" if result.verdict == IMPROVED else "Use the defaults",
+        "Use these" if result.verdict == Verdict.IMPROVED else "Use the defaults",
         _with_formulas(result) if result.formulas else assignments(constants),
     )
-    findings = [sentence for side in sides for sentence in diagnose(side.curves, side.subject)]
+    findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
         Group("", [table, code], columns=2),
-        Notes("Warnings", list(map(without_home, result.warnings)), warning=True),
+        Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
 
 
-def _with_formulas(result: TuneResult) -> str:
-    formulas, constants = result.formulas, result.worth_showing(result.params)
+def _with_formulas(result: TuneAnswer) -> str:
+    formulas, constants = result.formulas, worth_showing(result, result.params)
     lines = [f"{name} = {formulas.text(name)}" for name in formulas.by_parameter]
     lines.append(
         assignments({k: v for k, v in constants.items() if k not in formulas.by_parameter})
@@ -78,13 +74,6 @@ def _with_formulas(result: TuneResult) -> str:
     lines += [
         f"# {name} is clamped to {s.low:g} to {s.high:g}." for name, s in formulas.ranges.items()
     ]
-    lines += ["# Scale the mix to sum to 1."] * bool(formulas.mixes(constants))
+    if formulas.mixes(constants):
+        lines.append("# Scale the mix to sum to 1.")
     return "\n".join([*filter(None, lines), "# `export` prints it as code."])
-
-
-def assignments(params: Params) -> str:
-    return "\n".join(f"{name}={_literal(value)}" for name, value in params.items())
-
-
-def _literal(value: Value) -> str:
-    return shlex.quote(value) if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,57 @@
+"""`tuner.check`."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from solvers.common.errors import InputError
+from tuner.config.target import Instances, read_target
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Value
+from tuner.jobs.compare.loading import load_strategies
+from tuner.objectives.loading import load_objective
+from tuner.objectives.protocol import Checkable, Objective
+
+
+def check(
+    target: str | Path,
+    instances: Instances = (),
+    *,
+    run_time: float | None = None,
+    iterations: int | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Value] | None = None,
+    params: Mapping[str, Any] | Sequence[str] | None = None,
+) -> Inspection:
+    """Look for mistakes in a problem's moves, or in one run of a command.
+
+    Where a study's strategies are different solvers, each is checked.
+
+    Parameters
+    ----------
+    target, instances, run_time, iterations, seed, set, params
+        As for `tune`, but the target cannot be a function.
+
+    Returns
+    -------
+    Inspection
+        It is `ok` if there are no faults.
+
+    Raises
+    ------
+    solvers.InputError
+        For input that cannot be loaded at all.
+    """
+    if callable(target):
+        raise InputError("`check` takes a problem or a study file. To try a function, call it.")
+    options = {"run_time": run_time, "iterations": iterations, "seed": seed}
+    found = read_target(target, instances, {**options, "set": set, "params": params})
+    objective: Objective
+    if any(entry.command or entry.problem for entry in found.settings.strategies.values()):
+        objective, parameters = load_strategies(found)[1], list[Parameter]()
+    else:
+        objective, parameters = load_objective(found)
+    with closing(objective):
+        return objective.inspect(parameters) if isinstance(objective, Checkable) else Inspection()

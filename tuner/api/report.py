@@ -1,0 +1,36 @@
+"""`tuner.report`."""
+
+from pathlib import Path
+
+from tuner.api.running import one_thread
+from tuner.core.study import Job
+from tuner.reporting.compare.result import CompareResult
+from tuner.reporting.sweep.result import SweepResult
+from tuner.reporting.tune.result import TuneResult
+from tuner.storage.folder import reading_to_publish
+
+Result = TuneResult | CompareResult | SweepResult
+_VIEWS: dict[Job, type[Result]] = {
+    Job.TUNE: TuneResult,
+    Job.COMPARE: CompareResult,
+    Job.SWEEP: SweepResult,
+}
+
+
+def report(folder: str | Path) -> Result:
+    """Write a study's files again from its journal. The study may still be running.
+
+    Parameters
+    ----------
+    folder
+        The study's output folder.
+
+    Returns
+    -------
+    TuneResult, CompareResult or SweepResult
+        What the job that made the study would return now.
+    """
+    with reading_to_publish(Path(folder)) as store, one_thread():
+        result = _VIEWS[store.info.job](store, Path(folder))
+        result.write_files(Path(folder))
+    return result

@@ -1,0 +1,111 @@
+"""`tuner.tune`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+from solvers.common.errors import InputError
+from tuner.api.options import JobOptions
+from tuner.api.running import Caller, Study, run_job
+from tuner.config.target import Function, Instances, Target, read_target
+from tuner.core.parameters import Parameter
+from tuner.core.study import Job
+from tuner.jobs.tune import plan
+from tuner.jobs.tune.answer import TuneAnswer
+from tuner.objectives.loading import load_objective
+from tuner.reporting.tune.result import TuneResult
+from tuner.space.space import ParameterSpace
+from tuner.space.warm_start import WarmStart, carried_over
+from tuner.stages.arm import searched_space
+from tuner.stages.pilot import WARM_START
+from tuner.storage.folder import read_store
+
+_USUAL_RUNS, _USUAL_SECONDS = 200, 40.0
+
+
+def tune(
+    target: str | Path | Function,
+    instances: Instances = (),
+    *,
+    start_from: str | Path | TuneResult | None = None,
+    **options: Unpack[JobOptions],
+) -> TuneResult:
+    """Tune a solver, check the best parameters against its defaults, and write a report.
+
+    Calling it again with the same solver resumes the study. Ctrl-C stops the runs, and returns a
+    result of what there is, with `interrupted` set.
+
+    Parameters
+    ----------
+    target
+        A function ``solver(instance, seed, **params)`` that returns a score; or "tsp",
+        "partition" or "santa"; or the path of a Python problem, a study file or pahcer's file.
+    instances
+        For a function, any objects, or a mapping from names to objects. Otherwise files, folders
+        or wildcards, in place of the study file's.
+    start_from
+        An earlier study's folder or result. The search starts at its answer.
+    params
+        Each parameter's default, as in ``{"T0": 100}``, or its table as in a study file. Without
+        it, a function's own default values are tuned.
+    direction
+        "minimize" or "maximize". A function needs it.
+    features
+        For a function: a function from an instance to a dict of numbers, on which the tuned
+        parameters may then depend; or the names of those that each run's `Outcome` gives.
+    run_time, iterations
+        The length of one run, in seconds or in moves. A function gets it under the same name.
+    runs, budget
+        The size of the job: the study's runs in all, or the seconds of this call.
+    jobs, batch
+        How many runs are made at once, and how many are proposed before their results are known.
+    scheduler, ship
+        The address of a Dask scheduler, and more files for its workers.
+    in_process
+        Make the runs in this process, one after another, so that a debugger can follow them.
+    seed, sampler, objective, end_mix, set
+        As in a study file.
+    out
+        The output folder; by default ``reports/NAME``. With False, no file is written.
+    on_progress, on_message
+        Called with a `Progress` after each run, and with each sentence for the user.
+
+    Returns
+    -------
+    TuneResult
+        `params` is what to use, and `verdict` says whether that beat the defaults.
+
+    Raises
+    ------
+    solvers.InputError
+        For a file, an option or a solver that cannot be used.
+    """
+    caller, given = Caller.split(options)
+    start = None if start_from is None else _warm_start(start_from)
+    found = read_target(target, instances, given)
+    objective, parameters = load_objective(found)
+    require_something_to_tune(found, parameters)
+    if start and not carried_over(ParameterSpace(parameters), start.params):
+        raise InputError(f"--from: that study shares no tuned parameter with {found.source}")
+    settings = found.sized(_USUAL_RUNS, _USUAL_SECONDS)
+    study = Study(Job.TUNE, found.name, objective, parameters, settings)
+    return run_job(study, partial(plan.tune, start=start), TuneResult, caller)
+
+
+def require_something_to_tune(target: Target, parameters: list[Parameter]) -> None:
+    if not searched_space(parameters, target.settings.sampler).tuned:
+        raise InputError(
+            f"{target.source}: there is no parameter to tune; add [params], or --param"
+        )
+
+
+def _warm_start(earlier: str | Path | TuneAnswer) -> WarmStart:
+    store = earlier.store if isinstance(earlier, TuneAnswer) else read_store(Path(earlier))
+    if store.info.job is Job.TUNE:
+        answer = TuneAnswer(store, None)
+        if answer.arm.searched:
+            return answer.warm_start()
+        # If this is also the output folder, a stopped study must find its start again.
+        if start := store.get(WARM_START):
+            return start
+    raise InputError(f"--from {store.path or store.info.name}: it holds no search made by `tune`")

@@ -1,0 +1,107 @@
+"""Several solvers as one objective, so that one set of workers serves a whole comparison."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from solvers.common.errors import InputError
+from tuner.core.findings import Finding
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import Parameter, defaults_of
+from tuner.core.runs import Outcome, Params, Task
+from tuner.objectives.protocol import Built, Checkable, Objective, ObjectiveInfo, portable
+
+
+class Member(NamedTuple):
+    """A solver, and the strategy that stands for it in messages and before any run."""
+
+    objective: Objective
+    strategy: str
+    parameters: list[Parameter]
+
+
+class ObjectiveGroup:
+    """Gives each task to the member that its `config.solver` names."""
+
+    def __init__(self, members: Mapping[str, Member]) -> None:
+        self._members = dict(members)
+        first = next(iter(members.values())).objective
+        self.direction, self.instances, self.length = first.direction, first.instances, first.length
+        self.obeys_seed = all(member.objective.obeys_seed for member in members.values())
+
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
+        """Prepare each member in turn, with its own defaults."""
+        infos, findings = [], []
+        for objective, strategy, parameters in self._members.values():
+            whose = f"{strategy}: " if len(self._members) > 1 else ""
+            try:
+                infos.append(objective.prepare(defaults_of(parameters)))
+            except InputError as error:
+                raise InputError(f"{whose}{error}") from None
+            findings += [Finding(whose + f.message, f.kind, f.subject) for f in infos[-1].findings]
+        return ObjectiveInfo(
+            _merged([info.identity for info in infos]),
+            findings + self._check_builds(),
+            timeout=min(filter(None, (info.timeout for info in infos)), default=None),
+            scaled=all(info.scaled for info in infos),
+        )
+
+    def _check_builds(self) -> list[Finding]:
+        """Each member keeps a copy of what it built, so the next may build to the same file."""
+        members = self._members.values()
+        built = [(m.strategy, m.objective) for m in members if isinstance(m.objective, Built)]
+        for name, objective in built[:-1]:
+            if path := objective.changed_program():
+                raise InputError(
+                    f"{path}: strategy {name} needs this file, and another's build overwrote it. "
+                    "Build each to its own file, or name a file of the study's folder in `run`."
+                )
+        return [
+            Finding(
+                f"The builds of {name} and {other_name} gave exactly the same program. "
+                "If the second found its file up to date, force it, as with `make -B`."
+            )
+            for (name, one), (other_name, other) in combinations(built, 2)
+            if one.build_result().program == other.build_result().program
+            and one.build_result().commands != other.build_result().commands
+        ]
+
+    def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
+        found = Inspection()
+        for objective, strategy, own in self._members.values():
+            if isinstance(objective, Checkable):
+                part = objective.inspect(own)
+                found.lines += [f"Strategy {strategy}", *(f"  {line}" for line in part.lines)]
+                found.faults += [f"{strategy}: {text}" for text in part.faults]
+                found.warnings += [f"{strategy}: {text}" for text in part.warnings]
+        return found
+
+    def portable(self) -> tuple["ObjectiveGroup", list[Path]]:
+        members, paths = {}, []
+        for name, member in self._members.items():
+            objective, needed = portable(member.objective)
+            members[name] = member._replace(objective=objective)
+            paths += needed
+        return ObjectiveGroup(members), paths
+
+    def warm_up(self) -> None:
+        for member in self._members.values():
+            member.objective.warm_up()
+
+    def run(self, task: Task) -> Outcome:
+        return self._members[task.config.solver].objective.run(task)
+
+    def replay(self, task: Task) -> str:
+        return self._members[task.config.solver].objective.replay(task)
+
+    def close(self) -> None:
+        for member in self._members.values():
+            member.objective.close()
+
+
+def _merged(identities: list[dict[str, Any]]) -> dict[str, Any]:
+    if len(identities) == 1:
+        return identities[0]
+    labels = dict.fromkeys(label for identity in identities for label in identity)
+    return {label: [identity.get(label) for identity in identities] for label in labels}

@@ -1,0 +1,135 @@
+"""What the tuner needs from a solver. `Objective` is required, and the rest are optional."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from solvers.common.errors import InputError
+from solvers.problems.drawing import Drawing
+from tuner.core.findings import Finding
+from tuner.core.inspection import Inspection
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Direction, Outcome, Params, RunLength, Task
+
+
+@dataclass(frozen=True)
+class ObjectiveInfo:
+    """What is known about a solver once it is built.
+
+    Attributes
+    ----------
+    identity
+        All that scores depend on, as JSON. A study resumes only if this is unchanged. The keys
+        are shown to the user, as in "Changed: solver".
+    findings
+        Warnings for the user.
+    timeout
+        The seconds after which a run fails, if there is such a limit.
+    scaled
+        Whether T0 is in units of the problem's `scale(instance)`.
+    """
+
+    identity: dict[str, Any]
+    findings: list[Finding] = field(default_factory=list)
+    timeout: float | None = None
+    scaled: bool = False
+
+
+class Objective(Protocol):
+    """Turns parameters, an instance and a seed into an outcome.
+
+    It is pickled to the workers after `prepare`.
+
+    Attributes
+    ----------
+    direction
+        Whether lower or higher scores are better.
+    obeys_seed
+        True if it is known that each seed gives another run. If False, the probe finds out.
+    length
+        The length of a run, or None if the solver chooses it. A task may ask for another length.
+    """
+
+    direction: Direction
+    obeys_seed: bool
+    length: RunLength | None
+
+    @property
+    def instances(self) -> Sequence[str]:
+        """The names of the instances. They stay the same when the project's folder moves."""
+
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
+        """Check the inputs, and build or compile. It is called once, before any run."""
+
+    def warm_up(self) -> None:
+        """Get a worker ready, so that its first run is like any other."""
+
+    def run(self, task: Task) -> Outcome:
+        """Make one run, in a worker. A solver's failure is an outcome, never an exception."""
+
+    def replay(self, task: Task) -> str:
+        """Return a command that repeats a run."""
+
+    def close(self) -> None:
+        """Remove the temporary files of `prepare`."""
+
+
+@runtime_checkable
+class HasFeatures(Protocol):
+    """An objective whose instances have features, on which the best parameters may depend."""
+
+    def features(self, instance: str) -> dict[str, float] | None:
+        """Return an instance's features, or None if only a run can tell: see `Outcome.features`."""
+
+
+@runtime_checkable
+class Drawable(Protocol):
+    """An objective that can draw a solution for the report."""
+
+    def draw(self, instance: str, solution: Any) -> Drawing | None:
+        """Return a picture of `Outcome.solution`, or None if there is none."""
+
+
+@runtime_checkable
+class Portable(Protocol):
+    """An objective that can run on another machine."""
+
+    def portable(self) -> tuple[Objective, list[Path]]:
+        """Return an objective to prepare there, and the paths that it needs.
+
+        It raises InputError if an instance has changed since `prepare`.
+        """
+
+
+@runtime_checkable
+class Checkable(Protocol):
+    """An objective that `check` can examine."""
+
+    def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
+        """Look for the usual mistakes. It is called in place of `prepare`."""
+
+
+class BuildResult(NamedTuple):
+    """The commands that built a solver, and what they gave. Both are only compared."""
+
+    commands: object
+    program: object
+
+
+@runtime_checkable
+class Built(Protocol):
+    """An objective whose `prepare` builds a program, which another build could overwrite."""
+
+    def changed_program(self) -> Path | None:
+        """Return a program that runs where it is, and has changed since `prepare`."""
+
+    def build_result(self) -> BuildResult:
+        """Return what `prepare` built."""
+
+
+def portable(objective: Objective) -> tuple[Objective, list[Path]]:
+    """Return `objective.portable()`. Raises InputError if it cannot run on another machine."""
+    if not isinstance(objective, Portable):
+        raise InputError("--scheduler: this solver cannot be sent to other machines")
+    return objective.portable()

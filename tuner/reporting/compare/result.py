@@ -1,0 +1,49 @@
+"""What `compare` returns."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from tuner.jobs.compare.answer import CompareAnswer
+from tuner.reporting.compare import text
+from tuner.reporting.compare.page import page_of
+from tuner.reporting.compare.table import ranking_table
+from tuner.reporting.view import Content, View
+from tuner.storage.folder import BEST, COMPARISON
+
+
+class CompareResult(CompareAnswer, View):
+    """The result of `compare`: a `CompareAnswer`, with its summary and its files."""
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """The contents of comparison.csv."""
+        return ranking_table(self)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [*(f.message for f in self.findings), *text.diagnostics(self, self.comparison)]
+
+    def best(self) -> dict[str, Any]:
+        """Return the contents of best.json."""
+        return {
+            "params": self.params,
+            "strategy": self.leader,
+            "verdict": self.verdict,
+            "explanation": f"{text.answer(self)} {text.conditions(self)}",
+            "tied": self.tied,
+            "strategies": self.tuned,
+            "moves": {advice.move: advice.action.value for advice in self.advice},
+            "runs": self.store.run_count,
+            "warnings": self.warnings,
+        }
+
+    def page(self) -> str:
+        return page_of(self, self.comparison, self.warnings)
+
+    def _summary_lines(self) -> list[str]:
+        return text.summary(self, self.comparison)
+
+    def _own_files(self) -> dict[str, Content]:
+        return {BEST: self.best(), COMPARISON: self.comparison}

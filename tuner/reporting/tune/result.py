@@ -1,0 +1,56 @@
+"""What `tune` returns."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from tuner.jobs.tune.answer import TuneAnswer
+from tuner.reporting.tune import text
+from tuner.reporting.tune.diagnostics import diagnostics
+from tuner.reporting.tune.page import page_of
+from tuner.reporting.view import Content, View
+from tuner.stats.gain import Gain
+from tuner.storage.folder import BEST
+
+
+class TuneResult(TuneAnswer, View):
+    """The result of `tune`: a `TuneAnswer`, with its summary and its files."""
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [*(finding.message for finding in self.findings), *diagnostics(self)]
+
+    def best(self) -> dict[str, Any]:
+        """Return the contents of best.json."""
+        gain = _gain_entry(self.gain)
+        content = {
+            "params": self.params,
+            "candidate": self.candidate,
+            "defaults": self.defaults,
+            **self.formulas.to_json(),
+            "formula_gain": self.formula_gain and _gain_entry(self.formula_gain),
+            "verdict": self.verdict,
+            "reason": self.judgement.reason,
+            "explanation": text.explanation(self),
+            "more_runs": self.judgement.more_runs,
+            "gain": gain,
+            "unit": gain["unit"],
+            "ranges": {effect.name: effect.as_good for effect in self.effects},
+            "runs": self.store.run_count,
+            "warnings": self.warnings,
+        }
+        # JSON has no infinity and no NaN.
+        return dict(json.loads(json.dumps(content), parse_constant=lambda name: None))
+
+    def page(self) -> str:
+        return page_of(self, self.warnings)
+
+    def _summary_lines(self) -> list[str]:
+        return text.summary(self)
+
+    def _own_files(self) -> dict[str, Content]:
+        return {BEST: self.best()}
+
+
+def _gain_entry(gain: Gain | None) -> dict[str, Any]:
+    return {name: getattr(gain, name, None) for name in ("mean", "low", "high", "unit")}

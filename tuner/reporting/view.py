@@ -1,0 +1,62 @@
+"""What every job's result can do: print a summary, and write its files."""
+
+import json
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tuner.jobs.answer import Answer
+from tuner.storage.folder import PAGE, RUNS, TRIALS
+from tuner.storage.publishing import publish, publishing
+
+_FORMULA_START = r"^(?=[=+\-@\t\r])"
+Content = pd.DataFrame | dict[str, Any]  # of a CSV file, or of a JSON file
+
+
+class View(Answer, ABC):
+    """A job's answer, as the user sees it."""
+
+    @property
+    @abstractmethod
+    def warnings(self) -> list[str]:
+        """Sentences on what the user should look at, whatever the answer is."""
+
+    @abstractmethod
+    def page(self) -> str:
+        """Return the contents of report.html."""
+
+    @abstractmethod
+    def _summary_lines(self) -> list[str]:
+        """Return the summary, without the warnings."""
+
+    @abstractmethod
+    def _own_files(self) -> dict[str, Content]:
+        """Return the files that only this job writes, by name."""
+
+    def summary(self) -> str:
+        """Return the text that the command prints."""
+        lines = [*self._summary_lines(), *(f"Warning: {warning}" for warning in self.warnings)]
+        if self.folder:
+            lines.append(f"Report: {self.folder / PAGE}")
+        return "\n".join(lines)
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def write_files(self, folder: Path) -> None:
+        """Each file replaces the old one whole, or not at all."""
+        for name, content in (self._own_files() | {RUNS: self.runs, TRIALS: self.trials}).items():
+            if isinstance(content, pd.DataFrame):
+                _write_csv(folder / name, content)
+            else:
+                publish(folder / name, json.dumps(content, indent=2) + "\n")
+        publish(folder / PAGE, self.page())
+
+
+def _write_csv(path: Path, table: pd.DataFrame) -> None:
+    """An apostrophe goes before text that a spreadsheet would run as a formula."""
+    with publishing(path) as scratch:
+        safe = table.replace(_FORMULA_START, "'", regex=True)
+        safe.to_csv(scratch, index=False, lineterminator="\n", errors="backslashreplace")
