@@ -11,7 +11,7 @@ from solvers.annealing.stopwatch import stopwatch
 from solvers.common.errors import InfeasibleError, InputError, file_error
 from solvers.common.files import write_text
 from solvers.parameters.best_file import read_best
-from solvers.parameters.settings import Budget, checked_count
+from solvers.parameters.settings import RunBudget, checked_count
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
 
@@ -74,7 +74,7 @@ def solve(
     InfeasibleError
         If no feasible solution was found.
     """
-    budget = Budget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
+    budget = RunBudget(iterations, DEFAULT_SECONDS if time is None and iterations is None else time)
     checked_count("seed", seed, low=0)
     checked_count("jobs", jobs, high=MAX_JOBS)
     if output is not None:

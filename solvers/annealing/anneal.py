@@ -18,7 +18,7 @@ from solvers.kernel.loop import ACCEPTED, TRIES
 from solvers.kernel.mix import fade_factors, needs_redraw
 from solvers.kernel.walk import Chunk, Walk
 from solvers.parameters.schedule import temperature
-from solvers.parameters.settings import Budget, Settings, checked_count
+from solvers.parameters.settings import RunBudget, Settings, checked_count
 from solvers.problems.problem import Problem
 
 OnProgress = Callable[[float, float], None]
@@ -118,7 +118,7 @@ def anneal(
     Result
         The best feasible solution that the run visited.
     """
-    whole = Budget(iterations, seconds)
+    whole = RunBudget(iterations, seconds)
     budget = _what_is_left(whole, spent)
     checked_count("seed", seed, low=0, high=(1 << 64) - 1)
     params = params or {}
@@ -181,10 +181,10 @@ def anneal(
     )
 
 
-def _what_is_left(budget: Budget, spent: float) -> Budget:
+def _what_is_left(budget: RunBudget, spent: float) -> RunBudget:
     if budget.seconds is None:
         return budget
-    return Budget(None, max(budget.seconds - spent, budget.seconds * _LEAST_SHARE))
+    return RunBudget(None, max(budget.seconds - spent, budget.seconds * _LEAST_SHARE))
 
 
 def _weights(settings: Settings, tallies: NDArray[np.float64], number: int) -> NDArray[np.float64]:

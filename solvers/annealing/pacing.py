@@ -2,7 +2,7 @@
 
 import math
 
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 
 BINS = 32  # The trace has this many equal steps of progress.
 _LONGEST_CHUNK = 0.02  # seconds
@@ -18,7 +18,7 @@ class Pacer:
     same wherever the clock makes the chunks end.
     """
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: RunBudget) -> None:
         self._iterations = budget.iterations or 0
         self._seconds = budget.seconds or 0.0
         self.tries = 0

@@ -85,7 +85,7 @@ def _shares(prefix: str, given: Mapping[str, Any], usual: Mapping[str, float]) -
 
 
 @dataclass(frozen=True)
-class Budget:
+class RunBudget:
     """The length of one run: tries, which is reproducible, or seconds of the thread's CPU time."""
 
     iterations: int | None = None

@@ -1,6 +1,6 @@
 """Balanced k-way graph partitioning: the least cut under a limit on each block's weight."""
 
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.partition.generator import generate
 from solvers.partition.instance import evaluate, features, read, scale
 from solvers.partition.moves import cluster, single, swap
@@ -23,7 +23,7 @@ DEFAULTS = {
 }
 
 
-def defaults(budget: Budget, start_share: float) -> dict[str, float]:
+def defaults(budget: RunBudget, start_share: float) -> dict[str, float]:
     """A grown start has a poor layout, so the run begins hot."""
     return {"T0": 0.6, "paramB": 4.0} if start_share == 0 else {}
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from solvers.common.errors import InputError, unknown
 from solvers.kernel.state import freeze
-from solvers.parameters.settings import Budget, checked_number
+from solvers.parameters.settings import RunBudget, checked_number
 from solvers.partition.evolution import evolve
 from solvers.partition.graph import Integers
 from solvers.partition.growth import grown_blocks
@@ -21,7 +21,7 @@ _REGIONAL_SHARE = 0.5
 
 
 def start(
-    instance: Instance, seed: int, budget: Budget, start_share: float, proposals: str
+    instance: Instance, seed: int, budget: RunBudget, start_share: float, proposals: str
 ) -> State:
     share = checked_number("start_share", start_share, high=0.9)
     graph, k = freeze(instance).graph, instance.k

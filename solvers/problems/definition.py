@@ -31,13 +31,13 @@ from solvers.kernel.rng import new_rng
 from solvers.kernel.state import freeze, layout_of
 from solvers.kernel.walk import Compiled
 from solvers.parameters.formulas import checked_features
-from solvers.parameters.settings import Budget, Settings, checked_number, parameter_names
+from solvers.parameters.settings import RunBudget, Settings, checked_number, parameter_names
 from solvers.problems.project import Project
 from solvers.problems.user_errors import reporting_user_errors
 
 _signature = lru_cache(inspect.signature)
 GENERATED = "generated:"
-SHORT_RUN = Budget(iterations=1000)  # for a start that only serves a check
+SHORT_RUN = RunBudget(iterations=1000)  # for a start that only serves a check
 _ONE_AT_A_TIME = threading.RLock()  # A user's Python may use globals, such as numpy's seed.
 
 
@@ -135,7 +135,7 @@ class Definition:
                 raise file_error(self.name, None, cause)
         return dict(zip(names, listed, strict=True))
 
-    def defaults_for(self, budget: Budget | None, params: Mapping[str, Any]) -> dict[str, Any]:
+    def defaults_for(self, budget: RunBudget | None, params: Mapping[str, Any]) -> dict[str, Any]:
         """Return the defaults of a run of this length, under the options in `params`."""
         if budget is None or not callable(getattr(self.module, "defaults", None)):
             return self.defaults
@@ -145,7 +145,7 @@ class Definition:
             raise file_error(self.name, None, "`defaults(budget)` must return a dict")
         return {**self.defaults, **found}
 
-    def settings(self, params: Mapping[str, Any], budget: Budget | None = None) -> Settings:
+    def settings(self, params: Mapping[str, Any], budget: RunBudget | None = None) -> Settings:
         """Check `params`, and return the loop's settings with defaults filled in."""
         known = [*parameter_names(list(self.moves)), *self.options]
         for name, value in params.items():
@@ -212,7 +212,7 @@ class Definition:
         instance: Any,
         seed: int,
         params: Mapping[str, Any] | None = None,
-        budget: Budget = SHORT_RUN,
+        budget: RunBudget = SHORT_RUN,
     ) -> Any:
         """Build a start state.
 
@@ -222,7 +222,7 @@ class Definition:
         seed : int
         params : mapping, optional
             The options that the module's function names are taken from here.
-        budget : Budget
+        budget : RunBudget
             The length of the run, for a start that adapts its effort to it.
 
         Returns
@@ -232,7 +232,9 @@ class Definition:
         """
         return self._state("start", params or {}, budget, instance, seed)
 
-    def _state(self, hook: str, params: Mapping[str, Any], budget: Budget, *arguments: Any) -> Any:
+    def _state(
+        self, hook: str, params: Mapping[str, Any], budget: RunBudget, *arguments: Any
+    ) -> Any:
         options = self.options_of(hook, params)
         if "budget" in _signature(getattr(self.module, hook)).parameters:
             options.setdefault("budget", budget)

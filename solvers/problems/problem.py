@@ -34,7 +34,7 @@ import numpy as np
 from solvers.common.errors import InputError, file_error
 from solvers.common.files import read_text
 from solvers.kernel.state import lasting_arrays
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.problems.default_scoring import score_in_state, start_in_state
 from solvers.problems.definition import SHORT_RUN, Definition
 from solvers.problems.drawing import Drawing
@@ -56,7 +56,7 @@ class Problem(Definition):
     """
 
     def start_from(
-        self, instance: Any, solution: Any, params: Mapping[str, Any], budget: Budget = SHORT_RUN
+        self, instance: Any, solution: Any, params: Mapping[str, Any], budget: RunBudget = SHORT_RUN
     ) -> Any:
         """Return a state that holds `solution`. The other parameters are those of `start`."""
         if not self.defines("start_from"):

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from solvers.common.errors import InputError
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.santa.construction import repair
 from solvers.santa.instance import Instance
 from solvers.santa.propagation import FORCING_SWEEPS, Propagation
@@ -22,11 +22,11 @@ _LONGEST = 10.0  # seconds, as a start shows no progress
 _TRY, _SWEEP, _FAMILY, _DAY = 3e-7, 6e-5, 4e-7, 8e-6
 
 
-def seconds_of(budget: Budget) -> float:
+def seconds_of(budget: RunBudget) -> float:
     return budget.in_seconds(_TRY)
 
 
-def too_short(instance: Instance, budget: Budget) -> bool:
+def too_short(instance: Instance, budget: RunBudget) -> bool:
     """Say whether even the shortest round would put the time limit at risk."""
     shortest = _SHORTEST_ROUND * _sweep_seconds(instance)
     return budget.seconds is not None and shortest > _LARGEST_SHARE * budget.seconds

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solvers.parameters.settings import Budget, checked_number
+from solvers.parameters.settings import RunBudget, checked_number
 from solvers.santa.instance import Instance
 from solvers.santa.planning import plan, seconds_of, too_short
 from solvers.santa.rules import Integers
@@ -23,7 +23,7 @@ _HOT = {
 }
 
 
-def defaults(budget: Budget, start_share: float = START_SHARE) -> dict[str, float]:
+def defaults(budget: RunBudget, start_share: float = START_SHARE) -> dict[str, float]:
     """A planned start needs a low temperature, and the plain assignment a high one."""
     return {} if start_share and seconds_of(budget) >= _BRIEF else _HOT
 
@@ -31,7 +31,7 @@ def defaults(budget: Budget, start_share: float = START_SHARE) -> dict[str, floa
 def start(
     instance: Instance,
     seed: int,
-    budget: Budget,
+    budget: RunBudget,
     start_share: float = START_SHARE,
     shortlist: int = SHORTLIST,
     accounting_weight: float = ACCOUNTING_WEIGHT,

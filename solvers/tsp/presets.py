@@ -1,9 +1,9 @@
 """The default settings, and how they follow a run's length."""
 
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 
 CANDIDATES, DEPTH, REACH = 6, 30, 300
-USUAL_RUN = Budget(seconds=10.0)
+USUAL_RUN = RunBudget(seconds=10.0)
 DEFAULTS = {
     "T0": 2.3,  # for a run of one second
     "paramA": 1.0,
@@ -31,12 +31,12 @@ _LONGEST_RUN = 60.0  # seconds; the default T0 stops growing here
 _SECONDS_PER_TRY = 4e-5
 
 
-def seconds_of(budget: Budget) -> float:
+def seconds_of(budget: RunBudget) -> float:
     """Return about how long a run of kicks takes."""
     return budget.in_seconds(_SECONDS_PER_TRY)
 
 
-def defaults(budget: Budget, candidates: int = CANDIDATES) -> dict[str, float]:
+def defaults(budget: RunBudget, candidates: int = CANDIDATES) -> dict[str, float]:
     if not candidates:
         return _SIMPLE_DEFAULTS
     T0 = DEFAULTS["T0"] * min(seconds_of(budget), _LONGEST_RUN) ** TEMPERATURE_EXPONENT

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from solvers.compile.jit import jit
 from solvers.kernel.intrinsics import borrowed
-from solvers.parameters.settings import Budget, checked_count
+from solvers.parameters.settings import RunBudget, checked_count
 from solvers.tsp.candidates import Candidates, find_candidates, no_candidates
 from solvers.tsp.draft import Draft, new_draft
 from solvers.tsp.exchange import Exchange, new_exchange
@@ -42,7 +42,7 @@ class State(NamedTuple):
 def start(
     instance: Instance,
     seed: int,
-    budget: Budget = USUAL_RUN,
+    budget: RunBudget = USUAL_RUN,
     candidates: int = CANDIDATES,
     depth: int = DEPTH,
     reach: int = REACH,
@@ -54,7 +54,7 @@ def start(
 def start_from(
     instance: Instance,
     solution: Any,
-    budget: Budget = USUAL_RUN,
+    budget: RunBudget = USUAL_RUN,
     candidates: int = CANDIDATES,
     depth: int = DEPTH,
     reach: int = REACH,
@@ -67,7 +67,7 @@ def start_from(
 def _state(
     instance: Instance,
     order: NDArray[np.uint32],
-    budget: Budget,
+    budget: RunBudget,
     width: int,
     depth: int,
     reach: int,

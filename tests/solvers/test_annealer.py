@@ -10,7 +10,7 @@ import pytest
 
 from solvers import anneal, below, jit
 from solvers.annealing.pacing import Pacer
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from tests.solvers.toys import JUMP, TOY, go, jump, landscape, rugged, toy
 
 HOT = {**JUMP, "T0": 1e6, "paramA": 0, "paramB": 1}  # The run ends far from its best.
@@ -88,7 +88,7 @@ def test_iterations_are_exact_and_repeat_whatever_the_clock_does(iterations, mon
     ("per_try", "per_copy"), [(1e-9, 0), (1e-6, 0), (0.003, 0), (0.06, 0), (1e-7, 0.03)]
 )
 def test_a_time_budget_is_spent_on_moves_of_any_speed(per_try, per_copy):
-    pacer, longest = Pacer(Budget(seconds=2.0)), 0
+    pacer, longest = Pacer(RunBudget(seconds=2.0)), 0
     for number in range(32):
         while plan := pacer.plan(number):
             _, first, stop = plan

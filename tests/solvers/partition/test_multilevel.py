@@ -11,7 +11,7 @@ from solvers import InputError, anneal, load_problem, solve
 from solvers.kernel.rng import new_rng
 from solvers.kernel.state import freeze
 from solvers.kernel.walk import Walk
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.partition.coarsening import coarsen
 from solvers.partition.graph import MAX_WEIGHT, from_arcs, from_pairs
 from solvers.partition.instance import new_instance
@@ -111,7 +111,7 @@ def test_a_longer_run_buys_a_better_start_and_a_seed_repeats_it():
     instance = PROBLEM.generate(0, {"size": 1200, "k": 24})
 
     def blocks(seconds):
-        return PROBLEM.start(instance, 0, {}, Budget(seconds=seconds)).blocks
+        return PROBLEM.start(instance, 0, {}, RunBudget(seconds=seconds)).blocks
 
     hurried, brief, long = (PROBLEM.evaluate(instance, blocks(s)) for s in (1e-4, 0.005, 0.3))
     assert hurried > brief > long

@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from solvers import InfeasibleError, InputError, anneal, load_problem, solve
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.santa.instance import build_instance
 from tests.data import DATA, needs_data
 
@@ -22,7 +22,7 @@ def instance_of(size, choices, days, low=125, high=300):
 
 
 def planned(instance, seed=0, seconds=0.2):
-    return santa.solution(santa.start(instance, seed, {}, Budget(seconds=seconds)))
+    return santa.solution(santa.start(instance, seed, {}, RunBudget(seconds=seconds)))
 
 
 @st.composite
@@ -88,8 +88,8 @@ def test_a_plan_follows_its_seed():
 
 def test_a_run_too_short_to_plan_melts_the_plain_start():
     assert np.array_equal(planned(USUAL, seconds=0.001), USUAL.first_day + 1)
-    hot, cold = (santa.settings({}, Budget(seconds=seconds)).T0 for seconds in (0.001, 10))
-    assert hot == santa.settings(SIMPLE, Budget(seconds=10)).T0 > 10 * cold
+    hot, cold = (santa.settings({}, RunBudget(seconds=seconds)).T0 for seconds in (0.001, 10))
+    assert hot == santa.settings(SIMPLE, RunBudget(seconds=10)).T0 > 10 * cold
 
 
 def test_priced_chains_improve_a_solution_on_which_the_simple_moves_are_stuck():

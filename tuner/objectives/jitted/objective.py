@@ -20,7 +20,7 @@ from solvers.checks.measures import pick_temperatures
 from solvers.common.errors import InputError, file_error
 from solvers.common.files import digest_files
 from solvers.compile.cache import cache_warnings
-from solvers.parameters.settings import Budget
+from solvers.parameters.settings import RunBudget
 from solvers.problems.definition import GENERATED
 from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
@@ -264,14 +264,14 @@ class JittedObjective:
         pass
 
 
-def run_budget(length: RunLength) -> Budget:
+def run_budget(length: RunLength) -> RunBudget:
     """Return a run's length in the form that the loop takes."""
     if length.unit is LengthUnit.MOVES:
-        return Budget(round(length.amount))
-    return Budget(None, length.amount)
+        return RunBudget(round(length.amount))
+    return RunBudget(None, length.amount)
 
 
-def _time_to_start(budget: Budget) -> float:
+def _time_to_start(budget: RunBudget) -> float:
     """A start reports no progress, and may size its effort by the run's length."""
     if budget.seconds:
         return _BUSY_MACHINE * budget.seconds
