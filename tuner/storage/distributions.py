@@ -13,8 +13,8 @@ from tuner.search.axes import Axis
 from tuner.space.space import Plain
 
 # A schedule is searched in other coordinates, so its parameters have no range of their own. These
-# ranges hold the pilot's usual scans and the shapes that the search starts with.
-_TEMPERATURE_FACTOR = 1e4
+# ranges hold the pilot's scans and the shapes that the search starts with.
+_TEMPERATURE_FACTOR = 1e6
 _STEEPEST = {"paramA": 4.0, "paramB": 12.0}
 
 

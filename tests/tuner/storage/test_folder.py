@@ -9,15 +9,12 @@ from threading import Thread
 import optuna
 import pandas as pd
 import pytest
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 import tuner
 from solvers import InputError
-from tests.data import ROOT
 from tests.simulated import SCHEDULE, Simulated, simulate
-from tuner.api import running as api
-from tuner.core.parameters import Parameter
-from tuner.storage.folder import locked
 
 FILES = ["best.json", "report.html", "runs.csv", "study.log", "trials.csv"]
 
@@ -43,7 +40,7 @@ def in_optuna(folder):
 
 def test_files_and_columns_have_their_promised_names(folder):
     assert sorted(contents(folder)) == FILES
-    names = [parameter.name for parameter in SCHEDULE]
+    names = list(SCHEDULE)
     runs, trials = pd.read_csv(folder / "runs.csv"), pd.read_csv(folder / "trials.csv")
     leading = ["trial", "instance", "seed", "phase", "status", "score", "seconds", *names]
     assert list(runs)[: len(leading)] == leading
@@ -58,21 +55,53 @@ def test_files_and_columns_have_their_promised_names(folder):
 
 def test_optuna_sees_every_trial_finished(folder):
     study, rows = in_optuna(folder), pd.read_csv(folder / "trials.csv")
-    assert study.user_attrs["anneal_tuner_format"] == 1
+    assert study.user_attrs["anneal_tuner_format"] == 2
     assert {trial.state.name for trial in study.trials} == {"COMPLETE"}
     assert [trial.params["T0"] for trial in study.trials] == pytest.approx(list(rows["T0"]))
     assert [trial.value for trial in study.trials] == pytest.approx(list(rows["mean_score"]))
 
 
 def test_optuna_reads_integers_choices_and_failures(tmp_path):
-    parameters = [
-        Parameter("depth", -3, "int", low=-9, high=9),
-        Parameter("style", "a", "choice", choices=("a", "b")),
-    ]
+    parameters = {
+        "depth": {"default": -3, "type": "int", "low": -9, "high": 9},
+        "style": {"default": "a", "choices": ["a", "b"]},
+    }
     solver = Simulated(lambda params, instance, rng: 1 if params["style"] == "a" else None)
     simulate(solver, parameters, runs=30, out=tmp_path)
     seen = {(trial.params["style"], trial.state.name) for trial in in_optuna(tmp_path).trials}
     assert seen == {("a", "COMPLETE"), ("b", "FAIL")}
+
+
+def test_optuna_sees_the_true_ranges(tmp_path):
+    parameters = {
+        "T0": 50,
+        "rate": {"default": 0.01, "low": 1e-4, "high": 0.5, "log": True},
+        "depth": {"default": 3, "type": "int", "low": 1, "high": 9},
+        "style": {"default": "a", "choices": ["a", "b"]},
+        "mix_flip": 1,
+        "mix_swap": 3,
+    }
+    solver = Simulated(lambda p, instance, rng: 100 + abs(p["depth"] - 6) + rng.random(), count=1)
+    simulate(solver, parameters, runs=120, out=tmp_path)
+    study = in_optuna(tmp_path)
+    assert optuna.search_space.intersection_search_space(study.trials) == {
+        "T0": study.trials[0].distributions["T0"],
+        "rate": FloatDistribution(1e-4, 0.5, log=True),
+        "depth": IntDistribution(1, 9),
+        "style": CategoricalDistribution(["a", "b"]),
+        "mix_flip": FloatDistribution(0, 1),
+        "mix_swap": FloatDistribution(0, 1),
+    }
+    assert study.trials[0].distributions["T0"].log
+
+
+def test_a_range_that_we_chose_grows_with_the_search(tmp_path):
+    solver = Simulated(lambda params, instance, rng: 1 + 1 / params["x"] + rng.random() / 1e3)
+    result = simulate(solver, {"x": 1}, runs=120, out=tmp_path)
+    first, *_, last = (trial.distributions["x"] for trial in in_optuna(tmp_path).trials)
+    assert first == FloatDistribution(0.25, 4, log=True)
+    assert last.log
+    assert last.high >= result.runs["x"].max() > 4
 
 
 def test_report_rebuilds_the_tables_from_the_journal_alone(folder):
@@ -100,7 +129,7 @@ def test_a_journal_torn_anywhere_is_resumed(folder, share):
     ("old", "new", "message"),
     [
         (b'"op_code":6', b'"op_code"', r"study.log, line \d+: damaged"),
-        (b'format":1', b'format":2', "format 2; upgrade"),
+        (b'format":2', b'format":3', "format 3; upgrade"),
     ],
 )
 def test_a_journal_that_cannot_be_read_is_left_alone(folder, old, new, message):
@@ -116,7 +145,7 @@ def test_a_journal_that_cannot_be_read_is_left_alone(folder, old, new, message):
     ("change", "label"),
     [
         ({"solver": Simulated(version="2")}, "solver"),
-        ({"parameters": SCHEDULE[:2] + SCHEDULE[3:] + SCHEDULE[2:3]}, "parameters"),
+        ({"params": {**SCHEDULE, "paramB": 3}}, "parameters"),
         ({"seed": 1}, "seed"),
     ],
 )
@@ -139,15 +168,6 @@ def test_a_foreign_file_is_never_overwritten(tmp_path, name):
 def test_report_needs_a_study(tmp_path):
     with pytest.raises(InputError, match="no study here"):
         tuner.report(tmp_path)
-
-
-def test_a_study_stored_in_format_1_still_opens(tmp_path):
-    shutil.copy(ROOT / "tests" / "fixtures" / "format-1.jsonl", tmp_path / "study.log")
-    result = tuner.report(tmp_path)
-    expected = json.loads((ROOT / "tests" / "fixtures" / "format-1.json").read_text())
-    best = result.best()
-    assert best["gain"] == pytest.approx(expected.pop("gain"))
-    assert {name: best[name] for name in expected} == expected
 
 
 def test_an_empty_journal_is_no_licence_to_overwrite(tmp_path):
@@ -183,15 +203,15 @@ def test_a_kill_while_a_study_is_set_aside_does_not_split_it(folder, monkeypatch
 
 
 def test_a_slow_report_cannot_undo_the_answer_of_a_job_that_ends(folder, monkeypatch):
-    write, job = api.write_files, Thread(target=lambda: simulate(runs=62, out=folder))
+    write, job = tuner.TuneResult.write_files, Thread(target=lambda: simulate(runs=62, out=folder))
 
-    def late(result):
-        if result.store.run_count == 60:
+    def late(result, folder):
+        if len(result.runs) == 60:
             job.start()
             job.join(1.5)
-        write(result)
+        write(result, folder)
 
-    monkeypatch.setattr(api, "write_files", late)
+    monkeypatch.setattr(tuner.TuneResult, "write_files", late)
     tuner.report(folder)
     job.join()
     assert json.loads((folder / "best.json").read_text())["runs"] == 62
@@ -202,8 +222,18 @@ def test_a_job_whose_folder_is_deleted_says_so(tmp_path):
         simulate(runs=10, out=tmp_path, on_progress=lambda _: shutil.rmtree(tmp_path, True))
 
 
-def test_a_second_job_is_refused_before_it_builds(folder):
-    solver = Simulated()
-    solver.prepare = lambda defaults: pytest.fail("it built")
-    with locked(folder), pytest.raises(InputError, match="another anneal-tuner is running"):
-        simulate(solver, runs=70, out=folder)
+def test_a_second_job_is_refused_before_it_builds(folder, tmp_path):
+    (tmp_path / "s.toml").write_text(
+        'instances = "s.toml"\n[command]\nbuild = "touch built"\nrun = "echo {x}"\n'
+        'direction = "maximize"\n[params]\nx = { default = 1 }\n'
+    )
+
+    def second_job(progress):
+        with pytest.raises(InputError, match="another anneal-tuner is running"):
+            tuner.tune(tmp_path / "s.toml", out=folder)
+        refused.append(progress)
+
+    refused = []
+    simulate(runs=61, out=folder, on_progress=second_job)
+    assert refused
+    assert not (tmp_path / "built").exists()
