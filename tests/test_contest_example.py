@@ -69,4 +69,4 @@ def test_example_and_manual_have_the_starters_lines():
     _, schedule, _, trace, _ = re.split(r"// ---- .* ----\n", starter)
     solver = (ROOT / "studies/contest/main.cpp").read_text()
     assert schedule in solver and trace in solver
-    assert schedule in (ROOT / "docs/commands.md").read_text()
+    assert schedule in (ROOT / "docs/tutorial/commands.md").read_text()

@@ -1,4 +1,4 @@
-"""Looking for the usual bugs in a problem's moves; see docs/python-problems.md."""
+"""Looking for the usual bugs in a problem's moves; see docs/reference/problems.md."""
 
 from contextlib import suppress
 from dataclasses import replace

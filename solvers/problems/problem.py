@@ -1,6 +1,6 @@
 """The interface between the loop and a problem. Built-in and users' problems share it.
 
-A problem is a module that defines these names; docs/python-problems.md explains them.
+A problem is a module that defines these names; docs/reference/problems.md explains them.
 
     read(path), generate(seed)   -> instance; at least one of the two
     start(instance, seed)        -> state, a named tuple of arrays and numbers

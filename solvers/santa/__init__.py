@@ -1,4 +1,4 @@
-"""Santa's Workshop Tour 2019: give each family a day, at the least cost. See docs/santa.md."""
+"""Santa's Workshop Tour 2019: give each family a day; see docs/reference/santa.md."""
 
 from solvers.santa.formats import format_solution, read, read_solution
 from solvers.santa.generator import DAYS, generate

@@ -1,4 +1,4 @@
-"""The symmetric travelling salesman problem; see docs/tsp.md."""
+"""The symmetric travelling salesman problem; see docs/reference/tsp.md."""
 
 from solvers.tsp.instance import NEIGHBOURS, SIZE, evaluate, features, generate, read, scale
 from solvers.tsp.kicks import kick

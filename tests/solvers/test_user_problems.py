@@ -166,7 +166,7 @@ def test_the_example_solves_qaplib(name, best):
 
 
 def test_the_manual_quotes_the_example_as_it_is():
-    page = (ROOT / "docs" / "python-problems.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "tutorial" / "python-problems.md").read_text(encoding="utf-8")
     quoted = re.findall(r"(?s)```python\n(.*?)```", page.partition("## The interface")[0])
     lines = QAP.read_text().splitlines()
     assert quoted and len(lines) < 80

@@ -22,7 +22,7 @@ DirectionName = Annotated[Literal["maximize", "minimize"], BeforeValidator(_any_
 
 
 class Options(Keys):
-    """docs/study-file.md describes each option."""
+    """docs/reference/study-file.md describes each option."""
 
     direction: DirectionName | None = None
     run_time: Seconds | None = None

@@ -1,4 +1,4 @@
-"""What the traces of one configuration show to be amiss. docs/report.md gives the rules."""
+"""What the traces of one configuration show to be wrong; see docs/reference/report.md."""
 
 from collections.abc import Iterator
 

@@ -117,7 +117,7 @@ RUNS_PER_DENSITY = 60
 RUNS_PER_PANEL_CASE = 50
 MIN_PANEL_CASES = 2
 MAX_PANEL_CASES = 8
-# The shape that `--sampler colun` keeps fixed. [the article's recipe; see docs/search.md]
+# The shape that `--sampler colun` keeps fixed. [the article's recipe; see docs/reference/search.md]
 COLUN_SHAPE = {"paramA": 1.0, "paramB": 1.0}
 
 # The warm start

@@ -1,4 +1,4 @@
-"""What a validation says about a candidate. docs/verdict.md explains each verdict and reason."""
+"""What a validation says about a candidate. docs/reference/verdict.md explains each verdict."""
 
 import math
 from dataclasses import dataclass

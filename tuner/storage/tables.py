@@ -1,4 +1,4 @@
-"""The store as pandas tables. docs/output.md describes the columns of the CSV files."""
+"""The store as pandas tables. docs/reference/output.md describes the columns of the CSV files."""
 
 import numpy as np
 import pandas as pd
