@@ -5,7 +5,8 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
-from tuner.config.target import load_study
+from tuner.config.target import read_target
+from tuner.objectives.loading import load_objective
 
 CPP = "int main() { double start_temp = 2e3; return exp(1); }"
 RUST = "fn main() {}"
@@ -38,6 +39,14 @@ def init_in(folder, files, **options):
     return result, tomllib.loads(result.study.read_text(encoding="utf-8"))
 
 
+def objective_of(result):
+    return load_objective(read_target(result.study, (), {}))[0]
+
+
+def parameters_of(result):
+    return load_objective(read_target(result.study, (), {}))[1]
+
+
 def test_cpp_with_unbuilt_tools(tmp_path):
     files = {"a.cpp": CPP, "gen.cpp": CPP, "README.md": "スコアを最小化せよ", **TOOLS}
     result, study = init_in(tmp_path, files)
@@ -47,7 +56,7 @@ def test_cpp_with_unbuilt_tools(tmp_path):
     assert study["instances"] == ["tools/in/*.txt"]
     assert study["params"]["T0"] == {"default": 2000}
     assert 'param("T0", 2000.0)' in result.summary()
-    assert load_study(result.study, (), {}).objective.direction == "minimize"
+    assert objective_of(result).direction == "minimize"
 
 
 def test_cargo_with_an_interactive_tester(tmp_path):
@@ -61,7 +70,7 @@ def test_cargo_with_an_interactive_tester(tmp_path):
 def test_pahcer_keeps_its_commands(tmp_path):
     result, study = init_in(tmp_path, {"main.cpp": CPP, "pahcer_config.toml": PAHCER, **INSTANCES})
     assert list(study) == ["params"]
-    assert load_study(result.study, (), {}).objective.direction == "minimize"
+    assert objective_of(result).direction == "minimize"
 
 
 def test_problem_file(tmp_path):
@@ -102,7 +111,7 @@ def test_a_script_scores_and_an_unknown_direction_is_asked(tmp_path):
 def test_variables_and_defaults(tmp_path, file, code, default, whole):
     result, study = init_in(tmp_path, {file: code, **INSTANCES}, source=file)
     assert list(study["params"]) == ["X"]
-    (parameter,) = load_study(result.study, (), {}).parameters
+    (parameter,) = parameters_of(result)
     assert (parameter.default, parameter.kind) == (default, "int" if whole else "real")
 
 
@@ -148,7 +157,7 @@ def test_a_guessed_direction_is_a_warning_until_it_is_settled(tmp_path, edit):
 def test_other_names_for_a_schedule(tmp_path):
     code = 'print(float(os.getenv("AHC_START_TEMP", 50)), float(os.getenv("END_TEMP", 2)))'
     result, _ = init_in(tmp_path, {"main.py": code, **INSTANCES})
-    assert [p.role for p in load_study(result.study, (), {}).parameters] == ["T0", "T1"]
+    assert [p.role for p in parameters_of(result)] == ["T0", "T1"]
 
 
 @pytest.mark.parametrize("name", ["anneal-tuner.toml", "main.py"])

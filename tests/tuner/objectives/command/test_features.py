@@ -67,7 +67,7 @@ def test_a_bad_declaration_is_refused(project, features, cause):
 
 def test_features_are_part_of_the_identity(project):
     kinds = ("", "N = { token = 0 }", "N = {}")
-    assert len({str(project.prepare(declare(project, kind)).identity()) for kind in kinds}) == 3
+    assert len({str(project.identity(declare(project, kind))) for kind in kinds}) == 3
 
 
 @pytest.mark.parametrize(

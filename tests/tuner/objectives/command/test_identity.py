@@ -12,7 +12,7 @@ MAIN = """
 
 
 def changed(project, path, before, **options):
-    after = project.prepare(path, **options).identity()
+    after = project.identity(path, **options)
     return [label for label in before if before[label] != after[label]]
 
 
@@ -21,12 +21,12 @@ def test_a_compiled_solver(project):
     project.write("main.cpp", MAIN.replace("SCORE", "5"))
     tables = "[params]\nwidth = { default = 1 }"
     path = project.study(build="g++ -g *.cpp", run="./a.out", tables=tables)
-    first = project.prepare(path)
+    first, before = project.prepare(path), project.info.identity
     assert "'widht'" in project.warnings[0]
     moved = shutil.copytree(project.home, project.home.with_name("moved"))
-    assert changed(project, moved / path.name, first.identity()) == []
+    assert changed(project, moved / path.name, before) == []
     project.write("main.cpp", MAIN.replace("SCORE", "6"))
-    assert changed(project, path, first.identity()) == ["solver"]
+    assert changed(project, path, before) == ["solver"]
     assert [each.run(project.task()).score for each in (first, project.objective)] == [5, 6]
 
 
@@ -48,7 +48,7 @@ def test_what_makes_another_study(project, name, labels):
     for empty in ("lib/deep.py", "unused.py", "run.log", "weights.txt"):
         project.write(empty, "")
     path = project.study(scorer="echo 1", run=project.python + " main.py weights.txt --log run.log")
-    before = project.prepare(path).identity()
+    before = project.identity(path)
     project.write(name, (project.home / name).read_text() + "\n# edited")
     assert changed(project, path, before) == labels
 
@@ -56,12 +56,12 @@ def test_what_makes_another_study(project, name, labels):
 def test_commands_keep_the_form_of_stored_studies(project):
     step = {"label": "solver", "words": ("sh", "solver.sh"), "folder": ".", "stdin": "{input}"}
     step |= {"stdout": None, "stderr": None, "scored": True}
-    assert project.prepare(project.study("true")).identity()["commands"] == [step]
+    assert project.identity(project.study("true"))["commands"] == [step]
 
 
 def test_the_run_length_makes_another_study(project):
     path = project.study("true")
-    assert changed(project, path, project.prepare(path).identity(), iterations=9) == ["run length"]
+    assert changed(project, path, project.identity(path), iterations=9) == ["run length"]
 
 
 def test_an_edit_in_mid_study_does_not_reach_the_runs(project):

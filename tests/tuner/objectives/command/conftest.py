@@ -5,9 +5,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tuner.config.target import load_study
+from tuner.config.target import read_target
 from tuner.core.parameters import defaults_of
-from tuner.core.runs import Case, Task
+from tuner.core.runs import Case, Config, Task
+from tuner.objectives.loading import load_objective
 
 
 class Project:
@@ -42,25 +43,29 @@ class Project:
         return self.write("study.toml", "\n".join(text))
 
     def load(self, path, instances=(), **options):
-        self.loaded = load_study(path, instances, options)
-        self.objective = self._stack.enter_context(closing(self.loaded.objective))
+        objective, self.parameters = load_objective(read_target(path, instances, options))
+        self.objective = self._stack.enter_context(closing(objective))
         return self.objective
 
     def prepare(self, path, instances=(), **options):
         objective = self.load(path, instances, **options)
-        self.findings = objective.prepare(defaults_of(self.loaded.parameters))
-        self.warnings = [finding.message for finding in self.findings]
+        self.info = objective.prepare(defaults_of(self.parameters))
+        self.warnings = [finding.message for finding in self.info.findings]
         return objective
+
+    def identity(self, path, **options):
+        self.prepare(path, **options)
+        return self.info.identity
 
     def task(self, traced=False, instance=0, **params):
         case = Case(self.objective.instances[instance], 7)
-        return Task({**defaults_of(self.loaded.parameters), **params}, case, traced)
+        return Task(Config({**defaults_of(self.parameters), **params}), case, traced)
 
     def run(self, *arguments, **keys):
         return self.prepare(self.study(*arguments, **keys)).run(self.task())
 
     def inspect(self, *arguments, **keys):
-        return self.load(self.study(*arguments, **keys)).inspect(self.loaded.parameters)
+        return self.load(self.study(*arguments, **keys)).inspect(self.parameters)
 
     def files(self):
         return {path: path.read_bytes() for path in self.home.rglob("*") if path.is_file()}

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import tuner
 from solvers.common.errors import InputError
 
 HEAD = r"""
@@ -77,9 +78,17 @@ def test_parallel_runs_share_no_file_and_overwrite_none(project, config, solve):
 def test_a_study_file_beside_it(project, config, target):
     tables = "[command]\ntimeout = 3\n[params]\nAHC_T0.default = 9\nAHC_END_TEMP.default = 1"
     project.write("anneal-tuner.toml", tables)
-    assert project.load(project.home / target).time_limit == 3
-    assert [parameter.role for parameter in project.loaded.parameters] == ["T0", "T1"]
-    assert (project.loaded.options.runs, project.loaded.name) == (200, project.home.name)
+    project.prepare(project.home / target)
+    assert project.info.timeout == 3
+    assert [parameter.role for parameter in project.parameters] == ["T0", "T1"]
+
+    def stop(progress):
+        planned.append(progress.runs / progress.fraction)
+        raise KeyboardInterrupt
+
+    planned = []
+    result = tuner.tune(project.home / target, in_process=True, on_progress=stop)
+    assert (planned, result.folder.name) == ([200], project.home.name)
 
 
 def test_other_instances(project, config):
@@ -94,7 +103,7 @@ def test_a_zero_is_a_wrong_answer_as_in_pahcer(project, config):
 
 def test_a_moved_project_is_the_same_study(project, config):
     moved = shutil.copytree(project.home, project.home.with_name("moved"))
-    assert project.prepare(config).identity() == project.prepare(moved / config.name).identity()
+    assert project.identity(config) == project.identity(moved / config.name)
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")

@@ -27,7 +27,7 @@ def test_a_name_that_the_solver_lacks(project, name, code, warning):
     assert len(project.warnings) == bool(warning)
     assert all(text.startswith(name) and text.count(warning) for text in project.warnings)
     assert all(
-        (f.kind, f.subject) == (FindingKind.UNUSED_PARAMETER, name) for f in project.findings
+        (f.kind, f.subject) == (FindingKind.UNUSED_PARAMETER, name) for f in project.info.findings
     )
 
 
