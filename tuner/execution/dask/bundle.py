@@ -65,7 +65,7 @@ class Bundle:
             files = {_place(p): _add(archive, p, digest) for p, digest in watched.digests.items()}
             archive.writestr("index", json.dumps([list(map(_place, folders)), files]))
             buffer = io.BytesIO()
-            _Pickler(buffer, paths).dump((moved, defaults))
+            _Pickler(buffer, paths, objective.instances).dump((moved, defaults))
             archive.writestr("objective", buffer.getvalue())
         watched.check()
 
@@ -107,11 +107,14 @@ def _place(path: Path) -> str:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Makes relative every Path, and every string that is one of `paths` or a parent of one."""
+    """Makes relative every Path, and every string that is one of `paths` or a parent of one.
 
-    def __init__(self, file: io.BytesIO, paths: Sequence[Path]) -> None:
+    The instances' `names` stay as they are, because each task refers to one.
+    """
+
+    def __init__(self, file: io.BytesIO, paths: Sequence[Path], names: Sequence[str]) -> None:
         super().__init__(file)
-        self._texts = {str(up) for path in paths for up in (path, *path.parents[:-1])}
+        self._texts = {str(up) for path in paths for up in (path, *path.parents[:-1])} - set(names)
 
     def persistent_id(self, item: Any) -> tuple[bool, str] | None:
         if isinstance(item, Path) or (type(item) is str and item in self._texts):

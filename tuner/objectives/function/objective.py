@@ -260,7 +260,11 @@ class FunctionObjective:
 
     def _instance(self, name: str) -> Any:
         definitions = self._loaded_code().definitions
-        return load_instance(self._folder / _INSTANCES, self._entries[name], definitions)
+        instance = load_instance(self._folder / _INSTANCES, self._entries[name], definitions)
+        path = self._paths.get(name)
+        if path and Path(instance).is_absolute() and Path(instance) != path:
+            return type(instance)(path)  # On another machine, the file's copy is in another folder.
+        return instance
 
 
 def _feature_names(features: Any) -> list[str]:
