@@ -1,10 +1,13 @@
 """Studies on real Dask workers. One file, so that they share a cluster however tests are split."""
 
 import importlib.metadata
+import os
 import shutil
 import socket
 import subprocess
 import sys
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -13,7 +16,6 @@ from pandas.testing import assert_frame_equal
 import tuner
 from solvers import InputError
 from tests.loopback import wait_for
-from tuner.storage.folder import read_store
 
 dask = pytest.importorskip("dask")
 
@@ -71,11 +73,11 @@ def same_as_local(job, project, target, cluster, instances=(), on_progress=None,
 
 
 def stored_runs(folder):
-    return {
-        (trial.key, slot): (trial.params, run.case, run.outcome.status, run.outcome.score)
-        for trial in read_store(Path(folder)).trials
-        for slot, run in trial.runs.items()
-    }
+    """Return each run that a folder holds, without its time and its trial's number."""
+    runs = tuner.report(folder).runs.drop(
+        columns=["trial", "seconds", "reason", "stderr", "replay"]
+    )
+    return Counter(runs.to_csv(index=False, header=False).splitlines())
 
 
 def test_a_scheduler_with_no_workers(project, empty_cluster):
@@ -122,6 +124,30 @@ def test_a_problem_travels_with_its_helpers_and_a_segfault_costs_one_run(project
     )
     assert set(there.runs["status"]) == {"ok", "crash"}
     assert all("SIGSEGV" in reason for reason in there.runs["reason"].dropna())
+
+
+@pytest.mark.parametrize("kind", ["objects", "files"])
+def test_a_function_and_its_instances_are_sent(project, cluster, kind):
+    @dataclass
+    class Box:
+        size: int
+
+    def solver(instance, seed, x):
+        if isinstance(instance, Box):
+            size = instance.size
+        else:
+            size = int(Path(instance).read_text())
+        return 1000 * size + (x - 70) ** 2 + seed % 7
+
+    instances = [Box(size) for size in (3, 4, 5, 6)]
+    if kind == "files":
+        a, b, c, d = sorted(project.home.glob("in/*"))
+        instances = [a, str(b), Path(os.path.relpath(c)), os.path.relpath(d)]
+    options = {"params": ["x=20:0:100:int"], "direction": "minimize", "runs": 24}
+    runs = same_as_local(tuner.tune, project, solver, cluster, instances, **options)[1].runs
+    sizes = runs["instance"].map(lambda name: 3 + int(Path(name).stem))
+    assert set(sizes) == {3, 4, 5, 6}
+    assert list(runs["score"]) == list(1000 * sizes + (runs["x"] - 70) ** 2 + runs["seed"] % 7)
 
 
 def test_a_comparison_of_two_builds(project, cluster):
@@ -231,8 +257,8 @@ def test_workers_die_one_restarts_and_then_the_scheduler_goes(project, cluster, 
     cluster.scheduler.wait()
     wait_for(cluster.is_clean, 20)
     assert any("is gone" in line for line in said)
-    assert len(stored_runs("there")) >= 20
-    assert stored_runs("there").items() <= stored_runs("local").items()
+    assert stored_runs("there").total() >= 20
+    assert stored_runs("there") <= stored_runs("local")
 
 
 def test_an_address_with_no_scheduler(project):

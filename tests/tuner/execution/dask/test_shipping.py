@@ -10,9 +10,10 @@ import pytest
 
 import tuner
 from solvers import InputError
-from tuner.config.target import load_study
-from tuner.core.runs import Case, Task
+from tuner.config.target import read_target
+from tuner.core.runs import Case, Config, Task
 from tuner.objectives.command.shipping import paths_to_ship
+from tuner.objectives.loading import load_objective
 
 PRIVATE = (
     ".env",
@@ -45,10 +46,14 @@ measure_time = false
 """
 
 
+def objective_of(study):
+    return load_objective(read_target(study, (), {}))[0]
+
+
 def sent(project, study):
     for name in PRIVATE:
         project.write(name)
-    paths = paths_to_ship(load_study(study, (), {}).objective.spec, time.time())
+    paths = paths_to_ship(objective_of(study).spec, time.time())
     names = {os.path.relpath(path, project.home) for path in paths if path.is_file()}
     return {name for name in names if not name.startswith("in/")}
 
@@ -102,7 +107,7 @@ def test_a_pahcer_project_runs_from_its_bundle_alone(project, tmp_path):
     project.write("tools/vis.sh", 'echo Score = $(($(cat "$1") + $(cat "$2")))')
     arguments = [str(source), "a.out"]  # A path that is spelt out must follow the files too.
     config = PAHCER.format(build="cp", arguments=arguments, scorer="sh", before='"vis.sh"')
-    with closing(load_study(project.write("pahcer_config.toml", config), (), {}).objective) as here:
+    with closing(objective_of(project.write("pahcer_config.toml", config))) as here:
         here.prepare({})
         with closing(Bundle(here, {}, [])) as bundle:
             (tmp_path / "bundle").write_bytes(b"".join(chunk for _, chunk in bundle.chunks()))
@@ -110,7 +115,7 @@ def test_a_pahcer_project_runs_from_its_bundle_alone(project, tmp_path):
     there, defaults = unpack(tmp_path / "bundle", tmp_path / "worker")
     with closing(there):
         there.prepare(defaults)
-        assert there.run(Task({}, Case("1.txt", 0))).score == 44
+        assert there.run(Task(Config({}), Case("1.txt", 0))).score == 44
 
 
 def test_shipping_takes_folders_and_wildcards_but_no_hidden_file(project):
@@ -119,10 +124,10 @@ def test_shipping_takes_folders_and_wildcards_but_no_hidden_file(project):
         project.write(name)
     study = project.shell_study()
     study.write_text('scheduler = "127.0.0.1:1"\nship = ["data", "*.bin"]\n' + study.read_text())
-    shipped = load_study(study, (), {}).options.ship
+    shipped = read_target(study, (), {}).settings.ship
     assert {os.path.basename(path) for path in shipped} == {"data", "a", "deep", "b", "c.bin"}
     with pytest.raises(InputError, match="nowhere: no such file or folder to ship"):
-        load_study(study, (), {"ship": "nowhere"})
+        read_target(study, (), {"ship": "nowhere"})
 
 
 def test_a_missing_extra_is_named(project, monkeypatch):
