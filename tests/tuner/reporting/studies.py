@@ -1,13 +1,13 @@
 """Small studies of every shape that the page must cope with."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from tests.simulated import ONE_PARAMETER, Simulated, annealer, bowl, simulate
-from tuner.core.parameters import Parameter
+import tuner
+from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, simulate
+from tuner.jobs.tune.drawing import StoredDrawing, StoredLayer
 
 MARKUP = '</script><b id="mine">R&amp;D</b>'
 
@@ -30,42 +30,44 @@ def trace(points=20, moves=("flip", "swap"), cost=True, **columns):
     return {**content, "moves": {move: dict(own) for move in moves}}
 
 
-@dataclass
-class Traced(Simulated):
-    recorded: dict | None = None
-    suffix: str = ""  # of each instance's name
-    stop_after: float = math.inf
+def traced(recorded, formula=annealer, **solver):
+    """Return a solver whose runs all give this trace."""
 
-    @property
-    def instances(self):
-        return [name + self.suffix for name in super().instances]
+    def run(params, instance, rng):
+        return tuner.Outcome("ok", formula(params, instance, rng), 0.05, trace=recorded)
 
-    def run(self, task):
-        if self.calls >= self.stop_after:
+    return Simulated(run, **solver)
+
+
+def scripted(outcomes, count=200):
+    """Return a study whose runs give these outcomes in turn. Then Ctrl-C stops it."""
+    left = list(outcomes)
+
+    def run(params, instance, rng):
+        if not left:
             raise KeyboardInterrupt
-        case = task.case._replace(instance=task.case.instance.removesuffix(self.suffix))
-        outcome = super().run(replace(task, case=case))
-        if not outcome.ok:
-            return replace(outcome, reason=f"died{self.suffix}", stderr=f"oops{self.suffix}")
-        return replace(outcome, trace=self.recorded if task.traced else None)
+        return left.pop(0)
 
-
-def layer(kind, name):
-    return {"kind": kind, "x": [0, 1, None, 2, 3], "y": [1, 3, None, 2, 4], "name": name}
+    return simulate(Simulated(run, count), runs=2 * len(left) + 60, sampler="random")
 
 
 @cache
 def full():
     """Every section has data, and every piece of the user's text looks like markup."""
+    working = traced(trace(moves=("flip", MARKUP)))
 
-    def failing(params, instance, rng):
-        return None if params["mix_flip"] < 0.1 else annealer(params, instance, rng)
+    def solver(instance, seed, **params):
+        if params["mix_flip"] < 0.1:
+            return tuner.Outcome("crash", reason=f"died{MARKUP}", stderr=f"oops{MARKUP}")
+        return working(instance, seed, **params)
 
-    objective = Traced(failing, count=8, recorded=trace(moves=("flip", MARKUP)), suffix=MARKUP)
-    result = simulate(objective, runs=160)
-    layers = [layer(kind, MARKUP) for kind in ("bars", "points", "lines", "guides")]
-    titles = {"caption": MARKUP, "x_title": MARKUP, "y_title": "y"}
-    result.store.note("drawing", {"instance": MARKUP, "score": 7, "layers": layers, **titles})
+    instances = {f"case{number}{MARKUP}": number for number in range(8)}
+    options = {"params": SCHEDULE, "direction": "minimize", "in_process": True, "out": False}
+    result = tuner.tune(solver, instances, runs=160, **options)
+    # A function can neither draw nor have such a name.
+    x, y = [0, 1, None, 2, 3], [1, 3, None, 2, 4]
+    layers = [StoredLayer(kind, x, y, MARKUP) for kind in ("bars", "points", "lines", "guides")]
+    result.drawing = StoredDrawing(MARKUP, 7, MARKUP, layers, MARKUP, "y")
     result.name = MARKUP
     return result
 
@@ -73,23 +75,23 @@ def full():
 @cache
 def wide():
     """Twenty parameters, two schedules and choices; a score to maximise that changes sign."""
-    parameters = [
-        Parameter("hot", 10.0, role="T0", phase="first"),
-        Parameter("cold", 0.1, role="T1", phase="first"),
-        Parameter("again", 1.0, role="T0", phase="second"),
-        Parameter("fall", 4.0, role="paramB", phase="second"),
-        Parameter("start", "greedy", "choice", choices=("greedy", "at random", MARKUP)),
-        Parameter("tidy", True, "choice", choices=(True, False)),
-        Parameter("depth", 3, "int", 1, 9),
-        *(Parameter(f"a_long_name_for_knob_{n}", 0.5, low=0.0, high=1.0) for n in range(13)),
-    ]
+    parameters = {
+        "hot": {"default": 10.0, "role": "T0", "phase": "first"},
+        "cold": {"default": 0.1, "role": "T1", "phase": "first"},
+        "again": {"default": 1.0, "role": "T0", "phase": "second"},
+        "fall": {"default": 4.0, "role": "paramB", "phase": "second"},
+        "start": {"default": "greedy", "choices": ["greedy", "at random", MARKUP]},
+        "tidy": {"default": True, "choices": [True, False]},
+        "depth": "3:1:9:int",
+        **{f"a_long_name_for_parameter_{n}": "0.5:0:1" for n in range(13)},
+    }
 
     def score(params, instance, rng):
         gain = 5 * (params["start"] == "at random") - abs(math.log(params["hot"] / 20))
         return instance % 7 - 3 + gain + 0.2 * rng.normal()
 
     recorded = trace(moves=[f"move_{n}" for n in range(12)], seconds=None)
-    return simulate(Traced(score, direction="maximize", recorded=recorded), parameters, runs=150)
+    return simulate(traced(recorded, score, direction="maximize"), parameters, runs=150)
 
 
 @cache
@@ -99,4 +101,10 @@ def plain():
 
 
 def stopped(runs):
-    return simulate(Traced(recorded=trace(), stop_after=runs), runs=60)
+    def formula(params, instance, rng):
+        if solver.calls > runs:
+            raise KeyboardInterrupt
+        return annealer(params, instance, rng)
+
+    solver = traced(trace(), formula)
+    return simulate(solver, runs=60)

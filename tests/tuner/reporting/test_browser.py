@@ -1,42 +1,9 @@
-import shutil
-from contextlib import contextmanager
-
 import pytest
 
 from tests.tuner.reporting import studies
-from tuner.reporting.tune.page import page_of
+from tests.tuner.reporting.browsing import MARKS_IN_EACH_PLOT, opened
 
 playwright = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-
-MARKS_IN_EACH_PLOT = """plots => plots.map(plot =>
-    [...plot.querySelectorAll(".cartesianlayer :is(.js-line, .point, .hm image)")]
-    .map(mark => mark.getBoundingClientRect()).filter(box => box.width || box.height).length)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM)
-
-
-@contextmanager
-def opened(browser, folder, result, width, page_of=page_of):
-    """Yield the drawn page, and insist that it neither complained nor fetched anything."""
-    path = folder / "report.html"
-    path.write_text(page_of(result), encoding="utf-8")
-    complaints, requests = [], []
-    with browser.new_context(viewport={"width": width, "height": 800}, offline=True) as context:
-        page = context.new_page()
-        page.on("console", lambda message: complaints.append((message.type, message.text)))
-        page.on("pageerror", lambda error: complaints.append(("error", str(error))))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        page.wait_for_selector("body[data-drawn]", timeout=120_000)
-        yield page
-    assert [text for kind, text in complaints if kind == "error"] == []
-    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [path.as_uri()]
 
 
 @pytest.fixture(scope="module")

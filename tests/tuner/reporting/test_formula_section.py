@@ -1,14 +1,11 @@
 import json
 import math
 import re
-from dataclasses import dataclass
 
 import pytest
 
 import tuner
 from tests.simulated import Simulated, simulate
-from tuner.core.parameters import Parameter
-from tuner.reporting.tune.page import page_of
 
 
 def size_of(instance):
@@ -20,21 +17,19 @@ def hotter_when_larger(params, instance, rng):
     return 100 * (1 + 0.3 * math.tanh(miss / 3) ** 2) * math.exp(0.002 * rng.normal())
 
 
-@dataclass
-class Sized(Simulated):
-    def features(self, instance):
-        return {"N": size_of(int(instance.removeprefix("case")))}
-
-
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    parameters = [Parameter("T0", 20.0, role="T0")]
-    out = tmp_path_factory.mktemp("study")
-    return simulate(Sized(hotter_when_larger), parameters, runs=400, out=out)
+    return simulate(
+        Simulated(hotter_when_larger),
+        {"T0": 20.0},
+        features=lambda instance: {"N": size_of(instance)},
+        runs=400,
+        out=tmp_path_factory.mktemp("study"),
+    )
 
 
 def test_the_page_offers_and_plots_the_formula(result):
-    page, text = page_of(result), result.formulas.text("T0")
+    page, text = result.page(), result.formulas.text("T0")
     assert f"<pre>T0 = {text}\n" in page
     figure = re.search(rf"(?s)<figcaption>T0 = {re.escape(text)}<.*?json\">(.*?)</script>", page)
     curve, constant, instances = json.loads(figure[1])["data"]
@@ -51,4 +46,4 @@ def test_the_exported_module_has_the_formula(result):
 
 
 def test_a_study_of_constants_has_no_such_section():
-    assert 'id="formulas"' not in page_of(simulate(runs=40))
+    assert 'id="formulas"' not in simulate(runs=40).page()

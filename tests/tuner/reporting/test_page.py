@@ -2,7 +2,6 @@ import html
 import json
 import re
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,16 +11,14 @@ from hypothesis import strategies as st
 import tuner
 from tests.simulated import Simulated, noise_only, simulate
 from tests.tuner.reporting import studies
-from tuner.core.runs import Case, Outcome, Run
-from tuner.jobs.tune.answer import TuneResult
-from tuner.reporting.tune.page import page_of
+from tuner import Outcome
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 COLUMNS = ("tries", "accepted", "gain", "seconds", "improved", "worsened")
 
 
 def body(result):
-    page = page_of(result)
+    page = result.page()
     return page[page.index("<main>") : page.index("</main>")]
 
 
@@ -40,11 +37,7 @@ def to_copy(text):
 
 
 def with_failures(outcomes):
-    store = studies.stopped(1).store
-    trial = store.trial("pilot/failing", "pilot", store.trials[0].params)
-    for number, outcome in enumerate(outcomes):
-        store.add_run(trial, number, Run(Case("case0", number), outcome))
-    return body(TuneResult(store, None))
+    return studies.scripted([Outcome("ok", 1.0), *outcomes])
 
 
 def test_the_page_leads_with_the_answer():
@@ -63,7 +56,7 @@ def test_the_page_leads_with_the_answer():
 
 def test_without_a_proven_gain_the_defaults_are_what_is_copied():
     result = simulate(Simulated(noise_only), runs=40)
-    result.verdict = "keep_defaults"
+    assert result.verdict == "keep_defaults"
     assert result.candidate != result.defaults
     text = body(result)
     assert to_copy(text) == [f"{name}={value}" for name, value in result.defaults.items()]
@@ -71,7 +64,7 @@ def test_without_a_proven_gain_the_defaults_are_what_is_copied():
 
 
 def test_tune_writes_the_page_and_report_rebuilds_it_from_the_journal(tmp_path):
-    simulate(studies.Traced(recorded=studies.trace()), runs=40, out=str(tmp_path))
+    simulate(studies.traced(studies.trace()), runs=40, out=str(tmp_path))
     first = (tmp_path / "report.html").read_bytes()
     (tmp_path / "report.html").unlink()
     tuner.report(tmp_path)
@@ -124,7 +117,7 @@ def test_an_instance_gains_when_its_score_gets_better(study, sign):
 def test_move_curves_show_what_was_recorded():
     recorded = studies.trace(accepted=250, gain=2)
     recorded["moves"]["swap"]["seconds"] = [0.003] * 20
-    drawn = plots(body(simulate(studies.Traced(recorded=recorded), runs=30)))
+    drawn = plots(body(simulate(studies.traced(recorded), runs=30)))
     assert drawn["Acceptance"][0]["y"] == pytest.approx([25] * 20)
     assert [move["y"][7] for move in drawn["Share of time"]] == pytest.approx([25, 75])
     assert drawn["Net gain so far"][0]["y"][-1] == pytest.approx(40)
@@ -132,7 +125,7 @@ def test_move_curves_show_what_was_recorded():
 
 
 def test_a_diagnosis_reaches_the_top_of_the_page():
-    text = body(simulate(studies.Traced(recorded=studies.trace(worsened=100)), runs=30))
+    text = body(simulate(studies.traced(studies.trace(worsened=100)), runs=30))
     assert "With the defaults, the search is still hot" in text[: text.index("</header>")]
 
 
@@ -150,12 +143,9 @@ traces = st.builds(
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(traces, min_size=1, max_size=3))
 def test_traces_may_differ_and_lack_anything(recorded):
-    store = studies.stopped(1).store
-    trial = store.trials[0]
-    case, outcome = trial.runs[0]
-    for number, trace in enumerate(recorded):
-        store.add_run(trial, number, Run(case, replace(outcome, trace=trace)))
-    drawn = plots(body(TuneResult(store, None)))
+    # With so few instances, the first three runs all have the default parameters.
+    outcomes = [Outcome("ok", 1.0 + n, trace=trace) for n, trace in enumerate(recorded)]
+    drawn = plots(body(studies.scripted(outcomes, count=4)))
     recorded = [trace for trace in recorded if trace["progress"]]
     columns = [set(move) for trace in recorded for move in trace["moves"].values()]
     assert ("Cost" in drawn) == any(trace.get("cost") for trace in recorded)
@@ -166,25 +156,35 @@ def test_traces_may_differ_and_lack_anything(recorded):
 def test_failures_are_grouped_and_bounded():
     alike = [Outcome("timeout", reason=f"took {1 + n / 997:.3f} s") for n in range(50)]
     unlike = [
-        Outcome("crash", reason="x" * n, stderr="y" * 50_000 + "last words", replay=f"again {n}")
-        for n in range(1, 500)
+        Outcome("crash", reason="x" * n, stderr="y" * 50_000 + "last words") for n in range(1, 500)
     ]
-    text = with_failures(alike + unlike).partition('id="failures"')[2]
+    result = with_failures(alike + unlike)
+    text = body(result).partition('id="failures"')[2]
     assert "549 of 550 runs failed" in text and "timeout, 50 runs" in text
-    assert "last words" in text and "again 1<" in text
+    assert "last words" in text and result.runs.set_index("reason")["replay"]["x"] in html.unescape(
+        text
+    )
     assert text.count("<details>") == 20 and len(text) < 100_000
 
 
 def test_the_home_folder_is_hidden_and_a_replay_still_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "my work").mkdir()
-    replay = f"cd '{tmp_path}/my work' && cd {tmp_path} && pwd"
-    said = f'File "{tmp_path}/a.py"'
-    text = with_failures([Outcome("crash", reason=said, stderr=said, replay=replay)])
-    assert str(tmp_path) not in text
+    home = tmp_path / "my work"
+    home.mkdir()
+    (home / "0.txt").write_text("1")
+    (home / "solver.sh").write_text(
+        '[ "$x" = 1 ] || { echo "File \\"$PWD/a.py\\"" >&2; pwd; exit 1; }; echo Score = 1'
+    )
+    (home / "study.toml").write_text(
+        'instances = "0.txt"\ncommand = { run = "sh solver.sh", direction = "minimize" }'
+    )
+    options = {"params": {"x": 1}, "runs": 12, "in_process": True, "out": False}
+    text = body(tuner.tune(home / "study.toml", **options))
+    assert "my work/a.py" in text and str(tmp_path) not in text
     command = html.unescape(re.findall(r"<pre>(.*?)</pre>", text, re.S)[-1])
-    assert subprocess.check_output(["sh", "-c", command], text=True).strip() == str(tmp_path)
+    again = subprocess.run(["sh", "-c", command], capture_output=True, text=True)
+    assert (again.returncode, again.stdout.strip()) == (1, str(home))
 
 
 def test_a_file_name_that_is_not_utf8_can_be_saved():
-    assert b"caf\\udce9" in with_failures([Outcome("crash", reason="caf\udce9")]).encode()
+    assert b"caf\\udce9" in body(with_failures([Outcome("crash", reason="caf\udce9")])).encode()

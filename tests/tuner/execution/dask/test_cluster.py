@@ -133,10 +133,7 @@ def test_a_function_and_its_instances_are_sent(project, cluster, kind):
         size: int
 
     def solver(instance, seed, x):
-        if isinstance(instance, Box):
-            size = instance.size
-        else:
-            size = int(Path(instance).read_text())
+        size = instance.size if isinstance(instance, Box) else int(Path(instance).read_text())
         return 1000 * size + (x - 70) ** 2 + seed % 7
 
     instances = [Box(size) for size in (3, 4, 5, 6)]

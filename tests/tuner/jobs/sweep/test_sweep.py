@@ -1,5 +1,4 @@
 import sys
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,18 +7,16 @@ from typer.testing import CliRunner
 import tuner
 from solvers.common.errors import InputError
 from solvers.parameters.schedule import temperature
-from tests.simulated import SCHEDULE, annealer
-from tests.tuner.sweeping.solver import LADDER, Lengthy, swept
+from tests.simulated import ONE_PARAMETER, Simulated, annealer, bowl
+from tests.tuner.jobs.sweep.solver import LENGTHS, by_length, swept
 from tuner.cli import app
-from tuner.core.parameters import Parameter
-from tuner.jobs.sweep.lengths import ITERATIONS, RUN_TIME, Ladder
 
-TWO = Ladder(ITERATIONS, [1000, 16000])
+TWO = [1000, 16000]
 
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    return swept(tmp_path_factory.mktemp("sweep"), runs=480)
+    return swept(out=tmp_path_factory.mktemp("sweep"), runs=480)
 
 
 def test_it_finds_the_planted_trend(result):
@@ -28,29 +25,29 @@ def test_it_finds_the_planted_trend(result):
 
 
 def test_the_best_T0_is_given_under_one_shape(result):
-    [shape] = {tuple(rung.profile.shape.values()) for rung in result.rungs}
-    for doublings, rung in zip((0, 2, 4, 6), result.rungs, strict=True):
+    [shape] = {tuple(found.profile.shape.values()) for found in result.rungs}
+    for doublings, found in zip((0, 2, 4, 6), result.rungs, strict=True):
         planted = temperature(0.5, 10 * 1.3**doublings, 1, 4)
-        assert temperature(0.5, rung.profile.best.mean, *shape) == pytest.approx(planted, rel=0.3)
+        assert temperature(0.5, found.profile.best.mean, *shape) == pytest.approx(planted, rel=0.3)
 
 
 def test_it_measures_the_planted_gain_of_speed(result):
     # The doubled run keeps its T0, which loses a few tenths of a percent of the planted 3%.
-    for rung in result.rungs:
-        assert rung.speed_gain.mean == pytest.approx(2.7, abs=1.4)  # 3.5 standard errors
-        assert 0 < rung.speed_gain.low < rung.speed_gain.high < 5.5
-        assert rung.tuning_gain.low > 5
+    for found in result.rungs:
+        assert found.speed_gain.mean == pytest.approx(2.7, abs=1.4)  # 3.5 standard errors
+        assert 0 < found.speed_gain.low < found.speed_gain.high < 5.5
+        assert found.tuning_gain.low > 5
 
 
 def test_the_check_is_on_fresh_cases_and_the_lengths_get_equal_runs(result):
     checked = result.runs["phase"] == "check"
     assert set(result.runs["instance"][checked]).isdisjoint(result.runs["instance"][~checked])
-    assert {rung.runs for rung in result.rungs} == {78}
+    assert {found.runs for found in result.rungs} == {78}
     assert len(result.runs) == 480
 
 
 def test_report_writes_the_same_files_again(result):
-    names = ("sweep.csv", "runs.csv", "report.html")
+    names = ("sweep.csv", "runs.csv", "trials.csv", "report.html")
     before = [(result.folder / name).read_bytes() for name in names]
     for name in names:
         (result.folder / name).unlink()
@@ -58,14 +55,14 @@ def test_report_writes_the_same_files_again(result):
     assert [(result.folder / name).read_bytes() for name in names] == before
     table = pd.read_csv(result.folder / "sweep.csv")
     pd.testing.assert_frame_equal(table, result.table, check_dtype=False)
-    assert table["iterations"].tolist() == LADDER.lengths
+    assert table["iterations"].tolist() == LENGTHS
 
 
-def test_no_trend_is_claimed_where_there_is_none(tmp_path):
-    flat = Lengthy(factor=1.0, saving=0.0, direction="maximize")
-    result = swept(tmp_path, flat, ladder=TWO, runs=200)
+def test_no_trend_is_claimed_where_there_is_none():
+    flat = by_length(factor=1.0, saving=0.0, direction="maximize")
+    result = swept(flat, iterations=TWO, runs=200)
     assert "not shown to move" in result.summary()
-    assert all(abs(rung.speed_gain.mean) < 1.4 for rung in result.rungs)  # 3.5 standard errors
+    assert all(abs(found.speed_gain.mean) < 1.4 for found in result.rungs)  # 3.5 standard errors
 
 
 @pytest.mark.parametrize("stop_at", [1, 30, 70, 110])
@@ -80,59 +77,71 @@ def test_it_resumes_after_ctrl_c_and_repeats_no_run(tmp_path, stop_at):
         if progress.runs >= stop_at:
             raise KeyboardInterrupt
 
-    assert swept(tmp_path, Lengthy(counted), ladder=TWO, runs=120, on_progress=stop).interrupted
-    result = swept(tmp_path, Lengthy(counted), ladder=TWO, runs=120)
+    assert swept(
+        by_length(counted), out=tmp_path, iterations=TWO, runs=120, on_progress=stop
+    ).interrupted
+    result = swept(by_length(counted), out=tmp_path, iterations=TWO, runs=120)
     assert len(calls) == len(result.runs) == 120
-    assert [rung.runs for rung in result.rungs] == [39, 39]
-    assert swept(tmp_path, Lengthy(counted), ladder=TWO, runs=120).summary() == result.summary()
+    assert [found.runs for found in result.rungs] == [39, 39]
+    assert (
+        swept(by_length(counted), out=tmp_path, iterations=TWO, runs=120).summary()
+        == result.summary()
+    )
     assert len(calls) == 120
 
 
 def test_more_runs_search_again_and_check_on_new_seeds(tmp_path):
-    first = swept(tmp_path, ladder=TWO, runs=60)
-    second = swept(tmp_path, ladder=TWO, runs=240)
+    first = swept(out=tmp_path, iterations=TWO, runs=60)
+    second = swept(out=tmp_path, iterations=TWO, runs=240)
     assert second.rungs[0].runs > 2 * first.rungs[0].runs
-    old, new = ({r.case for r in s.check.runs((0, "tuned")).values()} for s in (first, second))
+    old, new = (
+        set(result.validation_runs[["instance", "seed"]].itertuples(index=False))
+        for result in (first, second)
+    )
     assert len(new) > len(old) > 0
     assert old.isdisjoint(new)
 
 
 @pytest.mark.parametrize("runs", [1, 4, 5, 13, 30])
 def test_a_tiny_budget_is_kept_and_says_that_it_is_too_small(tmp_path, runs):
-    result = swept(tmp_path, runs=runs)
+    result = swept(out=tmp_path, runs=runs)
     assert len(result.runs) <= runs
     assert "too few runs" in result.summary()
 
 
-def test_T0_and_T1_move_together(tmp_path):
+def test_T0_and_T1_move_together():
     def formula(params, instance, rng):
         return annealer({**params, "T0": params["T0"] ** 0.5 * params["T1"] ** 0.5}, instance, rng)
 
-    ends = [SCHEDULE[0], Parameter("T1", 0.1, role="T1")]
-    result = swept(tmp_path, Lengthy(formula, factor=2.0), ends, ladder=TWO, runs=200)
+    ends = {"T0": 1.0, "T1": 0.1}
+    result = swept(by_length(formula, factor=2.0), ends, iterations=TWO, runs=200)
     assert result.trend.factor.low < 2**0.5 < result.trend.factor.high
     assert "given for T1 = " in result.summary()
 
 
-def test_with_T0_fixed_it_still_measures_speed(tmp_path):
-    parameters = [replace(SCHEDULE[0], fixed=True), *SCHEDULE[3:]]
-    result = swept(tmp_path, Lengthy(factor=1.0), parameters, ladder=TWO, runs=120)
+def test_with_T0_fixed_it_still_measures_speed():
+    params = {"T0": 1.0, "mix_flip": 0.5, "mix_swap": 0.5}
+    result = swept(by_length(factor=1.0), params, set={"T0": 1.0}, iterations=TWO, runs=120)
     assert result.trend is None
     assert result.rungs[0].speed_gain.low > 0
 
 
-def test_failures_are_reported(tmp_path):
+def test_failures_are_reported():
     def fragile(params, instance, rng):
         return None if params["T0"] > 100 else annealer(params, instance, rng)
 
-    assert "Some runs failed" in swept(tmp_path, Lengthy(fragile), ladder=TWO, runs=80).summary()
+    assert "Some runs failed" in swept(by_length(fragile), iterations=TWO, runs=80).summary()
     with pytest.raises(InputError, match="at 1,000 moves, the solver failed"):
-        swept(tmp_path / "broken", Lengthy(lambda *_: None), runs=80)
+        swept(by_length(lambda *_: None), runs=80)
 
 
-def test_the_usual_ladder():
-    assert Ladder.around(RUN_TIME, 0.1).lengths == [0.00625, 0.025, 0.1, 0.4]
-    assert Ladder.around(ITERATIONS, 4).lengths == [1, 4, 16]
+@pytest.mark.parametrize(
+    ("option", "given", "lengths"),
+    [("run_time", 0.1, [0.00625, 0.025, 0.1, 0.4]), ("iterations", 4, [1, 4, 16])],
+)
+def test_the_usual_lengths(option, given, lengths):
+    result = swept(Simulated(bowl), ONE_PARAMETER, runs=1, **{"iterations": None, option: given})
+    assert result.table[option].tolist() == lengths
 
 
 @pytest.mark.parametrize(

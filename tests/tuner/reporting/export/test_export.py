@@ -2,7 +2,6 @@ import json
 import shutil
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
@@ -10,28 +9,28 @@ import tuner
 from solvers import InputError
 from solvers.parameters.formulas import LINEAR, NO_FORMULAS, POWER, FeatureRange, Formula, Formulas
 from solvers.parameters.schedule import temperature
-from tests.simulated import SCHEDULE, simulate
-from tuner.config.declarations import mix_parameters
-from tuner.core.parameters import Parameter, defaults_of
-from tuner.space.space import to_json
-from tuner.storage.folder import open_store
+from tests.simulated import Simulated, noise_only, simulate
 
 TEXT = 'it\'s "a" \\ $HOME `id` ??/ {é}\t1*/'
-PARAMETERS = [
-    Parameter("T0", 30.0, role="T0"),
-    Parameter("paramA", 1, role="paramA", fixed=True),
-    Parameter("paramB", 4.0, role="paramB"),
-    Parameter("hot", 9, "int", role="T0", phase="fine\n*/"),
-    Parameter("cold", 2, "int", role="T1", phase="fine\n*/"),
-    Parameter("static", 3, "int", 1, 8),
-    Parameter("static_", -1e-7),
-    Parameter("temperature", 0.5),
-    Parameter("true", True, "choice", choices=(True, False)),
-    Parameter("start", TEXT, "choice", choices=(TEXT, "b")),
-    *mix_parameters({"flip": 1, "2opt": 3, "off": 0}, ""),
-    *mix_parameters({"flip": 4, "2opt": 1, "off": 0}, "", "end_mix_"),
-]
-CONSTANTS = defaults_of(PARAMETERS)
+PARAMETERS = {
+    "T0": {"default": 30.0},
+    "paramA": {"default": 1},
+    "paramB": {"default": 4.0},
+    "hot": {"default": 9, "type": "int", "role": "T0", "phase": "fine\n*/"},
+    "cold": {"default": 2, "type": "int", "role": "T1", "phase": "fine\n*/"},
+    "static": {"default": 3, "type": "int", "low": 1, "high": 8},
+    "static_": {"default": -1e-7},
+    "temperature": {"default": 0.5},
+    "true": {"default": True, "choices": [True, False]},
+    "start": {"default": TEXT, "choices": [TEXT, "b"]},
+    "mix_flip": {"default": 0.25},
+    "mix_2opt": {"default": 0.75},
+    "mix_off": {"default": 0.0},
+    "end_mix_flip": {"default": 0.8},
+    "end_mix_2opt": {"default": 0.2},
+    "end_mix_off": {"default": 0.0},
+}
+CONSTANTS = {name: table["default"] for name, table in PARAMETERS.items()}
 FORMULAS = Formulas(
     {
         "T0": Formula(POWER, 3.1, {"N": 0.52, "in": -0.3}),
@@ -47,12 +46,16 @@ NUMBERS = [name for name in CONSTANTS if name not in ("start", "true")]
 FIELDS = ["static__" if name == "static" else name for name in NUMBERS]
 
 
-def study(folder, formulas=FORMULAS, parameters=PARAMETERS, scaled=False):
-    notes = {"parameters": to_json(parameters), "scaled": scaled}
-    with closing(open_store(folder, "study", "minimize", {}, notes)[0]):
-        gain = {"mean": 2.5, "low": 1.0, "high": 4.0, "unit": "percent"}
-        best = {"params": defaults_of(parameters), "verdict": "improved", "gain": gain}
-        (folder / "best.json").write_text(json.dumps(best | formulas.to_json()))
+def study(folder, formulas=FORMULAS):
+    options = {"end_mix": True, "set": {"paramA": 1}, "runs": 1, "out": folder}
+    simulate(Simulated(noise_only, count=1), PARAMETERS, **options)
+    return with_answer(folder, CONSTANTS, formulas)
+
+
+def with_answer(folder, params, formulas):
+    gain = {"mean": 2.5, "low": 1.0, "high": 4.0, "unit": "percent"}
+    best = {"params": params, "verdict": "improved", "gain": gain}
+    (folder / "best.json").write_text(json.dumps(best | formulas.to_json()))
     return folder
 
 
@@ -161,13 +164,18 @@ def test_a_shell_passes_on_the_values(tmp_path, features):
 
 @pytest.mark.parametrize("scaled", [True, False])
 def test_the_first_line_gives_the_verdict_and_the_unit(tmp_path, scaled):
-    first = tuner.export(study(tmp_path, scaled=scaled), "rust").splitlines()[0]
+    if scaled:
+        result = tuner.tune("tsp", iterations=100, runs=1, in_process=True, out=tmp_path)
+        with_answer(tmp_path, result.params, NO_FORMULAS)
+    else:
+        study(tmp_path)
+    first = tuner.export(tmp_path, "rust").splitlines()[0]
     assert "improved" in first and "+2.5% (95% interval +1% to +4%)" in first
     assert ("scale(instance)" in first) == scaled
 
 
 def test_a_tuned_study_exports_its_parameters(tmp_path):
-    result = simulate(parameters=SCHEDULE, runs=60, out=tmp_path)
+    result = simulate(runs=60, out=tmp_path)
     code = module_of(tmp_path)
     assert code["params"]() == result.params
     flip = result.params["mix_flip"]

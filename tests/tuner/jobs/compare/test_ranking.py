@@ -8,8 +8,8 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
-from tests.simulated import ONE_PARAMETER, bowl, noise_only
-from tests.tuner.comparing.lineups import compared, of_moves, of_solvers, planted
+from tests.simulated import ONE_PARAMETER, Simulated, bowl, noise_only
+from tests.tuner.jobs.compare.comparisons import compare_formulas, compare_moves, notes, planted
 
 SETS = ("core+idle+harm", "core", "idle", "core+idle", "core+harm", "idle+harm")
 
@@ -20,7 +20,7 @@ def verdicts(result):
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    return compared(of_moves(*SETS), runs=253, out=tmp_path_factory.mktemp("out"))
+    return compare_moves(*SETS, runs=253, out=tmp_path_factory.mktemp("out"))
 
 
 def test_the_planted_moves_are_ranked_and_advised_on(result):
@@ -62,15 +62,13 @@ def test_a_strategy_that_is_worse_at_the_defaults_wins_at_its_own_settings():
     def flat(params, instance, rng):
         return bowl({"x": 0.4}, instance, rng)
 
-    assert (
-        compared(of_solvers({"flat": flat, "bowl": bowl}, ONE_PARAMETER), runs=80).leader == "bowl"
-    )
+    assert compare_formulas({"flat": flat, "bowl": bowl}, ONE_PARAMETER, runs=80).leader == "bowl"
 
 
 @pytest.mark.parametrize(("direction", "leader"), [("minimize", "low"), ("maximize", "high")])
 def test_direction_and_scores_that_change_sign(direction, leader):
     formulas = {"low": lambda p, i, rng: rng.normal(-2), "high": lambda p, i, rng: rng.normal(2)}
-    result = compared(of_solvers(formulas, direction=direction), runs=60)
+    result = compare_formulas(formulas, direction=direction, runs=60)
     assert (result.leader, result.verdict) == (leader, "clear")
     assert result.comparison["mean"][1] == pytest.approx(-4, abs=1)
     assert set(result.comparison["unit"]) == {"score"}
@@ -80,8 +78,8 @@ def test_identical_strategies_are_rarely_called_different():
     def twin(number):
         return lambda params, instance, rng: noise_only(params, instance, rng.spawn(6)[number])
 
-    lineup = of_solvers({f"twin{number}": twin(number) for number in range(6)})
-    alarms = sum(len(compared(lineup, runs=96, seed=seed).tied) < 5 for seed in range(60))
+    twins = {f"twin{number}": twin(number) for number in range(6)}
+    alarms = sum(len(compare_formulas(twins, runs=102, seed=seed).tied) < 5 for seed in range(60))
     assert alarms <= 6
 
 
@@ -93,24 +91,24 @@ def test_a_strategy_that_fails_is_reported_and_never_wins():
             return None if instance % 4 == 0 else 1 + rng.random()
         return planted(params, instance, rng)
 
-    result = compared(of_moves("idle", "core+harm", "core", formula=formula), runs=120)
+    result = compare_moves("idle", "core+harm", "core", solver=Simulated(formula), runs=120)
     assert verdicts(result) == {"core": "best", "core+harm": "worse", "idle": "worse"}
-    assert result.troubles["idle"].startswith("Cannot work alone: all 4 first runs failed (crash")
-    assert result.troubles["core+harm"].startswith("Failed in")
+    assert notes(result)["idle"].startswith("Cannot work alone: all 4 first runs failed (crash")
+    assert notes(result)["core+harm"].startswith("Failed in")
     assert result.best()["moves"]["harm"] == "unclear"
     assert len(result.runs) == 120
 
 
 def test_it_is_an_error_if_nothing_runs():
     with pytest.raises(InputError, match="no strategy can run"):
-        compared(of_moves("core", "idle", formula=lambda *_: None), runs=60)
+        compare_moves("core", "idle", solver=Simulated(lambda *_: None), runs=60)
 
 
 def test_too_few_runs_are_refused_with_a_number_that_works(tmp_path):
-    with pytest.raises(InputError, match="at least 14 "):
-        compared(of_moves("core", "idle"), runs=13, out=tmp_path / "out")
+    with pytest.raises(InputError, match="at least 18 "):
+        compare_moves("core", "idle", runs=17, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    assert compared(of_moves("core", "idle"), runs=14, out=tmp_path / "out").leader == "core"
+    assert compare_moves("core", "idle", runs=18, out=tmp_path / "out").leader == "core"
 
 
 @pytest.mark.parametrize("stop", [1, 20, 45, 70])
@@ -120,17 +118,17 @@ def test_a_stopped_comparison_resumes_to_the_exact_count(tmp_path, stop):
             assert tuner.report(tmp_path).verdict == "unchecked"
             raise KeyboardInterrupt
 
-    lineup = of_moves("core", "idle", "core+harm")
-    stopped = compared(lineup, interrupt, runs=90, out=tmp_path)
+    sets = ("core", "idle", "core+harm")
+    stopped = compare_moves(*sets, on_progress=interrupt, runs=90, out=tmp_path)
     assert stopped.interrupted and set(stopped.comparison["verdict"]) == {"unchecked"}
-    result = compared(lineup, runs=90, out=tmp_path)
+    result = compare_moves(*sets, runs=90, out=tmp_path)
     assert (result.leader, len(result.runs)) == ("core", 90)
     assert set(result.comparison["tuning_runs"]) == {18}
 
 
 def test_more_runs_extend_the_final_or_tune_further_and_a_change_starts_anew(tmp_path):
     def sizes(runs, *sets):
-        result = compared(of_moves(*sets), None, said.append, runs=runs, out=tmp_path)
+        result = compare_moves(*sets, on_message=said.append, runs=runs, out=tmp_path)
         assert len(result.runs) == runs
         return tuple(result.comparison.loc[0, ["tuning_runs", "runs"]])
 
@@ -144,16 +142,18 @@ def test_more_runs_extend_the_final_or_tune_further_and_a_change_starts_anew(tmp
 
 
 def test_a_solver_that_ignores_its_seed_runs_each_unseen_instance_once():
-    solver = {"obeys_seed": None, "reads_seed": False}
-    result = compared(of_moves("core", "idle", count=12, **solver), runs=100)
+    result = compare_moves(
+        "core", "idle", solver=Simulated(planted, 12, reads_seed=False), runs=100
+    )
     assert list(result.comparison["runs"]) == [6, 6]
     assert (result.verdict, len(result.runs)) == ("clear", 100)
 
-    result = compared(of_moves("core", "idle", count=2, **solver), runs=40)
+    result = compare_moves("core", "idle", solver=Simulated(planted, 2, reads_seed=False), runs=40)
     assert result.verdict == "tied" and result.comparison["low"][1] == -math.inf
     assert "ignores SEED" in str(result)
 
 
 def test_a_time_budget_ends_with_a_ranking(tmp_path):
-    lineup = of_moves("core", "idle", seconds=0.001)
-    assert compared(lineup, budget=2.0, jobs=1, sampler="random", out=tmp_path).leader == "core"
+    options = {"budget": 2.0, "sampler": "random", "out": tmp_path}
+    result = compare_moves("core", "idle", solver=Simulated(planted, seconds=0.001), **options)
+    assert result.leader == "core"

@@ -8,15 +8,30 @@ import pytest
 
 import solvers
 import tuner
-from benchmarks.common import SIMPLE
 from solvers.common.errors import InputError
-from tests.data import ROOT
+from tests.tuner.jobs.compare.comparisons import notes
 from tuner.cli import main
-from tuner.config.target import read_target
-from tuner.jobs.compare.loading import load_lineup
 
 HEAD = 'instances = ["in/*"]\n[command]\ndirection = "minimize"\n'
 MIXED = HEAD + 'run = "sh mix.sh"\n[mix]\nflip = 1\nswap = 1\n'
+BITS = """
+from collections import namedtuple
+import numpy as np
+from solvers import REJECTED, accepts, below
+State = namedtuple("State", "bits weights")
+DEFAULTS = {"T0": 1.0}
+def generate(seed): return 1 + np.random.default_rng(seed).random(50)
+def start(instance, seed): return State(np.ones(50), instance)
+def cost(state): return 100 + (state.bits * state.weights).sum()
+def flip(state, rng, step):
+    i = below(rng, 50)
+    delta = (1 - 2 * state.bits[i]) * state.weights[i]
+    if not accepts(step, delta): return REJECTED
+    state.bits[i] = 1 - state.bits[i]
+    return delta
+def idle(state, rng, step): return REJECTED
+MOVES = [flip, idle]
+"""
 VERSIONS = """
 run = "RUN"
 [strategies.old]
@@ -46,7 +61,11 @@ def study(home, text):
 
 
 def names(target, *wanted, **options):
-    return [s.name for s in load_lineup(read_target(target, (), options), wanted).strategies]
+    def stop(progress):
+        raise KeyboardInterrupt
+
+    options |= {"in_process": True, "out": False, "on_progress": stop}
+    return list(tuner.compare(target, strategies=wanted, **options).strategies)
 
 
 def test_the_usual_strategies_have_no_duplicates_and_follow_the_problems_order(home):
@@ -103,7 +122,7 @@ def test_a_shared_file_that_cannot_be_copied_is_refused(home):
 def test_builds_that_give_one_program_are_pointed_out(home):
     text = VERSIONS.replace("RUN", "sh solver.sh").replace("cp new.sh", "test -f")
     result = tuner.compare(study(home, HEAD + text), runs=20, jobs=1)
-    assert any("very same program" in warning for warning in result.warnings)
+    assert any("exactly the same program" in warning for warning in result.warnings)
 
 
 def test_fixed_settings_are_strategies(home):
@@ -118,17 +137,16 @@ def test_fixed_settings_are_strategies(home):
 
 def test_too_short_a_budget_is_refused_before_the_folder_is_touched(home):
     with pytest.raises(InputError, match="too short for 9 strategies"):
-        tuner.compare("tsp", set=SIMPLE["tsp"], budget=1, jobs=1)
+        tuner.compare("tsp", set={"candidates": 0, "mix_kick": 0}, budget=1, jobs=1)
     assert not (home / "reports").exists()
 
 
-def test_a_move_that_gets_nowhere_is_reported():
-    problem = ROOT / "benchmarks" / "planted.py"
-    result = tuner.compare(
-        problem, strategies=["flip", "scramble"], iterations=4000, runs=40, jobs=1
-    )
+def test_a_move_that_never_improves_is_reported(home):
+    problem = home / "bits.py"
+    problem.write_text(BITS)
+    result = tuner.compare(problem, strategies=["flip", "idle"], iterations=4000, runs=40, jobs=1)
     assert result.leader == "flip"
-    assert result.troubles == {"scramble": "Cannot work alone: it never improves on its start."}
+    assert notes(result) == {"idle": "Cannot work alone: it never improves on its start."}
 
 
 def test_the_command_line_leaves_parameters_that_solve_takes(home, monkeypatch, capsys):

@@ -3,7 +3,7 @@ import pytest
 
 from tests.tuner.reporting.studies import trace
 from tuner.reporting.curves import Curves
-from tuner.reporting.diagnoses import diagnose
+from tuner.reporting.trace_diagnostics import diagnose
 
 COMMAND = {"improved": None, "worsened": None}  # A command does not report these.
 
