@@ -75,17 +75,20 @@ def test_optuna_reads_integers_choices_and_failures(tmp_path):
 def test_optuna_sees_the_true_ranges(tmp_path):
     parameters = {
         "T0": 50,
+        "paramA": {"default": 1, "low": 0, "high": 2},
+        "paramB": {"default": 4, "low": 0, "high": 8},
         "rate": {"default": 0.01, "low": 1e-4, "high": 0.5, "log": True},
         "depth": {"default": 3, "type": "int", "low": 1, "high": 9},
         "style": {"default": "a", "choices": ["a", "b"]},
         "mix_flip": 1,
         "mix_swap": 3,
     }
-    solver = Simulated(lambda p, instance, rng: 100 + abs(p["depth"] - 6) + rng.random(), count=1)
-    simulate(solver, parameters, runs=120, out=tmp_path)
+    simulate(params=parameters, runs=120, out=tmp_path)
     study = in_optuna(tmp_path)
     assert optuna.search_space.intersection_search_space(study.trials) == {
         "T0": study.trials[0].distributions["T0"],
+        "paramA": FloatDistribution(0, 2),
+        "paramB": FloatDistribution(0, 8),
         "rate": FloatDistribution(1e-4, 0.5, log=True),
         "depth": IntDistribution(1, 9),
         "style": CategoricalDistribution(["a", "b"]),
