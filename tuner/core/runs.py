@@ -115,6 +115,11 @@ class Outcome:
         Of the answer. It shows whether two runs did exactly the same.
     killed
         Whether a signal from outside, such as SIGKILL, ended the run.
+    mark
+        For a rejected run: its score, if the only sign of an invalid answer was that score itself,
+        such as a 0 with no reason. Such a score may turn out to be real.
+    cpu_seconds
+        The CPU time that the solver took, where that is known and `seconds` is wall time.
     trace
         For a traced run, in the form of `solvers.annealing.trace.Trace.as_dict`.
     features
@@ -131,6 +136,8 @@ class Outcome:
     replay: str = ""
     digest: str = ""
     killed: bool = False
+    mark: float | None = None
+    cpu_seconds: float | None = None
     trace: dict[str, Any] | None = None
     features: dict[str, float] | None = None
     solution: Any = None
