@@ -1,5 +1,6 @@
 """The keywords that `tune`, `compare` and `sweep` share."""
 
+from tuner.core.questions import Ask
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -14,6 +15,8 @@ class CommonOptions(TypedDict, total=False):
     params: Mapping[str, Any] | Sequence[str] | None
     direction: str | None
     features: Callable[[Any], Mapping[str, float]] | Sequence[str] | None
+    time_limit: float | None
+    judge_speed: float | None
     budget: float | None
     runs: int | None
     jobs: int | None
@@ -29,6 +32,7 @@ class CommonOptions(TypedDict, total=False):
     out: str | Path | Literal[False] | None
     on_progress: Callable[[Progress], None] | None
     on_message: Callable[[str], None] | None
+    ask: Ask | None
 
 
 class JobOptions(CommonOptions, total=False):

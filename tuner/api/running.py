@@ -1,5 +1,8 @@
 """Running a job: prepare the solver, take the folder, start the workers, and write the files."""
 
+from tuner.core.questions import Ask, nobody_to_ask
+from tuner.stages.direction import MOST_RUNS, DirectionSearch
+from tuner.stages.validate import OBJECTIVE_GIVEN
 import json
 import math
 import signal
@@ -18,7 +21,7 @@ from solvers.common.errors import InputError
 from tuner.config.study_file import StudyFile
 from tuner.core.budget import Budget, Progress
 from tuner.core.parameters import Parameter, defaults_of
-from tuner.core.runs import RunLength
+from tuner.core.runs import MAIN, RunLength
 from tuner.core.study import Job, Strategy, StudyInfo
 from tuner.core.text import counted
 from tuner.execution.pool import InProcessPool, LocalPool, Pool, physical_cores
@@ -42,6 +45,7 @@ class Caller:
 
     on_progress: Callable[[Progress], None] | None
     say: Callable[[str], None]
+    ask: Ask
     in_process: bool
     writes_files: bool
 
@@ -54,7 +58,8 @@ class Caller:
             del options["out"]
         on_progress, say = options.pop("on_progress", None), options.pop("on_message", None)
         in_process = bool(options.pop("in_process", False))
-        return cls(on_progress, say or _say_nothing, in_process, writes_files), options
+        ask = options.pop("ask", None) or nobody_to_ask
+        return cls(on_progress, say or _say_nothing, ask, in_process, writes_files), options
 
 
 def _say_nothing(message: str) -> None:
@@ -87,18 +92,19 @@ def run_job(
             refuse_if_taken(folder)
         prepared = objective.prepare(defaults_of(study.parameters))
         start_pool = stack.enter_context(_workers(study, caller))
+        store = stack.enter_context(_opened(folder, study, prepared, caller))
         budget = _budget(options)
-        store = stack.enter_context(_opened(folder, _described(study, prepared), caller))
+        store.set(OBJECTIVE_GIVEN, options.objective is not None)
         store.set(FINDINGS, prepared.findings)
         for finding in prepared.findings:
             caller.say(f"Warning: {finding.message}")
         stack.enter_context(one_thread())
         interrupted = False
         with closing(start_pool(store)) as pool:
-            runner = Runner(objective, pool, store, budget, caller.on_progress)
+            runner = Runner(objective, pool, store, budget, caller.on_progress, caller.say)
+            ctx = Context(objective, store, runner, options.batch, caller.say, caller.ask, prepared.own_values)
             try:
-                plan(Context(objective, store, runner, options.batch, caller.say))
-                store.finish_all()
+                ctx.carry_out(plan)
             except KeyboardInterrupt:
                 interrupted = True
         store.check_in_place()
@@ -128,41 +134,70 @@ def _budget(options: StudyFile) -> Budget:
     return Budget(deadline=time.monotonic() + options.budget - for_the_report)
 
 
-def _described(study: Study, prepared: ObjectiveInfo) -> StudyInfo:
+@contextmanager
+def _opened(
+    folder: Path | None, study: Study, prepared: ObjectiveInfo, caller: Caller
+) -> Iterator[Store]:
+    """Yield the study's store: the folder's, or one in memory."""
+    objective, options, identity = study.objective, study.options, _identity(study, prepared)
+    may_run = (options.runs or math.inf) >= 2 * MOST_RUNS
+    arm = study.strategies[0] if study.strategies else Strategy(MAIN, study.parameters)
+    search = DirectionSearch(objective, arm, options.seed, may_run)
+
+    def describe(stored: StudyInfo | None) -> StudyInfo:
+        direction = objective.direction
+        if direction is None and stored and stored.direction_found and stored.identity == identity:
+            return stored
+        return StudyInfo(
+            job=study.job,
+            name=study.name,
+            direction=direction or search.find(caller.ask, caller.say),
+            seed=options.seed,
+            sampler=options.sampler,
+            objective=identity["objective"],
+            parameters=study.parameters,
+            length=objective.length,
+            timeout=prepared.timeout,
+            scaled=prepared.scaled,
+            identity=identity,
+            strategies=study.strategies,
+            lengths=study.lengths,
+            time_limit=options.time_limit,
+            judge_speed=options.judge_speed or 1.0,
+            direction_found=direction is None,
+        )
+
+    with ExitStack() as stack:
+        if folder:
+            stack.enter_context(locked(folder))
+            store, message = open_store(folder, describe)
+        else:
+            store, message = Store.create(describe(None)), ""
+        stack.enter_context(closing(store))
+        if not store.run_count:
+            search.store_runs(store)
+        if message:
+            caller.say(message)
+        yield store
+
+
+def _identity(study: Study, prepared: ObjectiveInfo) -> dict[str, Any]:
+    """Return all that the study's runs depend on, except the direction."""
     options = study.options
-    chosen: dict[str, Any] = options.model_dump(include={"seed", "sampler", "objective"})
-    identity = {**prepared.identity, "parameters": list(map(asdict, study.parameters)), **chosen}
+    identity = {
+        **prepared.identity,
+        "parameters": list(map(asdict, study.parameters)),
+        "seed": options.seed,
+        "sampler": options.sampler,
+        "objective": options.objective or "relative",
+        **options.model_dump(include={"time_limit", "judge_speed"}, exclude_none=True),
+    }
     if study.strategies:
         identity["strategies"] = list(map(asdict, study.strategies))
     if study.lengths:
         amounts = [length.amount for length in study.lengths]
         identity["run lengths"] = {"unit": study.lengths[0].unit, "lengths": amounts}
-    return StudyInfo(
-        job=study.job,
-        name=study.name,
-        direction=study.objective.direction,
-        parameters=study.parameters,
-        length=study.objective.length,
-        timeout=prepared.timeout,
-        scaled=prepared.scaled,
-        identity=json.loads(json.dumps(identity)),
-        strategies=study.strategies,
-        lengths=study.lengths,
-        **chosen,
-    )
-
-
-@contextmanager
-def _opened(folder: Path | None, info: StudyInfo, caller: Caller) -> Iterator[Store]:
-    if folder is None:
-        yield Store.create(info)
-        return
-    with locked(folder):
-        store, message = open_store(folder, info)
-        with closing(store):
-            if message:
-                caller.say(message)
-            yield store
+    return dict(json.loads(json.dumps(identity)))
 
 
 @contextmanager

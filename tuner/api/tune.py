@@ -55,6 +55,9 @@ def tune(
         parameters may then depend; or the names of those that each run's `Outcome` gives.
     run_time, iterations
         The length of one run, in seconds or in moves. A function gets it under the same name.
+    time_limit, judge_speed
+        The contest's limit in seconds, past which a run fails; and the judge's speed as a share
+        of this machine's.
     runs, budget
         The size of the job: the study's runs in all, or the seconds of this call.
     jobs, batch
@@ -69,6 +72,9 @@ def tune(
         The output folder; by default ``reports/NAME``. With False, no file is written.
     on_progress, on_message
         Called with a `Progress` after each run, and with each sentence for the user.
+    ask
+        Called with a question and its possible answers, when runs cannot tell something. Without
+        it, such a question is an error that says which option to give.
 
     Returns
     -------

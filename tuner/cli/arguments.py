@@ -24,6 +24,15 @@ Instances = Annotated[
 ]
 RunTime = Annotated[float | None, Option(metavar="S", help="Seconds for one solver run.")]
 Iterations = Annotated[int | None, Option(metavar="N", help="Moves for one solver run.")]
+TimeLimit = Annotated[
+    float | None, Option(metavar="S", help="The contest's limit. A longer run fails.")
+]
+JudgeSpeed = Annotated[
+    float | None, Option(metavar="X", help="The judge's speed as a share of this machine's.")
+]
+DirectionName = Annotated[
+    str | None, Option(metavar="WAY", help="maximize or minimize, for a command.")
+]
 Budget = Annotated[float | None, Option(metavar="S", help="Wall-clock seconds for the whole job.")]
 Runs = Annotated[
     int | None, Option(metavar="N", help="Solver runs for the whole study, earlier ones included.")
@@ -43,7 +52,7 @@ Sampler = Annotated[
     str | None, Option(metavar="NAME", help="block (default), tpe, cmaes, random or colun.")
 ]
 ObjectiveName = Annotated[
-    str | None, Option(metavar="NAME", help="Mean relative score (default), or raw.")
+    str | None, Option(metavar="NAME", help="What the contest adds up: relative or raw scores.")
 ]
 EndMix = Annotated[
     bool | None, Option("--end-mix/--no-end-mix", help="Also tune each move's weight at the end.")

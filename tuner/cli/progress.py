@@ -1,5 +1,7 @@
 """A live progress bar on stderr; in a log or a pipe, a line now and then."""
 
+from collections.abc import Sequence
+from tuner.cli.asking import ask
 import sys
 import time
 from types import TracebackType
@@ -42,3 +44,11 @@ class Bar:
 
     def say(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
+
+    def ask(self, question: str, answers: Sequence[str]) -> str | None:
+        """Hide the bar while the user answers."""
+        self.__exit__(None, None, None)
+        try:
+            return ask(question, answers)
+        finally:
+            self._live.start()

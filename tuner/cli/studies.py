@@ -15,6 +15,9 @@ def _job_options(
     instances: arg.Instances = None,
     run_time: arg.RunTime = None,
     iterations: arg.Iterations = None,
+    time_limit: arg.TimeLimit = None,
+    judge_speed: arg.JudgeSpeed = None,
+    direction: arg.DirectionName = None,
     budget: arg.Budget = None,
     runs: arg.Runs = None,
     jobs: arg.Jobs = None,
@@ -59,6 +62,7 @@ def run_job(
             set=arg.parse_settings(settings),
             on_progress=lambda progress: bar.update(progress.fraction, str(progress)),
             on_message=bar.say,
+            ask=bar.ask,
             **options,
         )
     print(result.summary())

@@ -27,6 +27,8 @@ class Options(Keys):
     direction: DirectionName | None = None
     run_time: Seconds | None = None
     iterations: Annotated[int, Field(ge=1, le=2**62)] | None = None
+    time_limit: Seconds | None = None
+    judge_speed: Annotated[float, Field(ge=0.01, le=100)] | None = None
     budget: Seconds | None = None
     runs: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
@@ -35,7 +37,7 @@ class Options(Keys):
     ship: list[str] = []
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     sampler: Literal["block", "tpe", "cmaes", "random", "colun"] = "block"
-    objective: Literal["relative", "raw"] = "relative"
+    objective: Literal["relative", "raw"] | None = None
     end_mix: bool = False
     set: dict[str, Value] = {}
     out: Annotated[Path, Field(strict=False)] | None = None

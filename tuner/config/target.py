@@ -224,6 +224,9 @@ def _overridden(
     for either, other in _EITHER:
         if getattr(settings, either) is not None and getattr(settings, other) is not None:
             raise InputError(f"{source}: give either {either} or {other}, not both")
+    if settings.time_limit and (settings.run_time or 0) >= settings.time_limit:
+        cause = f"run_time = {settings.run_time:g} leaves no room before the time_limit"
+        raise InputError(f"{source}: {cause} of {settings.time_limit:g} s; make it shorter")
     if settings.scheduler:
         if find_spec("distributed") is None:
             raise InputError('--scheduler needs Dask: pip install ".[dask]" in our checkout')

@@ -1,6 +1,8 @@
 """A solver's parameters, as the user sees them."""
 
-from collections.abc import Iterable
+from numbers import Real
+from solvers.parameters.settings import MIX
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -74,6 +76,22 @@ def parse_value(text: str) -> Any:
 def defaults_of(parameters: Iterable[Parameter]) -> Params:
     """Return each parameter's default, by its name."""
     return {parameter.name: parameter.default for parameter in parameters}
+
+
+def differing(own: Mapping[str, Any], params: Params) -> frozenset[str]:
+    """Return the names for which a solver's `own` values are not those of `params`.
+
+    Weights are compared as shares of their mix, and a mix that differs is returned whole.
+    """
+    names = {name for name in own.keys() & params.keys() if isinstance(own[name], Real | str)}
+    weights = {name: own[name] for name in names if name.startswith(MIX)}
+    found = {name for name in names - weights.keys() if own[name] != params[name]}
+    whole_mix = weights.keys() == {name for name in params if name.startswith(MIX)}
+    if weights and whole_mix and not any(isinstance(w, str) for w in weights.values()):
+        given = shares({name: float(params[name]) for name in weights})
+        if any(abs(share - given[name]) > 1e-3 for name, share in shares(weights).items()):
+            found |= weights.keys()
+    return frozenset(found)
 
 
 def merged(parameters: Iterable[Parameter]) -> list[Parameter]:

@@ -53,11 +53,14 @@ class Config:
         Which of the study's solvers is given them.
     length
         The length of the run, if it is not the study's own.
+    unset
+        The parameters that the solver is not given, so that it uses its own values.
     """
 
     params: Params
     solver: str = MAIN
     length: RunLength | None = None
+    unset: tuple[str, ...] = ()
 
 
 class Case(NamedTuple):
@@ -82,7 +85,8 @@ class Task:
 
     @property
     def params(self) -> Params:
-        return self.config.params
+        """The values that the solver is given."""
+        return {k: v for k, v in self.config.params.items() if k not in self.config.unset}
 
 
 class Status(StrEnum):

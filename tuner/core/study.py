@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from tuner.core.parameters import Parameter
-from tuner.core.runs import MAIN, Direction, RunLength
+from tuner.core.runs import MAIN, Direction, LengthUnit, RunLength
 
 
 class Job(StrEnum):
@@ -57,6 +57,10 @@ class StudyInfo:
         Of a comparison.
     lengths
         Of a sweep, from the shortest to the longest.
+    time_limit, judge_speed
+        The contest's limit in the judge's seconds, and the judge's speed as a share of ours.
+    direction_found
+        Whether the direction was found by runs or by a question, and not given as an option.
     """
 
     job: Job
@@ -72,3 +76,32 @@ class StudyInfo:
     identity: dict[str, Any]
     strategies: list[Strategy] = field(default_factory=list)
     lengths: list[RunLength] = field(default_factory=list)
+    time_limit: float | None = None
+    judge_speed: float = 1.0
+    direction_found: bool = False
+
+    def local_length(self, length: RunLength | None) -> RunLength | None:
+        """Return the length in which this machine does the work that the judge does in `length`.
+
+        None stands for the study's own length, here and in the methods below.
+        """
+        timed = length or self.length
+        if self.judge_speed == 1 or timed is None or timed.unit is LengthUnit.MOVES:
+            return length
+        return timed._replace(amount=float(f"{timed.amount * self.judge_speed:.6g}"))
+
+    def time_limit_for(self, length: RunLength | None) -> float | None:
+        """Return the judge's limit. It grows in proportion for a sweep's longer runs."""
+        if self.time_limit and length and self.length:
+            return self.time_limit * max(length.amount / self.length.amount, 1.0)
+        return self.time_limit
+
+    def free_seconds(self, length: RunLength | None = None) -> float | None:
+        """Return how long a candidate's run may take, even where the defaults are faster.
+
+        It is None if times are not compared: at equal moves, or where `time_limit` alone decides.
+        """
+        length = self.local_length(length) or self.length
+        if length is None:
+            return None if self.time_limit else 0.0
+        return length.amount if length.unit is LengthUnit.SECONDS else None

@@ -1,5 +1,7 @@
 """Sending runs to the pool, storing each as it finishes, and keeping to the job's budget."""
 
+from dataclasses import dataclass, replace
+from tuner.execution.starvation import Starvation
 import math
 import time
 from collections import deque
@@ -10,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from tuner.core.budget import Budget, Progress
-from tuner.core.runs import Case, Config, Outcome, Run, Task
+from tuner.core.runs import Case, Config, LengthUnit, Outcome, Run, Status, Task
 from tuner.core.trials import Trial, TrialKey
 from tuner.execution.pool import Pool
 from tuner.objectives.protocol import Objective
@@ -20,6 +22,7 @@ _POLL = 0.2  # seconds between updates of the progress bar
 _GRACE = 1.0  # seconds past the deadline after which unfinished runs are given up
 # Whoever killed a run may be about to stop the whole job, and then the run is no failure.
 _SECONDS_AFTER_A_KILL = 0.3
+_MOST_TRIES = 4  # of a run that is starved of CPU
 _OVERHEAD = 0.001  # seconds that sending and storing add to a run
 
 
@@ -30,6 +33,16 @@ class Request(NamedTuple):
     slot: int
     case: Case
     traced: bool = False
+
+
+@dataclass
+class _Attempt:
+    """A requested run, until it is stored. A run that was starved of CPU is tried again."""
+
+    request: Request
+    task: Task
+    at_once: int = 1  # how many runs were allowed when it started
+    tries: int = 0
 
 
 class _Occupancy:
@@ -65,12 +78,16 @@ class Runner:
         Of the whole job.
     on_progress
         Called after each run, and several times a second.
+    say
+        Shows a sentence to the user.
 
     Attributes
     ----------
     best_solutions
         The best score and solution on each instance since this job began. It is filled only
         while `keeps_solutions` is set.
+    after_run
+        Called with each run when it is stored.
     """
 
     def __init__(
@@ -79,32 +96,44 @@ class Runner:
         pool: Pool,
         store: Store,
         budget: Budget,
-        on_progress: Callable[[Progress], None] | None = None,
+        on_progress: Callable[[Progress], None] | None,
+        say: Callable[[str], None],
     ) -> None:
         self._objective, self._pool, self._store, self.budget = objective, pool, store, budget
         self.keeps_solutions = False
         self.best_solutions: dict[str, tuple[float, Any]] = {}
-        self._on_progress = on_progress
+        self.after_run: Callable[[Run], None] = lambda run: None
+        self._on_progress, self._say = on_progress, say
+        self._starvation, self._said_starved = Starvation(), False
         self._started = time.monotonic()
-        self._pending: dict[Future[Outcome], tuple[Request, Task]] = {}
+        self._running: dict[Future[Outcome], _Attempt] = {}
+        self._queued: deque[_Attempt] = deque()  # while too many at once would starve them
         # Not `futures.wait`: Ctrl-C inside it can leave a future locked, and its thread stuck.
         self._finished: SimpleQueue[tuple[Future[Outcome], float]] = SimpleQueue()
         self._occupancy = _Occupancy(pool.jobs)
         self._phase = ""
         self._expected_seconds: float | None = None
-        outcomes = [run.outcome for trial in store.all_trials for run in trial.runs.values()]
+        outcomes = []
+        for trial in store.all_trials:
+            for run in trial.runs.values():
+                outcomes.append(run.outcome)
+                self._starvation.accept(_kind(trial.config), run.outcome)
         self._failed = sum(not outcome.ok for outcome in outcomes)
         self._seconds = sum(outcome.seconds for outcome in outcomes)
 
     @property
     def jobs(self) -> int:
         """How many runs are made at once."""
-        return self._pool.jobs
+        return int(min(self._pool.jobs, self._starvation.limit))
+
+    @property
+    def _pending(self) -> int:
+        return len(self._running) + len(self._queued)
 
     @property
     def spent(self) -> int:
         """The study's runs, stored or pending."""
-        return self._store.run_count + len(self._pending)
+        return self._store.run_count + self._pending
 
     @property
     def run_seconds(self) -> float:
@@ -115,7 +144,7 @@ class Runner:
     @property
     def has_room(self) -> bool:
         """Whether to submit another run. A few wait in the queue, so that no worker is idle."""
-        return len(self._pending) < 2 * self.jobs
+        return self._pending < 2 * self.jobs
 
     def expect(self, seconds: float) -> None:
         """Plan for runs that take this long, whatever the last ones took. None may be pending."""
@@ -128,40 +157,52 @@ class Runner:
         left = runs - self.spent
         if math.isfinite(deadline):
             waves = (deadline - time.monotonic()) // self.run_seconds
-            left = min(left, waves * self.jobs - len(self._pending))
+            left = min(left, waves * self.jobs - self._pending)
         return int(max(left, 0))
 
     def is_due(self, request: Request) -> bool:
         """Return whether a run is neither stored nor pending, and its trial still takes runs."""
         trial, slot = request.trial, request.slot
-        pending = (other.slot for other, _ in self._pending.values() if other.trial is trial)
+        pending = (a.request.slot for a in (*self._running.values(), *self._queued) if a.request.trial is trial)
         return not (trial.finished or slot in trial.runs or slot in pending)
 
     def submit(self, request: Request) -> None:
         """Start a run, if it is due."""
         if self.is_due(request):
-            task = Task(request.trial.config, request.case, request.traced, self.keeps_solutions)
-            self._occupancy.submitted.append(time.monotonic())
-            future = self._pool.submit(task)
-            self._pending[future] = request, task
-            future.add_done_callback(lambda done: self._finished.put((done, time.monotonic())))
+            config = request.trial.config
+            config = replace(config, length=self._store.info.local_length(config.length))
+            task = Task(config, request.case, request.traced, self.keeps_solutions)
+            self._queued.append(_Attempt(request, task))
             self._phase = request.trial.key.stage.value
-            if future.done():  # Store it now, in case the next run is interrupted.
+            self._start_queued()
+            if not self._finished.empty():  # Store it now, in case the next run is interrupted.
                 self.collect()
+
+    def _start_queued(self) -> None:
+        while self._queued and len(self._running) < self._starvation.limit:
+            attempt = self._queued.popleft()
+            attempt.at_once, attempt.tries = self.jobs, attempt.tries + 1
+            self._occupancy.submitted.append(time.monotonic())
+            future = self._pool.submit(attempt.task)
+            self._running[future] = attempt
+            future.add_done_callback(lambda done: self._finished.put((done, time.monotonic())))
 
     def collect(self) -> None:
         """Wait a moment for runs to finish, and store those that have."""
+        self._start_queued()
         with suppress(Empty):
             future, when = self._finished.get(timeout=_POLL)
             while True:
-                if future in self._pending:
+                if future in self._running:
                     self._occupancy.finished(when)
-                    self._keep(*self._pending.pop(future), future.result())
+                    self._receive(self._running.pop(future), future.result())
                 future, when = self._finished.get_nowait()
+        self._start_queued()
         if self.jobs != self._occupancy.jobs:  # A cluster's workers come and go.
             self._occupancy.resize(self.jobs)
         if time.monotonic() > self.budget.deadline + _GRACE:
-            self._pending.clear()  # Closing the pool ends them.
+            self._running.clear()  # Closing the pool ends them.
+            self._queued.clear()
         if self._on_progress:
             self._on_progress(self._progress())
 
@@ -200,6 +241,34 @@ class Runner:
         fraction = max(runs / self.budget.runs, (time.monotonic() - self._started) / allowed)
         return Progress(self._phase, runs, self._failed, min(fraction, 1.0))
 
+    def _receive(self, attempt: _Attempt, outcome: Outcome) -> None:
+        """Store a run, or try it again if its outcome was the machine's fault."""
+        info, config = self._store.info, attempt.request.trial.config
+        limit, on_the_judge = info.time_limit_for(config.length), outcome.seconds / info.judge_speed
+        too_slow = bool(limit and on_the_judge > limit and (outcome.ok or outcome.mark is not None))
+        length = config.length or info.length
+        share = 1.0
+        if too_slow or not (length and length.unit is LengthUnit.MOVES):
+            share = self._starvation.cpu_share(_kind(config), outcome, too_slow)
+        self._starvation.adjust(share, attempt.at_once, self._pool.jobs)
+        if share < 1 and attempt.tries < _MOST_TRIES:
+            if not self._said_starved:
+                self._said_starved = True
+                self._say(
+                    f"A run got only {share:.0%} of its usual CPU time. Such runs are made again, "
+                    "and fewer at once if it happens often."
+                )
+            self._queued.appendleft(attempt)
+            return
+        self._starvation.accept(_kind(config), outcome)
+        if too_slow:
+            reason = f"it took {outcome.seconds:.3g} s"
+            if info.judge_speed != 1:
+                reason += f", which is {on_the_judge:.3g} s on the judge"
+            reason += f"; the time_limit is {limit:g} s"
+            outcome = Outcome(Status.TIMEOUT, seconds=outcome.seconds, reason=reason)
+        self._keep(attempt.request, attempt.task, outcome)
+
     def _keep(self, request: Request, task: Task, outcome: Outcome) -> None:
         if outcome.killed:
             time.sleep(_SECONDS_AFTER_A_KILL)
@@ -211,5 +280,11 @@ class Runner:
         self._seconds += outcome.seconds
         if solution is not None and outcome.score is not None:
             best = self.best_solutions.get(request.case.instance)
-            if best is None or self._objective.direction.sign * (outcome.score - best[0]) > 0:
+            if best is None or self._store.info.direction.sign * (outcome.score - best[0]) > 0:
                 self.best_solutions[request.case.instance] = outcome.score, solution
+        self.after_run(request.trial.runs[request.slot])
+
+
+def _kind(config: Config) -> tuple[object, ...]:
+    """Runs of one kind should take about the same time."""
+    return config.solver, config.length

@@ -28,12 +28,16 @@ class ObjectiveInfo:
         The seconds after which a run fails, if there is such a limit.
     scaled
         Whether T0 is in units of the problem's `scale(instance)`.
+    own_values
+        The parameters for which the solver may have another value of its own, which it uses when
+        it is given none.
     """
 
     identity: dict[str, Any]
     findings: list[Finding] = field(default_factory=list)
     timeout: float | None = None
     scaled: bool = False
+    own_values: frozenset[str] = frozenset()
 
 
 class Objective(Protocol):
@@ -44,16 +48,18 @@ class Objective(Protocol):
     Attributes
     ----------
     direction
-        Whether lower or higher scores are better.
+        Whether lower or higher scores are better, or None if the user has not said it.
     obeys_seed
         True if it is known that each seed gives another run. If False, the probe finds out.
     length
         The length of a run, or None if the solver chooses it. A task may ask for another length.
     """
 
-    direction: Direction
     obeys_seed: bool
     length: RunLength | None
+
+    @property
+    def direction(self) -> Direction | None: ...
 
     @property
     def instances(self) -> Sequence[str]:

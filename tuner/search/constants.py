@@ -149,6 +149,42 @@ NEAR_STD_SHARE = 0.1
 # The scale of the Gumbel noise on each draw, as a share of the noise of a run. [revised]
 GUMBEL_SCALE = 0.15
 
+# Collapses
+
+# A run has collapsed if its warped loss is above the model's by this many robust standard
+# deviations and by this share of itself, and its loss is at least this many typical losses. [hand]
+COLLAPSE_Z = 6.0
+UNEXPLAINED_SHARE = 0.5
+LEAST_COLLAPSE = 8.0
+# The least robust standard deviation, for a solver without noise. Typical losses. [hand]
+LEAST_RESIDUAL_STD = 0.3
+# Bad runs form a region, and are no collapses, if this share of its runs and at least this many
+# are bad. [hand]
+BAD_REGION_SHARE = 0.5
+LEAST_RUNS_IN_BAD_REGION = 2
+# So they do where the model of failure expects this much more than the usual risk. [hand]
+BAD_REGION_RISK = 0.3
+# The prior probability that the rate of collapses is the same everywhere. [hand]
+CONSTANT_RATE_PRIOR = 0.7
+# Where a ramp of the rate may start, in the unit cube; and its floor, as a share of its top. [hand]
+RAMP_STARTS = (0.0, 0.25, 0.5, 0.75)
+RAMP_FLOOR = 0.02
+
+# Run time
+
+# The time is modelled only with this many runs, after clipping it to these quantiles. [hand]
+LEAST_TIMED_RUNS = 12
+TIME_CLIP_QUANTILES = (0.04, 0.96)
+# The model is used if, by this many standard deviations, some run's point overruns by this share
+# and these seconds. [hand]
+OVERRUN_Z = 5.0
+CLEAR_OVERRUN = 0.05
+CLEAR_OVERRUN_SECONDS = 0.002
+# An overrun in ln(seconds) is free up to this size, and then costs this many typical losses for
+# each unit. [hand]
+TOLERATED_OVERRUN = 0.02
+OVERRUN_PENALTY = 300.0
+
 # Proposers
 
 # The number of runs that share an instance and a seed. [revised]

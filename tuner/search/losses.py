@@ -18,7 +18,7 @@ class Losses(NamedTuple):
     levels: Array  # the size of a good cost in each run's block
 
 
-def _quantile_by_block(values: Array, blocks: NDArray[np.intp], share: float) -> Array:
+def quantile_by_block(values: Array, blocks: NDArray[np.intp], share: float) -> Array:
     """Return, for each run, a quantile of the finite values in its block, or NaN."""
     order = np.lexsort((values, blocks))  # NaN sorts last.
     starts = np.searchsorted(blocks[order], np.arange(blocks.max() + 1))
@@ -46,7 +46,7 @@ def shortfalls(costs: Array, blocks: NDArray[np.intp]) -> tuple[Array, bool, Arr
     levels
         Each run's q, shape (runs,).
     """
-    levels = _quantile_by_block(costs, blocks, constants.REFERENCE_QUANTILE)
+    levels = quantile_by_block(costs, blocks, constants.REFERENCE_QUANTILE)
     known = costs[np.isfinite(costs)]
     if len(known) and (known.min() > 0 or known.max() < 0):
         return np.sign(known[0]) * np.log(costs / levels), True, levels
@@ -78,7 +78,7 @@ def losses(costs: Array, blocks: NDArray[np.intp]) -> Losses:
     gaps, relative, levels = shortfalls(costs, blocks)
     unit = _typical(np.abs(gaps))
     if not relative:  # With no ratio to go by, each block's own spread gives its scale.
-        spread = _quantile_by_block(np.where(gaps == 0, np.nan, np.abs(gaps)), blocks, 0.5)
+        spread = quantile_by_block(np.where(gaps == 0, np.nan, np.abs(gaps)), blocks, 0.5)
         levels = np.where(spread > 0, spread, unit)
         gaps = gaps / levels * unit
     return Losses(warp(gaps / unit), unit, relative, np.abs(levels))

@@ -1,5 +1,9 @@
 """Optuna's samplers behind one interface: ask for a point, and tell its costs."""
 
+from optuna.storages import InMemoryStorage
+from optuna.distributions import BaseDistribution
+from tuner.search.duration import TimeAllowance
+from tuner.search.trials import SECONDS
 import math
 import warnings
 from abc import ABC, abstractmethod
@@ -48,8 +52,9 @@ class Proposer(ABC):
     def __init__(self, sampler: BaseSampler, axes: Sequence[Axis]) -> None:
         self.axes = tuple(axes)
         self.state: ProposerState | None = None  # before the latest `ask`, if it can be saved
+        self._storage = InMemoryStorage()
         with quiet_optuna():
-            self._study = optuna.create_study(sampler=sampler)
+            self._study = optuna.create_study(storage=self._storage, sampler=sampler)
         self._tickets = 0
 
     @abstractmethod
@@ -80,7 +85,7 @@ class Proposer(ABC):
         self._add(point, block, TrialState.RUNNING, None)
         return self._tickets - 1
 
-    def _add(self, point: Point, block: Hashable, state: TrialState, value: float | None) -> None:
+    def _add(self, point: Point, block: Hashable, state: TrialState, value: float | None, seconds: float = 0.0) -> None:
         # A point carried back from an instance to the typical one may lie between two integers.
         point = {a.name: round(point[a.name]) if a.integer else point[a.name] for a in self.axes}
         distributions = {a.name: _holding(a, point[a.name]).distribution() for a in self.axes}
@@ -90,7 +95,7 @@ class Proposer(ABC):
                 value=value,
                 params=point,
                 distributions=distributions,
-                user_attrs={BLOCK: repr(block)},
+                user_attrs={BLOCK: repr(block), SECONDS: seconds},
             )
         )
         self._tickets += 1
@@ -118,10 +123,12 @@ class BlockProposer(Proposer):
         Whether blocks count in proportion to their costs.
     first_block
         The blocks before it are the pilot's.
+    allowance
+        How long a run may take, if its time counts.
     """
 
-    def __init__(self, axes: Sequence[Axis], seed: int, by_size: bool, first_block: int) -> None:
-        self._sampler = BlockSampler(seed, axes, by_size)
+    def __init__(self, axes: Sequence[Axis], seed: int, by_size: bool, first_block: int, allowance: TimeAllowance | None) -> None:
+        self._sampler = BlockSampler(seed, axes, by_size, allowance)
         self._first_block = first_block
         self._asked = 0
         super().__init__(self._sampler, axes)
@@ -148,11 +155,12 @@ class BlockProposer(Proposer):
     def tell(self, ticket: int, runs: Sequence[Observation]) -> None:
         for run in runs:
             state, value = _ending(run.cost)
+            self._storage.set_trial_user_attr(ticket, SECONDS, run.seconds)
             self._study.tell(ticket, value, state)
 
     def recall(self, runs: Sequence[Observation]) -> None:
         for run in runs:
-            self._add(run.point, run.block, *_ending(run.cost))
+            self._add(run.point, run.block, *_ending(run.cost), run.seconds)
 
 
 class PanelProposer(Proposer):
@@ -195,12 +203,51 @@ class PanelProposer(Proposer):
         return float(np.mean(np.array([run.cost for run in runs]) / unit))
 
 
-def general_sampler(name: str, axes: Sequence[Axis], seed: int) -> BaseSampler:
-    """Return Optuna's sampler for "tpe", "cmaes" or "random"."""
-    if name == "tpe":
-        return TPESampler(seed=seed)
-    if name == "cmaes" and sum(not axis.choices for axis in axes) > 1:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return CmaEsSampler(seed=seed, warn_independent_sampling=False)
-    return RandomSampler(seed=seed)
+class CmaesProposer(PanelProposer):
+    """CMA-ES for every axis and every point.
+
+    Left to itself, Optuna would draw the first points and all choices at random. So the sampler is
+    given the axes from the start, and each choice as the number of its place.
+    """
+
+    def __init__(self, axes: Sequence[Axis], seed: int, panel: range, by_size: bool) -> None:
+        self._choices = {axis.name: axis.choices for axis in axes if axis.choices}
+        numeric = [
+            Axis(axis.name, 0, len(axis.choices) - 1, step=1, integer=True) if axis.choices else axis
+            for axis in axes
+        ]
+        super().__init__(_CmaesOnAxes(numeric, seed), numeric, panel, by_size)
+
+    def ask(self, block: Hashable) -> tuple[int, Point]:
+        ticket, point = super().ask(block)
+        return ticket, point | {name: own[point[name]] for name, own in self._choices.items()}
+
+    def adopt(self, point: Point, block: Hashable) -> int:
+        return super().adopt(self._numbered(point), block)
+
+    def recall(self, runs: Sequence[Observation]) -> None:
+        super().recall([run._replace(point=self._numbered(run.point)) for run in runs])
+
+    def _numbered(self, point: Point) -> Point:
+        return point | {name: own.index(point[name]) for name, own in self._choices.items()}
+
+
+class _CmaesOnAxes(CmaEsSampler):
+    def __init__(self, axes: Sequence[Axis], seed: int) -> None:
+        super().__init__(seed=seed, n_startup_trials=0)
+        self._distributions = {axis.name: axis.distribution() for axis in axes}
+
+    def infer_relative_search_space(
+        self, study: optuna.Study, trial: optuna.trial.FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        return self._distributions
+
+
+def panel_proposer(
+    sampler: str, axes: Sequence[Axis], seed: int, panel: range, by_size: bool
+) -> PanelProposer:
+    """Return the proposer for "tpe", "cmaes" or "random"."""
+    if sampler == "cmaes":
+        return CmaesProposer(axes, seed, panel, by_size)
+    chosen = TPESampler(seed=seed) if sampler == "tpe" else RandomSampler(seed=seed)
+    return PanelProposer(chosen, axes, panel, by_size)

@@ -1,5 +1,6 @@
 """An Optuna sampler for noisy objectives that spends one run on each point."""
 
+from tuner.search.duration import TimeAllowance
 import math
 import threading
 from collections.abc import Callable, Sequence
@@ -40,6 +41,8 @@ class BlockSampler(BaseSampler):
         Other parameters are sampled at random.
     by_size
         Whether blocks count in proportion to their values, as in a mean of raw scores.
+    allowance
+        How long a run may take. Each trial then needs the user attribute ``"seconds"``.
 
     Attributes
     ----------
@@ -48,12 +51,13 @@ class BlockSampler(BaseSampler):
     """
 
     def __init__(
-        self, seed: int | None = None, axes: Sequence[Axis] = (), by_size: bool = False
+        self, seed: int | None = None, axes: Sequence[Axis] = (), by_size: bool = False, allowance: TimeAllowance | None = None
     ) -> None:
         self.axes = tuple(axes)
         self._model: Surrogate | None = None
         self._study: Study | None = None
         self._by_size = by_size
+        self._allowance = allowance
         self._rng = np.random.default_rng(seed)
         self._independent = RandomSampler(seed)
         self._shared_space = IntersectionSearchSpace()
@@ -117,10 +121,10 @@ class BlockSampler(BaseSampler):
 
     def _fit_all(self, study: Study) -> Surrogate | None:
         axes = self.axes or _axes_of(_shared_distributions(study))
-        observations = observations_of(study, [axis.name for axis in axes])
+        observations = observations_of(study, [axis.name for axis in axes], bool(self._allowance))
         if not axes or not any(math.isfinite(run.cost) for run in observations):
             return None
-        model = _StudySurrogate(SearchSpace(axes), observations, self._by_size)
+        model = _StudySurrogate(SearchSpace(axes), observations, self._by_size, None, self._allowance)
         model.recommend_from_study = partial(self.recommend, study)
         return model
 
@@ -211,11 +215,11 @@ class BlockSampler(BaseSampler):
 
     def _refit(self, study: Study, search_space: SearchSpace) -> None:
         names = [axis.name for axis in search_space.axes]
-        observations = observations_of(study, names)
+        observations = observations_of(study, names, bool(self._allowance))
         previous = self._previous
         if previous and list(previous.best_point) != names:
             previous = None
-        model = _StudySurrogate(search_space, observations, self._by_size, previous)
+        model = _StudySurrogate(search_space, observations, self._by_size, previous, self._allowance)
         if self._study is not None:
             model.recommend_from_study = partial(self.recommend, self._study)
         self._model = model

@@ -1,5 +1,7 @@
 """What the runs so far say about the loss and the risk of failure at any point."""
 
+from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
+from tuner.search.duration import TimeAllowance, fit_overrun
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.basis import Basis
 from tuner.search.linear_model import BayesianLinearModel, Scales
-from tuner.search.losses import losses
+from tuner.search.losses import Losses, losses, unwarp
 
 
 class Observation(NamedTuple):
@@ -20,6 +22,14 @@ class Observation(NamedTuple):
     point: Point
     cost: float  # NaN for a failed run
     block: Hashable  # Runs of one block share an instance and a seed.
+    seconds: float = 0.0
+
+
+class Collapses(NamedTuple):
+    """The observations that collapsed, by their indices, among this many `runs`."""
+
+    indices: list[int]
+    runs: int
 
 
 class Fitted(NamedTuple):
@@ -44,7 +54,9 @@ class Surrogate:
     Costs become losses (`tuner.search.losses`), to which a `BayesianLinearModel` is fitted. If some
     runs failed, another is fitted to the indicator of failure. The search minimises
 
-        loss(x) + RISK_PENALTY * max(risk(x) - usual risk - TOLERATED_RISK, 0).
+        loss(x) + RISK_PENALTY * max(risk(x) - usual risk - TOLERATED_RISK, 0)
+                + (rate of collapses at x) * (mean loss of one)        `tuner.search.collapses`
+                + OVERRUN_PENALTY * overrun(x)                         `tuner.search.duration`
 
     Failures are not fitted as large losses. Such a step would distort the smooth model far from the
     failing region, and the best point is often near that region.
@@ -62,6 +74,8 @@ class Surrogate:
         Whether blocks count in proportion to their costs, as in a mean of raw scores.
     previous
         The `summary` of an earlier fit on axes with the same names, to start from.
+    allowance
+        How long a run may take. With None, times are ignored.
 
     Attributes
     ----------
@@ -79,6 +93,7 @@ class Surrogate:
         observations: Sequence[Observation],
         by_size: bool = False,
         previous: FitSummary | None = None,
+        allowance: TimeAllowance | None = None,
     ) -> None:
         self.search_space = search_space
         rows = search_space.to_unit([o.point for o in observations]).reshape(-1, len(search_space))
@@ -102,17 +117,15 @@ class Surrogate:
         if by_size and ok.any():
             run_weights = seen.levels / seen.levels.mean()
         curvatures = np.array([axis.prior_curvature for axis in search_space.axes])
-        self._loss = BayesianLinearModel(
-            self._basis,
-            self.rows[ok],
-            seen.warped,
-            ok_blocks,
-            constants.PRIOR_CURVATURE * curvatures,
-            run_weights,
-            start=previous.scales if previous else None,
-        )
-        self.noise = self._loss.scales.noise
-        self._successes = np.array(near, dtype=int)[ok].tolist(), ok_blocks, seen.warped
+
+        def fit_loss(values: Array) -> BayesianLinearModel:
+            prior = constants.PRIOR_CURVATURE * curvatures
+            start = previous.scales if previous else None
+            return BayesianLinearModel(
+                self._basis, self.rows[ok], values, ok_blocks, prior, run_weights, start=start
+            )
+
+        self._loss = fit_loss(seen.warped)
 
         # If every run of a block failed, the cause is its instance or seed, and not the points.
         sizes = np.bincount(blocks.astype(np.intp))
@@ -127,6 +140,68 @@ class Surrogate:
             latest = self.rows[ok][-constants.USUAL_RISK_RUNS :]
             self._usual_risk = np.median(self._risk.mean(self._basis(latest)))
 
+        self._indices = np.array(near, dtype=int)
+        self._collapsed, self._ordinary = np.zeros(len(near), bool), self._informative
+        self._collapse_rate: CollapseRate | None = None
+        values = seen.warped
+        if ok.any():
+            values = self._find_collapses(seen, ok_blocks, by_size and costs[ok][0] > 0)
+            if (values != seen.warped).any():
+                self._loss = fit_loss(values)
+        self.noise = self._loss.scales.noise
+        self._successes = self._indices[ok].tolist(), ok_blocks, values
+
+        self._overrun = None
+        if allowance:
+            seconds = np.array([observations[i].seconds for i in near])[ok]
+            reference = search_space.to_unit([allowance.reference])[0]
+            self._overrun = fit_overrun(
+                self._basis, self.rows[ok], seconds, ok_blocks, reference, allowance.seconds
+            )
+
+    def _find_collapses(self, seen: Losses, blocks: NDArray[np.intp], unbounded: bool) -> Array:
+        """Fit their rate, and return the warped losses without them.
+
+        A collapse loses at most all of a run's value, unless costs are `unbounded` and added up.
+        """
+        ok = ~self._failed
+        predicted = self._loss.mean(self._basis(self.rows[ok]))
+        outliers, ceiling = far_outliers(seen.warped, predicted, blocks)
+        bad = self._failed & self._informative
+        bad[ok] = outliers
+        if not bad.any():
+            return seen.warped
+        self._ordinary = self._informative.copy()
+        counted = self.rows[self._informative], bad[self._informative]
+        self._ordinary[self._informative] = ~in_bad_regions(self.search_space, *counted)
+        self._ordinary &= self._extra_risk(self._basis(self.rows)) < constants.BAD_REGION_RISK
+        self._collapsed = bad & self._ordinary
+        if not self._collapsed.any():
+            return seen.warped
+        gaps = unwarp(seen.warped)
+        sizes = np.full(len(ok), 1 / seen.unit if seen.relative else 2 * np.abs(gaps).max())
+        if seen.relative:
+            logs = gaps * seen.unit
+            gaps = (np.expm1(logs) if unbounded else -np.expm1(-logs)) / seen.unit
+        sizes[ok] = gaps
+        self._collapse_size = float(sizes[self._collapsed].mean())
+        ordinary = self.rows[self._ordinary], self._collapsed[self._ordinary]
+        self._collapse_rate = CollapseRate(self.search_space, *ordinary)
+        return np.where(self._collapsed[ok], ceiling, seen.warped)
+
+    def collapses_near(self, point: Point, reference: Point) -> Collapses:
+        """Return the collapses among the runs that are more like `point` than like `reference`.
+
+        These are the runs whose loss, by the smooth model, is nearer to that of `point`. Runs in a
+        region where most are bad do not count, since the search avoids that region.
+        """
+        ends = self.search_space.to_unit([point, reference])
+        ends = np.clip(ends, -constants.MARGIN, 1 + constants.MARGIN)
+        own, other = self._loss.mean(self._basis(ends)).tolist()
+        limit = own + max((other - own) / 2, self.noise)
+        near = self._ordinary & (self._loss.mean(self._basis(self.rows)) <= limit)
+        return Collapses(self._indices[near & self._collapsed].tolist(), int(near.sum()))
+
     @property
     def fitted(self) -> Fitted:
         """The successful runs, with their observed and predicted losses."""
@@ -137,16 +212,28 @@ class Surrogate:
         """What the next fit starts from."""
         return FitSummary(self._loss.scales, self.best_point)
 
-    def _penalty(self, features: Array) -> Array:
+    def _extra_risk(self, features: Array) -> Array:
         if self._risk is None:
             return np.zeros(len(features))
-        risk = (self._risk.mean(features) - self._usual_risk) / constants.FAILURE_VALUE
-        return constants.RISK_PENALTY * np.maximum(risk - constants.TOLERATED_RISK, 0.0)
+        return (self._risk.mean(features) - self._usual_risk) / constants.FAILURE_VALUE
+
+    def _forbidden(self, features: Array) -> Array:
+        """Return the penalties for failing and for taking too long."""
+        risk = np.maximum(self._extra_risk(features) - constants.TOLERATED_RISK, 0.0)
+        penalty = constants.RISK_PENALTY * risk
+        if self._overrun:
+            penalty += constants.OVERRUN_PENALTY * self._overrun(features)
+        return penalty
+
+    def _penalty(self, rows: Array, features: Array) -> Array:
+        if self._collapse_rate is None:
+            return self._forbidden(features)
+        return self._forbidden(features) + self._collapse_size * self._collapse_rate(rows)
 
     def mean(self, rows: Array) -> Array:
-        """Return the posterior mean loss plus the penalty for risk, shape (points,)."""
+        """Return the posterior mean loss plus the penalties, shape (points,)."""
         features = self._basis(rows)
-        return self._loss.mean(features) + self._penalty(features)
+        return self._loss.mean(features) + self._penalty(rows, features)
 
     def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
         """Draw functions from the posterior.
@@ -161,13 +248,13 @@ class Surrogate:
         Returns
         -------
         Array
-            Their losses plus the penalty for risk, shape (points, count).
+            Their losses plus the penalties, shape (points, count).
         """
         features = self._basis(rows)
-        return self._loss.draws(features, rng, count) + self._penalty(features)[:, None]
+        return self._loss.draws(features, rng, count) + self._penalty(rows, features)[:, None]
 
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
-        """Return the posterior of loss(row) - loss(reference), without the penalty for risk.
+        """Return the posterior of loss(row) - loss(reference), without the penalties.
 
         Parameters
         ----------
@@ -185,8 +272,8 @@ class Surrogate:
         return self._loss.mean(differences), self._loss.std(differences)
 
     def is_risky(self, rows: Array) -> NDArray[np.bool_]:
-        """Return whether each row has a penalty for its risk of failure, shape (points,)."""
-        return self._penalty(self._basis(rows)) > 0
+        """Return whether each row is likely to fail or to take too long, shape (points,)."""
+        return self._forbidden(self._basis(rows)) > 0
 
     def around(self, row: Array, rng: np.random.Generator, count: int, step_size: float) -> Array:
         """Scatter points about a row, each moved along only a few axes.

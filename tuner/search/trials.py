@@ -11,9 +11,10 @@ from optuna.trial import TrialState
 from tuner.search.surrogate import Observation
 
 BLOCK = "block"  # the user attribute that names a trial's block
+SECONDS = "seconds"  # the user attribute that holds the time of the run
 
 
-def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
+def observations_of(study: Study, names: Sequence[str], timed: bool = False) -> list[Observation]:
     """Return the finished trials as costs to minimise.
 
     As in Optuna's TPE, a pruned trial never ranks above a complete one. Its cost is its last
@@ -26,6 +27,8 @@ def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
         A study with one objective.
     names
         Trials that lack one of these parameters are left out.
+    timed
+        Whether to read each run's time too.
 
     Returns
     -------
@@ -46,7 +49,8 @@ def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
         block = _hashable(trial.user_attrs.get(BLOCK))
         if trial.state == TrialState.COMPLETE and math.isfinite(cost):
             worst[block] = max(cost, worst.get(block, cost))
-        runs.append((trial.state, Observation(trial.params, cost, block)))
+        seconds = trial.user_attrs.get(SECONDS, 0.0) if timed else 0.0
+        runs.append((trial.state, Observation(trial.params, cost, block, seconds)))
 
     observations = []
     for state, run in runs:

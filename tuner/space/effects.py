@@ -14,7 +14,7 @@ from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
 from tuner.space.space import ParameterSpace
-from tuner.stats.gain import PERCENT, SCORE
+from tuner.stats.contest import PERCENT, SCORE
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def observations(
     for trial in trials:
         for case, outcome in trial.ordered_runs():
             point = space.encode(space.on_typical(trial.params, case.instance))
-            found.append(Observation(point, outcome.cost(direction), case))
+            found.append(Observation(point, outcome.cost(direction), case, outcome.seconds))
     return found
 
 

@@ -1,8 +1,12 @@
 """One search space of a study, and what the store knows about it."""
 
+import math
+from collections import defaultdict
+from tuner.search.duration import TimeAllowance
+from tuner.stats.collapses import CollapseRisk
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, median
 
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import MAIN, Config, Params, RunLength
@@ -109,7 +113,42 @@ class SearchArm:
     def model(self, seen: Sequence[Observation] | None = None) -> Surrogate:
         """Fit the surrogate to these observations, or to all."""
         seen = self.observations() if seen is None else seen
-        return Surrogate(SearchSpace(self.axes()), seen, self._store.info.objective == "raw")
+        by_size = self._store.info.objective == "raw"
+        return Surrogate(SearchSpace(self.axes()), seen, by_size, allowance=self.time_allowance)
+
+    @property
+    def time_allowance(self) -> TimeAllowance | None:
+        """How long the search may let a run take, or None if its time is not judged."""
+        seconds = self._store.info.free_seconds(self.defaults.length)
+        if seconds is None:
+            return None
+        return TimeAllowance(self.space.encode(self.defaults.params), seconds)
+
+    def collapse_risk(self, params: Params) -> CollapseRisk | None:
+        """Return the collapses that the search saw near these parameters, if it saw any."""
+        if not self.searched:
+            return None
+        seen, encode = self.observations(), self.space.encode
+        found = self.model(seen).collapses_near(encode(params), encode(self.defaults.params))
+        if not found.indices:
+            return None
+        costs = defaultdict(list)
+        for run in seen:
+            if math.isfinite(run.cost):
+                costs[run.block].append(run.cost)
+        every_cost = [cost for own in costs.values() for cost in own]
+        shares, points = [], []
+        for run in (seen[index] for index in found.indices):
+            usual = median(costs[run.block] or every_cost)
+            if math.isfinite(run.cost):
+                points.append(run.cost - usual)
+                added_up = self._store.info.objective == "raw"
+                size = abs(usual) if added_up else max(abs(usual), abs(run.cost))
+                shares.append(points[-1] / (size or 1.0))
+            else:
+                points.append(max(every_cost) - min(every_cost) or 1.0)
+                shares.append(1.0)
+        return CollapseRisk(len(found.indices), found.runs, fmean(shares), fmean(points))
 
     def candidate(self) -> Config:
         """Return the best configuration by the surrogate; before any search, the defaults."""

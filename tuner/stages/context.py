@@ -4,7 +4,9 @@ A resumed job runs its plan again from the start. Each stage finds its runs in t
 not repeat them, and each choice that depends on the moment is made once (`Store.decide`).
 """
 
-from collections.abc import Callable
+from tuner.core.questions import Ask
+from tuner.stages.doubtful_scores import DoubtfulScores, ScoreIsRealError
+from collections.abc import Callable, Collection
 
 from tuner.config.options import default_batch
 from tuner.core.budget import Budget
@@ -26,6 +28,10 @@ class Context:
         The user's `--batch`, if there is one.
     say
         Shows a sentence to the user.
+    ask
+        Puts a question to the user, if there is one to ask.
+    own_values
+        As in `ObjectiveInfo`.
 
     Attributes
     ----------
@@ -41,12 +47,28 @@ class Context:
         runner: Runner,
         batch: int | None,
         say: Callable[[str], None],
+        ask: Ask,
+        own_values: Collection[str],
     ) -> None:
         self.objective, self.store, self.runner, self.say = objective, store, runner, say
-        self._batch = batch
+        self._batch, self.own_values = batch, own_values
+        self.marks = DoubtfulScores(store, ask)
+        runner.after_run = self.marks.see
         self.job = f"timed from trial {len(store.all_trials)}"
         if runner.budget.counts_runs:
             self.job = f"{runner.budget.runs} runs"
+
+    def carry_out(self, plan: Callable[["Context"], None]) -> None:
+        """Run a plan to its end. It resumes if runs that had counted as failed turn out to be good."""
+        while True:
+            try:
+                self.runner.drain()
+                plan(self)
+            except ScoreIsRealError as found:
+                self.say(str(found))
+            else:
+                self.store.finish_all()
+                return
 
     def batch_size(self) -> int:
         """Return how many runs may be proposed before their results are known.

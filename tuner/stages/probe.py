@@ -2,18 +2,19 @@
 
 import textwrap
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from solvers.common.errors import InputError
 from tuner.core.cases import ENOUGH_TO_HOLD_OUT, Cases, Seeding
-from tuner.core.runs import Run
+from tuner.core.runs import Config, Run
 from tuner.core.trials import Stage, Trial, TrialKey
 from tuner.execution.runner import Request
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.storage.records import Key
 
+AS_IT_STANDS = "as_it_stands"  # the arm of a solver that is run with its own values
 _TRIES_BEFORE_GIVING_UP = 4
 _LINES_OF_STDERR = 12
 
@@ -58,7 +59,8 @@ def probe(ctx: Context, arm: SearchArm) -> Seeding | None:
     ctx.store.finish(trial)
     first = next((run for run in trial.ordered_runs() if run.outcome.ok), None)
     if first is None:
-        raise DefaultsFailError(_explain(trial.ordered_runs()))
+        ctx.marks.settle()
+        raise DefaultsFailError(explain_failure(trial.ordered_runs()))
     if ctx.objective.obeys_seed:
         return Seeding.OBEYED
 
@@ -75,6 +77,24 @@ def probe(ctx: Context, arm: SearchArm) -> Seeding | None:
     if repeat is None:
         return None
     return Seeding.OBEYED if repeat.same_answer(first.outcome) else Seeding.UNCLEAR
+
+
+def probe_as_it_stands(ctx: Context, arm: SearchArm) -> Config | None:
+    """Run the solver with its own values, in place of the study's defaults.
+
+    Returns
+    -------
+    Config or None
+        That configuration, if it works and may differ from the defaults; otherwise None.
+    """
+    tuned = [parameter.name for parameter in ctx.store.info.parameters if not parameter.fixed]
+    config = replace(arm.defaults, unset=tuple(name for name in tuned if name in ctx.own_values))
+    key = TrialKey(Stage.PROBE, AS_IT_STANDS, "0")
+    if not config.unset:
+        return None
+    first = _first_good_run(arm)[1]
+    outcome = ctx.runner.run_alone(key, config, first.case)
+    return config if outcome and outcome.ok and not outcome.same_answer(first.outcome) else None
 
 
 def split_cases(ctx: Context, seedings: Collection[Seeding | None]) -> Cases | None:
@@ -96,8 +116,12 @@ def split_cases(ctx: Context, seedings: Collection[Seeding | None]) -> Cases | N
 
 def first_working_block(arm: SearchArm) -> int:
     """Return the number of the first case on which the probe succeeded."""
+    return _first_good_run(arm)[0]
+
+
+def _first_good_run(arm: SearchArm) -> tuple[int, Run]:
     runs = (item for trial in arm.trials(Stage.PROBE) for item in sorted(trial.runs.items()))
-    return next(slot for slot, run in runs if run.outcome.ok)
+    return next((slot, run) for slot, run in runs if run.outcome.ok)
 
 
 def _attempt(ctx: Context, arm: SearchArm) -> Trial:
@@ -109,7 +133,8 @@ def _attempt(ctx: Context, arm: SearchArm) -> Trial:
     return trial
 
 
-def _explain(runs: list[Run]) -> str:
+def explain_failure(runs: list[Run]) -> str:
+    """Say that the defaults failed in all these runs, and how to repeat the first."""
     case, outcome = runs[0]
     lines = [
         f"the solver failed in every run with its default parameters ({len(runs)} tried).",

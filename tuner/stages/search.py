@@ -14,7 +14,7 @@ from tuner.search.proposers import (
     PanelProposer,
     Proposer,
     ProposerState,
-    general_sampler,
+    panel_proposer,
 )
 from tuner.space import constants
 from tuner.stages.arm import SearchArm
@@ -68,8 +68,7 @@ def search(ctx: Context, arm: SearchArm, cases: Cases, budget: Budget, step: str
 
     def beginning() -> Checkpoint:
         # The seed depends on the trials so far, or a later step would propose old points again.
-        trials = store.all_trials if arm.name == MAIN else arm.trials()
-        seed = (store.info.seed * 1_000_003 + len(trials)) % 2**32
+        seed = (store.info.seed * 1_000_003 + len(arm.trials())) % 2**32
         first = len(arm.trials(Stage.SEARCH))
         return Checkpoint(seed, first, first, first)
 
@@ -88,9 +87,8 @@ def _proposer(ctx: Context, arm: SearchArm, seed: int, panel: int) -> Proposer:
     info, axes = ctx.store.info, arm.axes()
     by_size, first = info.objective == "raw", constants.PILOT_BLOCKS
     if not panel:
-        return BlockProposer(axes, seed, by_size, first)
-    sampler = general_sampler(info.sampler, axes, seed)
-    return PanelProposer(sampler, axes, range(first, first + panel), by_size)
+        return BlockProposer(axes, seed, by_size, first, arm.time_allowance)
+    return panel_proposer(info.sampler, axes, seed, range(first, first + panel), by_size)
 
 
 class _Pending(NamedTuple):

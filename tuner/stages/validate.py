@@ -2,8 +2,14 @@
 
 This is the only paired loop. `tune` validates its candidate against the defaults, `compare` all its
 strategies, and `sweep` three arms at each length. These runs never reach a search.
+
+A case's runs are made together and in random order, so a machine that slowly changes its speed
+favours no arm.
 """
 
+import random
+from tuner.stats.collapses import CollapseRisk
+from tuner.stats.looks import Look
 import math
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
@@ -39,12 +45,15 @@ class ValidationPlan:
         False if its cases can only repeat the search's, so that it proves nothing.
     formulas
         For some arms, the formulas that replace constants on each instance.
+    collapses
+        For some arms, the collapses that the search saw near their parameters.
     """
 
     arms: dict[str, Config]
     held_out: int
     fresh: bool = True
     formulas: dict[str, Formulas] = field(default_factory=dict)
+    collapses: dict[str, CollapseRisk] = field(default_factory=dict)
 
     @property
     def constant_arms(self) -> list[str]:
@@ -52,6 +61,7 @@ class ValidationPlan:
 
 
 _PLAN = Key("validation", ValidationPlan)
+OBJECTIVE_GIVEN = Key("objective_given", bool)  # whether the latest job had --objective
 _LOOKS = Key("looks", list[int])
 
 
@@ -109,7 +119,19 @@ class Validation:
         }
         info, split = self.store.info, self.store.get(SPLIT)
         seeding = split.seeding if split else Seeding.UNCLEAR
-        return PairedRuns(runs, info.direction, info.objective, self.plan.held_out, seeding)
+        earlier = sum(len(self.store.get(_LOOKS.at(n)) or []) for n in range(self.number))
+        looks = [Look(size, n) for n, size in enumerate(self.looks or [end], earlier + 1)]
+        return PairedRuns(
+            runs,
+            info.direction,
+            info.objective,
+            self.plan.held_out,
+            seeding,
+            looks,
+            self.plan.collapses,
+            info.free_seconds(),
+            guards_total=not self.store.get(OBJECTIVE_GIVEN),
+        )
 
 
 def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = True) -> None:
@@ -121,6 +143,7 @@ def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = 
         Whether to trace the runs of the first few cases, for the report.
     """
     _PairedLoop(ctx, validation, cases, TRACED_CASES if traced else 0).run()
+    ctx.marks.settle()
     whole = set.intersection(*(set(validation.runs(arm)) for arm in validation.plan.constant_arms))
     size = max(whole, default=-1) + 1
     enough = len(whole) >= min(FEWEST_CASES, cases.most_validation_cases)
@@ -137,7 +160,7 @@ class _PairedLoop:
         self._waiting: list[tuple[str, int]] = []  # for features that only another run can tell
 
     def run(self) -> None:
-        runner = self._ctx.runner
+        runner, number = self._ctx.runner, self._validation.number
         done = {arm: self._validation.runs(arm) for arm in self._plan.arms}
         for slot in range(self._cases.most_validation_cases):
             due = [(arm, slot) for arm in self._plan.arms if slot not in done[arm]]
@@ -145,6 +168,7 @@ class _PairedLoop:
                 runner.wait_for_room()
                 if len(self._waiting) + len(due) > runner.affordable():
                     break
+                random.Random(self._cases.for_validation(number, slot).seed).shuffle(due)
                 self._submit([*self._waiting, *due])
         runner.drain()
         self._submit(self._waiting[: runner.affordable()])

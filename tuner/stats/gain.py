@@ -2,36 +2,50 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from tuner.core.runs import Direction
-
-PERCENT, SCORE = "percent", "score"
+from tuner.stats.contest import PERCENT, Array, contest_values, unit_for
 
 
 class Pair(NamedTuple):
-    """Two scores on one instance and seed. Pairs of one cluster are not independent."""
+    """Two scores on one instance and seed; None for a failed run.
 
-    cluster: object
-    baseline: float
-    challenger: float
+    Pairs of one `cluster` are not independent. Without an `instance`, each cluster is one.
+    """
+
+    cluster: Hashable
+    baseline: float | None
+    challenger: float | None
+    instance: Hashable = None
 
 
 @dataclass(frozen=True)
 class Gain:
-    """Positive when the challenger is better."""
+    """How much better the challenger is than the baseline. It is negative if it is worse.
+
+    Attributes
+    ----------
+    mean, low, high
+        The estimate, and its interval.
+    unit
+        "percent" of the baseline's score, or "score" where ratios of scores have no meaning.
+    spread
+        The standard deviation of one independent observation, in the same unit.
+    observations
+        The number of independent observations.
+    """
 
     mean: float
     low: float
     high: float
-    unit: str  # PERCENT of the baseline's score, or SCORE where scores reach zero or change sign
-    spread: float  # the standard deviation of one independent observation, in the same unit
+    unit: str
+    spread: float
     observations: int
 
     @property
@@ -39,35 +53,18 @@ class Gain:
         return math.isfinite(self.low) and math.isfinite(self.high)
 
     def is_likely(self, level: float) -> bool:
-        """Whether a one-sided Student test at `level` finds the gain to be above zero."""
+        """Return whether a one-sided Student test at `level` finds the gain to be above zero."""
         bar = stdtrit(self.observations - 1, level) * self.spread / math.sqrt(self.observations)
         return bool(self.mean > bar)
 
     def text(self, value: float) -> str:
+        """Return a number in this gain's unit, with its sign."""
         return f"{value:+.3g}{'%' if self.unit == PERCENT else ''}"
 
     def __str__(self) -> str:
         return (
             f"{self.text(self.mean)} (95% interval {self.text(self.low)} to {self.text(self.high)})"
         )
-
-
-def unit_for(scores: Sequence[float]) -> str:
-    return PERCENT if min(scores) > 0 or max(scores) < 0 else SCORE
-
-
-def _reach(values: NDArray[np.float64], spread: float, level: float) -> tuple[float, float]:
-    """Return how far the interval of the mean reaches below it and above it.
-
-    Student's interval falls short on the side of a long tail. That side is moved out by the first
-    Cornish-Fisher term of the t statistic, skewness * (2 t^2 + 1) / (6 sqrt n); the other stays.
-    """
-    count = len(values)
-    t = stdtrit(count - 1, (1 + level) / 2)
-    skewness = float(np.mean(((values - values.mean()) / spread) ** 3)) if spread else 0.0
-    shift = skewness * (2 * t**2 + 1) / (6 * math.sqrt(count))
-    error = spread / math.sqrt(count)
-    return (t + max(-shift, 0)) * error, (t + max(shift, 0)) * error
 
 
 def paired_gain(
@@ -77,40 +74,57 @@ def paired_gain(
     level: float = 0.95,
     unit: str | None = None,
 ) -> Gain:
-    """Return the interval of the clusters' mean differences; infinite for one cluster.
+    """Estimate the gain in what a contest pays (`tuner.stats.contest`), failed runs included.
 
-    With the "relative" objective, the differences are of logarithms. A plain ratio would not do:
-    noise alone makes its mean exceed 1. With "raw", the mean difference is given as a percentage of
-    the baseline's mean score.
+    The estimate is the mean, over the n clusters, of each cluster's mean difference in value. Its
+    interval is Student's, ``mean +- t s / sqrt(n)``, widened as `_reach` says.
+
+    Parameters
+    ----------
+    pairs
+        At least one run must have a score.
+    objective
+        "relative" or "raw".
+    level
+        Of the two-sided interval.
+    unit
+        By default, the one that fits these scores.
+
+    Returns
+    -------
+    Gain
+        With one cluster, the interval is infinite.
     """
-    baseline, challenger = np.array([pair[1:] for pair in pairs], dtype=float).T
-    unit = unit or unit_for([*baseline, *challenger])
-    better = direction.sign
-    logarithmic = unit == PERCENT and objective == "relative"
-    if logarithmic:
-        better *= np.sign(baseline[0])  # Negative scores rise as their size falls.
-        differences = better * (np.log(abs(challenger)) - np.log(abs(baseline)))
-        point = float(np.mean(1 / abs(baseline)))  # one point of score, as a difference
-    else:
-        point = 1 / abs(baseline.mean()) if unit == PERCENT else 1.0
-        differences = better * (challenger - baseline) * point
+    scores = np.array([(pair.baseline, pair.challenger) for pair in pairs], dtype=float)
+    known = scores[np.isfinite(scores)]
+    unit = unit or unit_for(known.tolist(), direction)
+    instances = [pair.cluster if pair.instance is None else pair.instance for pair in pairs]
+    values, whole, point = contest_values(scores, instances, direction, objective, unit)
 
     clusters = defaultdict(list)
-    for pair, difference in zip(pairs, differences, strict=True):
-        clusters[pair.cluster].append(difference)
-    means = np.array([np.mean(values) for values in clusters.values()])
-    mean, count = float(means.mean()), len(means)
+    for pair, (old, new) in zip(pairs, values.tolist(), strict=True):
+        clusters[pair.cluster].append((new - old) / whole)
+    means = np.array([sum(differences) / len(differences) for differences in clusters.values()])
+    mean, count = float(means.mean()) + 0.0, len(means)
     spread = below = above = math.inf
     if count > 1:
         spread = float(means.std(ddof=1))
-        if mean and not (baseline % 1).any() and not (challenger % 1).any():
+        if mean and not (known % 1).any():
             # A few whole-number differences can all agree by chance. Rounding alone gives this.
-            spread = max(spread, point / math.sqrt(6 * len(pairs) / count))
+            spread = max(spread, point / whole / math.sqrt(6 * len(pairs) / count))
         below, above = _reach(means, spread, level)
+    return Gain(mean, mean - below, mean + above, unit, spread, count)
 
-    factor = 100.0 if unit == PERCENT else 1.0
-    ends = np.array([mean, mean - below, mean + above])
-    if logarithmic and count > 1:
-        ends = better * np.expm1(np.clip(better * ends, -700, 700))
-    centre, low, high = (factor * ends + 0.0).tolist()
-    return Gain(centre, low, high, unit, factor * spread, count)
+
+def _reach(values: Array, spread: float, level: float) -> tuple[float, float]:
+    """Return how far the interval of the mean reaches below it and above it.
+
+    Student's interval is too short on the side of a long tail. That side is moved out by the first
+    Cornish-Fisher term of the t statistic, skewness * (2 t^2 + 1) / (6 sqrt n); the other stays.
+    """
+    count = len(values)
+    t = float(stdtrit(count - 1, (1 + level) / 2))
+    skewness = float(np.mean(((values - values.mean()) / spread) ** 3)) if spread else 0.0
+    shift = skewness * (2 * t**2 + 1) / (6 * math.sqrt(count))
+    error = spread / math.sqrt(count)
+    return (t + max(-shift, 0)) * error, (t + max(shift, 0)) * error

@@ -1,5 +1,6 @@
 """What a validation says about several strategies: who leads, and what each move is worth."""
 
+from statistics import fmean
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,6 @@ from tuner.core.study import Strategy
 from tuner.stats.gain import Gain
 from tuner.stats.paired import PairedRuns
 
-_FALSE_ALARMS = 0.05
 
 
 class Place(StrEnum):
@@ -55,11 +55,14 @@ class Advice:
     @property
     def action(self) -> Action:
         helps = bool(self.gain and self.gain.high < 0)
-        if self.failing is Failing.WITH_IT:
-            return Action.UNCLEAR if helps else Action.DROP
-        if self.failing is Failing.WITHOUT_IT or helps:
+        harms = bool(self.gain and self.gain.low > 0)
+        if self.failing is Failing.WITH_IT and not (self.gain and self.gain.mean < 0):
+            return Action.DROP
+        if self.failing is Failing.WITHOUT_IT and not (self.gain and self.gain.mean > 0):
             return Action.KEEP
-        return Action.DROP if self.gain and self.gain.low > 0 else Action.UNCLEAR
+        if helps or harms:
+            return Action.KEEP if helps else Action.DROP
+        return Action.UNCLEAR
 
 
 class Ranking:
@@ -77,12 +80,14 @@ class Ranking:
     Attributes
     ----------
     comparisons
-        The number of pairs of strategies. Each interval has the level ``1 - 0.05 / comparisons``
+        The number of pairs of strategies. They share the chance of an error equally
         (Bonferroni's rule). Any strategy might have led, so every pair counts.
     failed
         The number of failed runs of each strategy.
+    too_slow
+        The strategies whose runs clearly overran the time that was set for a run.
     leader
-        The best scorer among those that failed least.
+        The one that a contest would pay most, among those that are not too slow.
     """
 
     def __init__(self, paired: PairedRuns, finished: bool, fresh: bool) -> None:
@@ -94,11 +99,21 @@ class Ranking:
             name: sum(not run.outcome.ok for run in runs.values())
             for name, runs in paired.runs.items()
         }
+        self.too_slow = self._too_slow() if paired.free_seconds else set()
         self.leader = self._leader() if self.unit else None
 
+    def _too_slow(self) -> set[str]:
+        """Starting a program takes time too, so each is also compared with the fastest."""
+        seconds = {
+            name: fmean(times)
+            for name, runs in self._paired.runs.items()
+            if (times := [run.outcome.seconds for run in runs.values() if run.outcome.ok])
+        }
+        fastest = min(seconds, key=seconds.__getitem__, default="")
+        return {name for name in seconds if self._paired.takes_longer(name, fastest)}
+
     def _leader(self) -> str:
-        fewest = min(self.failed.values())
-        leader, *others = (name for name, count in self.failed.items() if count == fewest)
+        leader, *others = (name for name in self.failed if name not in self.too_slow)
         for other in others:
             if (gain := self.gain(other, leader)) and gain.mean > 0:
                 leader = other
@@ -108,7 +123,7 @@ class Ranking:
         """Return one strategy's gain over another, if both succeeded on some case."""
         if name not in self.failed or over not in self.failed:
             return None
-        gain = self._paired.gain(over, name, 1 - _FALSE_ALARMS / self.comparisons, self.unit)
+        gain = self._paired.gain(over, name, self.comparisons, self.unit)
         if gain and name == over:
             return replace(gain, low=0.0, high=0.0)
         if gain and not self._fresh:
@@ -116,11 +131,9 @@ class Ranking:
         return gain
 
     def fails_more(self, name: str, other: str) -> bool:
-        """Any failure counts against a strategy that has none; otherwise chance is ruled out."""
+        """Return whether one strategy clearly fails more often than another."""
         if name not in self.failed or other not in self.failed:
             return other in self.failed
-        if not self.failed[other]:
-            return bool(self.failed[name])
         return self._paired.clearly_fails_more(name, other)
 
     def standings(self, names: Sequence[str]) -> list[Standing]:
@@ -138,9 +151,18 @@ class Ranking:
             return Standing(name, Place.UNCHECKED, gain)
         if name == self.leader:
             return Standing(name, Place.BEST, gain)
-        # One that scores above the leader can only have lost its place by failing.
-        tied = gain and gain.low <= 0 <= gain.high and not self.fails_more(name, self.leader)
-        return Standing(name, Place.TIED if tied else Place.WORSE, gain)
+        if gain is None or name in self.too_slow:
+            return Standing(name, Place.WORSE, gain)
+        worse = gain.high < 0 or self.fails_more(name, self.leader)
+        if worse and not self.has_higher_total(name):
+            return Standing(name, Place.WORSE, gain)
+        return Standing(name, Place.TIED, gain)
+
+    def has_higher_total(self, name: str) -> bool:
+        """Return whether a strategy's raw scores add up to more than the leader's, if that counts."""
+        return bool(self.leader and name in self.failed) and self._paired.total_falls(
+            name, str(self.leader)
+        )
 
     def advice(self, strategies: Sequence[Strategy]) -> Iterator[Advice]:
         """Judge each move by the strategy with most moves that also ran without it."""

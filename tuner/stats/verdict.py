@@ -1,5 +1,7 @@
 """What a validation says about a candidate. docs/reference/verdict.md explains each verdict."""
 
+from scipy.special import ndtri
+from tuner.stats.looks import error_rate
 import math
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,8 +12,7 @@ from tuner.stats.paired import PairedRuns
 # A gain is too small to matter below this many standard deviations of a paired difference: half of
 # what one run differs from the next by chance.
 _NEGLIGIBLE = 0.35
-_Z_FOR_POWER = 1.96 + 0.84  # to find a gain four times in five
-_FAILURES_TO_SEE = 8
+_Z_FOR_POWER = 0.84  # to find a gain four times in five
 
 
 class Verdict(StrEnum):
@@ -27,6 +28,10 @@ class Reason(StrEnum):
     BUDGET_TOO_SMALL = "budget_too_small"
     TOO_FEW_INSTANCES = "too_few_instances"
     CANDIDATE_FAILS = "candidate_fails"
+    COLLAPSES = "collapses"
+    TAKES_LONGER = "takes_longer"
+    TOTAL_FALLS = "total_falls"
+    AS_IT_STANDS = "as_it_stands"
     STOPPED = "stopped"
 
 
@@ -66,7 +71,8 @@ class Judgement:
 
     @property
     def clearly_worse(self) -> bool:
-        return self.reason is Reason.CANDIDATE_FAILS or bool(self.gain and self.gain.high < 0)
+        ruled_out = self.reason in (Reason.CANDIDATE_FAILS, Reason.TAKES_LONGER)
+        return ruled_out or bool(self.gain and self.gain.high < 0)
 
 
 def judge(paired: PairedRuns, baseline: str, challenger: str) -> Judgement:
@@ -77,23 +83,34 @@ def judge(paired: PairedRuns, baseline: str, challenger: str) -> Judgement:
     runs = paired.pairs(baseline, challenger)
     rescued = sum(new.outcome.ok and not old.outcome.ok for old, new in runs)
     broken = sum(old.outcome.ok and not new.outcome.ok for old, new in runs)
+    reason = _reason(paired, baseline, challenger, gain, broken > rescued)
     needed = None
-    if paired.clearly_fails_more(baseline, challenger):
-        reason = Reason.DEFAULTS_FAIL
-    elif broken > rescued:
-        reason = Reason.CANDIDATE_FAILS
-    elif gain is None:
-        reason = Reason.STOPPED
-    elif gain.low > 0:
-        reason = Reason.BETTER
-    elif rescued > broken:
-        reason = Reason.BUDGET_TOO_SMALL
-        needed = max(math.ceil(_FAILURES_TO_SEE * len(runs) / rescued), 2 * len(runs))
-    elif gain.high < 0 or gain.high <= _NEGLIGIBLE * gain.spread:
-        reason = Reason.AS_GOOD
-    else:
-        size = max(gain.mean / gain.spread, _NEGLIGIBLE)
-        needed = max(math.ceil((_Z_FOR_POWER / size) ** 2) + 2, 2 * gain.observations)
-        all_used = gain.observations == paired.held_out
-        reason = Reason.TOO_FEW_INSTANCES if all_used else Reason.BUDGET_TOO_SMALL
+    if gain and reason in (Reason.BUDGET_TOO_SMALL, Reason.TOO_FEW_INSTANCES):
+        z = ndtri(1 - error_rate(paired.looks[-1].number + 1) / 2) + _Z_FOR_POWER
+        size = max(gain.mean / gain.spread, _NEGLIGIBLE) if gain.spread else math.inf
+        needed = max(math.ceil((z / size) ** 2) + 2, 2 * gain.observations)
     return Judgement(reason, gain, len(runs), rescued, broken, needed)
+
+
+def _reason(
+    paired: PairedRuns, baseline: str, challenger: str, gain: Gain | None, fails_more: bool
+) -> Reason:
+    if gain is None:
+        return Reason.STOPPED
+    if gain.mean > 0 and paired.takes_longer(challenger, baseline):
+        return Reason.TAKES_LONGER
+    more_reliable = gain.mean > 0 and paired.clearly_fails_more(baseline, challenger)
+    if more_reliable or gain.low > 0:
+        if paired.total_falls(baseline, challenger):
+            return Reason.TOTAL_FALLS
+        return Reason.DEFAULTS_FAIL if more_reliable else Reason.BETTER
+    if fails_more and gain.mean < 0:
+        return Reason.CANDIDATE_FAILS
+    if challenger in paired.collapses:
+        measured = paired.measured_gain(baseline, challenger)
+        if measured and measured.low > 0:
+            return Reason.COLLAPSES
+    if gain.high < 0 or gain.high <= _NEGLIGIBLE * gain.spread:
+        return Reason.AS_GOOD
+    all_used = gain.observations == paired.held_out
+    return Reason.TOO_FEW_INSTANCES if all_used else Reason.BUDGET_TOO_SMALL

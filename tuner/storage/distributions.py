@@ -48,7 +48,11 @@ class Distributions:
         """Return the `params` and the `distributions` of Optuna's trial."""
         self.include(config)
         about = {"strategy": key.arm, "run_length": config.length and config.length.amount}
-        params = {name: about[name] for name in self._extra if name not in self._axes}
+        params = {
+            name: about[name]
+            for name, axis in self._extra.items()
+            if name not in self._axes and about[name] and _holds(axis, about[name])
+        }
         params |= config.params
         return params, {name: self._distributions[name] for name in params}
 

@@ -1,5 +1,7 @@
 """The output folder: one writer at a time, no foreign file harmed, no old study lost."""
 
+from typing import NamedTuple
+from collections.abc import Callable
 import os
 import shutil
 from collections.abc import Iterator
@@ -31,8 +33,15 @@ def _no_study(folder: Path) -> InputError:
     return file_error(folder, None, cause)
 
 
-def _load(path: Path) -> tuple[Store | None, list[Log]]:
-    """Return the study in a journal, if it holds one, and its new logs if it was migrated."""
+class _Loaded(NamedTuple):
+    """The study in a journal, if it holds one; and its logs, if it was migrated."""
+
+    store: Store | None
+    file: JournalFile
+    migrated: list[Log]
+
+
+def _load(path: Path) -> _Loaded:
     file = JournalFile(path)
     migrated: list[Log] = []
     try:
@@ -43,10 +52,10 @@ def _load(path: Path) -> tuple[Store | None, list[Log]]:
             raise file_error(path, None, f"stored in format {stored_format}; upgrade anneal-tuner")
         if stored_format == 1:
             migrated = format_1.migrated(chain(head, logs))
-            return Store.load(migrated, file), migrated
-        return Store.load(chain(head, logs), file), migrated
+            return _Loaded(Store.load(migrated, file), file, migrated)
+        return _Loaded(Store.load(chain(head, logs), file), file, migrated)
     except NotBegunError:
-        return None, migrated
+        return _Loaded(None, file, migrated)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, AssertionError, StopIteration):
@@ -55,7 +64,7 @@ def _load(path: Path) -> tuple[Store | None, list[Log]]:
 
 def read_store(folder: Path) -> Store:
     """Return the study in a folder, to read it. Raises InputError if there is none."""
-    store, _ = _load(folder / JOURNAL) if (folder / JOURNAL).is_file() else (None, [])
+    store = _load(folder / JOURNAL).store if (folder / JOURNAL).is_file() else None
     if store is None:
         raise _no_study(folder)
     return store
@@ -107,8 +116,15 @@ def _refuse_foreign_files(folder: Path) -> None:
             raise file_error(folder / name, None, cause)
 
 
-def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
-    """Resume the folder's study if it has the identity of `info`; or set it aside and start anew.
+def open_store(
+    folder: Path, describe: Callable[[StudyInfo | None], StudyInfo]
+) -> tuple[Store, str]:
+    """Resume the folder's study if it is the same study; or set it aside and start anew.
+
+    Parameters
+    ----------
+    describe
+        Returns the description of the job's study, given that of the folder's, if there is one.
 
     Returns
     -------
@@ -117,31 +133,38 @@ def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
     message
         A sentence for the user, if there was a study already.
     """
-    path, message = folder / JOURNAL, ""
-    store, migrated = _load(path)
-    if store and store.info.identity == info.identity:
-        if migrated:
-            _replace_journal(path, encoded(migrated), "before-upgrade")
-            store = read_store(folder)
-        return store, f"Resuming after {store.run_count:,} runs." if store.run_count else ""
-    if store:
-        before, now = store.info.identity, info.identity
-        changed = [label for label in before | now if before.get(label) != now.get(label)]
-        message = (
-            f"Changed: {', '.join(changed)}. The earlier study is now in {_set_aside(folder)}."
-        )
-    return Store.create(info, JournalFile(path)), message
+    path = folder / JOURNAL
+    store, file, migrated = _load(path)
+    info = describe(store.info if store else None)
+    if store is None:
+        return Store.create(info, JournalFile(path)), ""
+    before, now = ({**one.identity, "direction": one.direction} for one in (store.info, info))
+    if changed := [label for label in before | now if before.get(label) != now.get(label)]:
+        home = _set_aside(folder)
+        message = f"Changed: {', '.join(changed)}. The earlier study is now in {home}."
+        return Store.create(info, JournalFile(path)), message
+    message = f"Resuming after {store.run_count:,} runs." if store.run_count else ""
+    if migrated:
+        _replace_journal(path, encoded(migrated), "before-upgrade")
+    elif file.rearranged:  # Optuna would put our next runs into the wrong trials, or ignore them.
+        copy = _replace_journal(path, encoded(JournalFile(path).read()), "kept")
+        message += f" Another program had changed the trials in {JOURNAL}; {copy} keeps its changes."
+    else:
+        return store, message
+    return read_store(folder), message
 
 
-def _replace_journal(path: Path, content: bytes, label: str) -> None:
-    """Keep a copy of the journal as it is, and then replace it in one step."""
+def _replace_journal(path: Path, content: bytes, label: str) -> Path:
+    """Replace the journal in one step, and return the path of a copy of the old one."""
     copies = (path.with_stem(f"{path.stem}.{label}-{number}") for number in count(1))
-    with replacing(next(copy for copy in copies if not os.path.lexists(copy))) as scratch:
+    copy = next(copy for copy in copies if not os.path.lexists(copy))
+    with replacing(copy) as scratch:
         shutil.copyfile(path, scratch)
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+    return copy
 
 
 def _set_aside(folder: Path) -> Path:

@@ -73,10 +73,19 @@ class _Study:
         for number, length in enumerate(self.info.lengths):
             self._arms[f"length/{number}/"] = str(length)
         self._trials = [self._trial(log["user_attrs"]) for log in by_code[_TRIAL]]
+        self._set_early_runs_apart()
         self._finished = {log["trial_id"] for log in by_code[_TRIAL_STATE]}
         self._slots = [set[int]() for _ in self._trials]
         for log in by_code[_RUN]:
             self._slots[log["trial_id"]] |= {int(name.split()[1]) for name in log["user_attr"]}
+
+    def _set_early_runs_apart(self) -> None:
+        """The defaults ran long before the candidate. Unless it has run too, they must run again."""
+        checked = {key.round for key, _ in self._trials if key.arm == "candidate"}
+        for index, (key, config) in enumerate(self._trials):
+            early = key.stage is Stage.VALIDATION and key.round not in checked
+            if early and self.info.job is Job.TUNE:
+                self._trials[index] = key._replace(arm="early defaults"), config
 
     def trial_logs(self, logs: list[Log]) -> Iterator[Log]:
         ranges = Distributions(self.info)
@@ -191,6 +200,10 @@ def _info(notes: dict[str, Any]) -> StudyInfo:
         job, fake = Job.SWEEP, _LENGTH
         lengths = [[sweep["unit"], amount] for amount in sweep["lengths"]]
     identity["parameters"] = [p for p in notes["parameters"] if p["name"] != fake]
+    if "scoring" in identity:  # It began with the direction. Several solvers have a list each.
+        scoring = identity["scoring"]
+        several = isinstance(scoring[0], list)
+        identity["scoring"] = [own[1:] for own in scoring] if several else scoring[1:]
     solvers = identity.get("solver")
     if isinstance(solvers, str):
         identity["solver"] = current_fingerprint(solvers)

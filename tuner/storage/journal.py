@@ -2,6 +2,9 @@
 
 Optuna's own file backend locks and syncs for every line, and a killed process leaves it with a
 stale lock and a broken last line. Here one process writes, because it holds the output folder.
+
+Optuna and its dashboard may append lines of their own at any time. We read only ours, so nothing
+that they do can change a study's runs or its answer.
 """
 
 import json
@@ -39,12 +42,13 @@ class JournalFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.line = 0  # the number of the line that was read last
+        self.rearranged = False  # whether another program added, ended or deleted trials
         self._whole_bytes = 0
         self._descriptor: int | None = None
         self._synced = 0.0
 
     def read(self) -> Iterator[Log]:
-        """Yield the logs. A last line without its newline is ignored."""
+        """Yield our logs. A last line without its newline is ignored."""
         if not self.path.exists():
             return
         whole_bytes = 0
@@ -53,7 +57,11 @@ class JournalFile:
                 if not line.endswith(b"\n"):
                     break  # A kill or a full disk cut it short, or it is still being written.
                 whole_bytes += len(line)
-                yield json.loads(line)
+                log = _parsed(line)
+                if log["worker_id"] == WRITER:
+                    yield log
+                elif not log.keys() & {"user_attr", "system_attr"}:
+                    self.rearranged = True
         self._whole_bytes = whole_bytes  # The first write cuts the file here.
 
     def start_afresh(self) -> None:
@@ -91,6 +99,17 @@ class JournalFile:
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None
+
+
+def _parsed(line: bytes) -> Log:
+    """Another program's line may follow the start of one of ours that a kill cut short."""
+    try:
+        log: Log = json.loads(line)
+    except ValueError:
+        log = json.loads(line[line.rindex(b'{"op_code":', 1) :])
+        if log["worker_id"] == WRITER:
+            raise
+    return log
 
 
 class Backend(BaseJournalBackend):

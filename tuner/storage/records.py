@@ -59,6 +59,8 @@ def trial_attributes(key: TrialKey, config: Config, point: Any = None) -> dict[s
         attributes["solver"] = config.solver
     if config.length:
         attributes["length"] = config.length
+    if config.unset:
+        attributes["unset"] = config.unset
     if point:
         attributes["point"] = point
     return attributes
@@ -79,7 +81,8 @@ def decode_trial(number: int, attributes: Mapping[str, Any], finished: bool) -> 
     if "length" in attributes:
         unit, amount = attributes["length"]
         length = RunLength(LengthUnit(unit), amount)
-    config = Config(attributes["params"], attributes.get("solver", MAIN), length)
+    unset = tuple(attributes.get("unset", ()))
+    config = Config(attributes["params"], attributes.get("solver", MAIN), length, unset)
     runs = {
         int(name.removeprefix(_RUN)): Run(Case(*value["case"]), Outcome(**value["outcome"]))
         for name, value in attributes.items()

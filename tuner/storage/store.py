@@ -3,6 +3,7 @@
 It is written through Optuna's `JournalStorage`, so optuna-dashboard opens it.
 """
 
+from dataclasses import replace
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -14,7 +15,7 @@ from optuna.storages import JournalStorage
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from tuner.core.runs import Config, Run
+from tuner.core.runs import Config, Run, Status
 from tuner.core.study import StudyInfo
 from tuner.core.trials import TUNING_STAGES, Stage, Trial, TrialKey
 from tuner.search.proposers import quiet_optuna
@@ -24,6 +25,7 @@ from tuner.storage.journal import Backend, JournalFile, Log, damaged
 from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE, Key, T
 
 INFO = Key("info", StudyInfo)
+_MARK_IS_REAL = Key("mark_is_real", bool)  # at each score; see `Outcome.mark`
 _STUDY_ID = 0
 
 
@@ -96,6 +98,7 @@ class Store:
             trial = records.decode_trial(stored.number, stored.user_attrs, finished)
             store._distributions.include(trial.config)
             store._add(trial)
+        store._accept_real_marks()
         return store
 
     def _describe(self, info: StudyInfo) -> None:
@@ -177,8 +180,29 @@ class Store:
 
     def add_run(self, trial: Trial, slot: int, run: Run) -> None:
         self._storage.set_trial_user_attr(trial.number, *records.run_attribute(slot, run))
-        trial.runs[slot] = run
+        trial.runs[slot] = self._as_settled(run)
         self.run_count += 1
+
+    def is_settled(self, mark: float) -> bool:
+        """Return whether it is known if a doubtful score is real."""
+        return self.get(_MARK_IS_REAL.at(float(mark))) is not None
+
+    def settle(self, mark: float, real: bool) -> None:
+        """Record whether a doubtful score is real. If so, its runs count as good from now on."""
+        self.set(_MARK_IS_REAL.at(float(mark)), real)
+        self._accept_real_marks()
+
+    def _accept_real_marks(self) -> None:
+        if any(self.get_all(_MARK_IS_REAL).values()):
+            for trial in self.all_trials:
+                trial.runs.update({slot: self._as_settled(run) for slot, run in trial.runs.items()})
+
+    def _as_settled(self, run: Run) -> Run:
+        mark = run.outcome.mark
+        if mark is None or not self.get(_MARK_IS_REAL.at(float(mark))):
+            return run
+        good = replace(run.outcome, status=Status.OK, score=mark, mark=None)
+        return Run(run.case, replace(good, reason="", stderr="", replay=""))
 
     def finish(self, trial: Trial) -> None:
         """Give Optuna the trial's mean score, or say that a run failed or that none was made."""

@@ -1,11 +1,11 @@
 """The store as pandas tables. docs/reference/output.md describes the columns of the CSV files."""
 
+from tuner.core.trials import Stage, Trial
 import numpy as np
 import pandas as pd
 
 from tuner.core.runs import Direction
 from tuner.core.study import Job
-from tuner.stats.gain import PERCENT, unit_for
 from tuner.storage.store import Store
 
 RUN_COLUMNS = ["trial", "instance", "seed", "phase", "status", "score", "seconds"]
@@ -22,7 +22,7 @@ def all_runs(store: Store) -> pd.DataFrame:
     """
     rows = [
         (
-            *(trial.number, *case, trial.key.stage.value),
+            *(trial.number, *case, _phase(trial)),
             *(outcome.status.value, outcome.score, round(outcome.seconds, 6)),
             *(outcome.reason or None, outcome.stderr or None, outcome.replay or None),
             *(trial.key.arm, trial.key.round, slot, outcome.digest, outcome.trace),
@@ -33,6 +33,11 @@ def all_runs(store: Store) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*RUN_COLUMNS, *FAILURE_COLUMNS, *_DETAIL_COLUMNS])
     types = {"trial": int, "seed": int, "score": float, "seconds": float}
     return table.astype(types | dict.fromkeys(FAILURE_COLUMNS, "str"))
+
+
+def _phase(trial: Trial) -> str:
+    """A run of the program as it stands shows the study's defaults, so it is listed with them."""
+    return (Stage.PROBE if trial.config.unset else trial.key.stage).value
 
 
 def trial_parameters(store: Store) -> pd.DataFrame:
@@ -55,7 +60,8 @@ def _settings(store: Store) -> pd.DataFrame:
 
 def runs_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
     """Return the contents of runs.csv. `runs` comes from `all_runs`."""
-    return runs[RUN_COLUMNS].join(_settings(store), on="trial").join(runs[FAILURE_COLUMNS])
+    table = runs[RUN_COLUMNS].join(_settings(store), on="trial").join(runs[FAILURE_COLUMNS])
+    return table if "arm" in table else table.join(runs["arm"])
 
 
 def trials_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
@@ -76,10 +82,15 @@ def trials_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
     return table.join(_settings(store), on="trial")
 
 
+def has_one_sign(runs: pd.DataFrame) -> bool:
+    """Return whether the column `gain` of trials.csv is in percent."""
+    return bool(runs["score"].min() > 0 or runs["score"].max() < 0)
+
+
 def _gain_over_case(runs: pd.DataFrame, direction: Direction) -> "pd.Series[float]":
     """Return each run's gain over the median of the runs on its instance and seed."""
     median = runs.groupby(["instance", "seed"])["score"].transform("median")
     gain = direction.sign * (runs["score"] - median)
-    if unit_for([runs["score"].min(), runs["score"].max()]) == PERCENT:
+    if has_one_sign(runs):
         return 100 * gain / np.abs(median)
     return gain

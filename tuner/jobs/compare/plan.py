@@ -40,7 +40,9 @@ def compare(ctx: Context, seconds: float | None) -> None:
         for arm, budget in share_equally(ctx, tunable, this_round, Equal.TIME):
             search(ctx, arm, cases, budget, this_round.step(arm.name))
         candidates = {arm.name: arm.candidate() for arm in arms}
-        plan = ValidationPlan(candidates, len(final_cases.held_out), fresh)
+        risks = {arm.name: arm.collapse_risk(candidates[arm.name].params) for arm in arms}
+        collapses = {name: risk for name, risk in risks.items() if risk}
+        plan = ValidationPlan(candidates, len(final_cases.held_out), fresh, collapses=collapses)
         Validation.begin(ctx.store, this_round.number, plan)
     for latest in Validation.all(ctx.store)[-1:]:
         validate(ctx, latest, final_cases)

@@ -1,5 +1,6 @@
 """The answer of a sweep."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -106,13 +107,18 @@ class SweepAnswer(Answer):
             fmean(seconds) if seconds else None,
             params,
             profile,
-            tuning_gain=self._gain(Variant.DEFAULTS.at(length), tuned),
+            tuning_gain=self._gain(Variant.DEFAULTS.at(length), tuned, PairedRuns.gain),
             speed_gain=self._gain(tuned, Variant.DOUBLED.at(length)),
             over_shortest=self._gain(Variant.TUNED.at(self.lengths[0]), tuned),
         )
 
-    def _gain(self, baseline: str, challenger: str) -> Gain | None:
-        gain = self._paired.gain(baseline, challenger, unit=self.unit) if self._paired else None
+    def _gain(
+        self,
+        baseline: str,
+        challenger: str,
+        estimate: Callable[..., Gain | None] = PairedRuns.measured_gain,
+    ) -> Gain | None:
+        gain = estimate(self._paired, baseline, challenger, unit=self.unit) if self._paired else None
         return gain if gain and gain.has_interval else None
 
     @cached_property

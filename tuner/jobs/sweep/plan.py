@@ -50,8 +50,7 @@ def sweep(ctx: Context) -> None:
     if this_round := allocate(ctx, reserved, least_search):
         for arm, budget in share_equally(ctx, list(arms.values()), this_round, Equal.RUNS):
             search(ctx, arm, cases, budget, this_round.step(arm.name))
-        plan = ValidationPlan(_variants(arms), len(cases.held_out))
-        Validation.begin(ctx.store, this_round.number, plan)
+        Validation.begin(ctx.store, this_round.number, _validation_plan(arms, cases))
     for latest in Validation.all(ctx.store)[-1:]:
         _expect_validation_runs(ctx, list(arms.values()))
         validate(ctx, latest, cases, traced=False)
@@ -75,11 +74,13 @@ def _cases_to_validate(ctx: Context, runs_per_case: int, cases: Cases) -> int:
     return min(int(VALIDATION_SHARE * whole / runs_per_case), cases.most_validation_cases)
 
 
-def _variants(arms: dict[RunLength, SearchArm]) -> dict[str, Config]:
-    variants = {}
+def _validation_plan(arms: dict[RunLength, SearchArm], cases: Cases) -> ValidationPlan:
+    variants, collapses = {}, {}
     for length, arm in arms.items():
         tuned, doubled = arm.candidate(), length._replace(amount=2 * length.amount)
         variants[Variant.DEFAULTS.at(length)] = arm.defaults
         variants[Variant.TUNED.at(length)] = tuned
         variants[Variant.DOUBLED.at(length)] = replace(tuned, length=doubled)
-    return variants
+        if risk := arm.collapse_risk(tuned.params):
+            collapses[Variant.TUNED.at(length)] = risk
+    return ValidationPlan(variants, len(cases.held_out), collapses=collapses)

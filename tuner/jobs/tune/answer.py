@@ -29,7 +29,9 @@ class TuneAnswer(Answer):
     judgement
         The reason for the verdict, and the numbers behind it.
     gain
-        Of the candidate, or of its formulas, over the defaults. None without an interval.
+        Of the candidate, or of its formulas, over the `baseline`. None without an interval.
+    baseline
+        "defaults", or "as_it_stands" if the solver did better with its own values.
     defaults
         The parameters that the study started from.
     formulas
@@ -56,9 +58,15 @@ class TuneAnswer(Answer):
                 or found.judgement.reason is Reason.STOPPED
             ):
                 self.validation, found = validation, later
-        self.judgement, self.challenger, self.formula_gain = found
+        self.judgement, self.formula_gain = found.judgement, found.formula_gain
+        self.challenger, self.baseline = found.challenger, found.baseline
+        # Defaults that are out of date are worse than a candidate that has beaten them.
+        outdated = self.judgement.reason is Reason.AS_IT_STANDS and found.beats_defaults
+        self.uses_candidate = outdated or self.judgement.verdict is Verdict.IMPROVED
         self.verdict, self.gain = self.judgement.verdict.value, self.judgement.gain
-        self.formulas = self.validated_formulas if self.challenger == FORMULAS else NO_FORMULAS
+        self.formulas = NO_FORMULAS
+        if self.challenger == FORMULAS and self.uses_candidate:
+            self.formulas = self.validated_formulas
 
     @property
     def validated_formulas(self) -> Formulas:
@@ -76,8 +84,8 @@ class TuneAnswer(Answer):
 
     @property
     def params(self) -> Params:
-        """What to use: `candidate` if the verdict is "improved", and otherwise `defaults`."""
-        return self.candidate if self.verdict == Verdict.IMPROVED else self.defaults
+        """What to use: `candidate` if `uses_candidate`, and otherwise `defaults`."""
+        return self.candidate if self.uses_candidate else self.defaults
 
     @cached_property
     def model(self) -> Surrogate:

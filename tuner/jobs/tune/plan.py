@@ -1,7 +1,7 @@
 """The plan of `tune`: probe, search, and validate the candidate against the defaults."""
 
 from tuner.core.cases import Cases
-from tuner.core.runs import MAIN
+from tuner.core.runs import MAIN, Config
 from tuner.core.trials import Stage, TrialKey
 from tuner.jobs.tune.drawing import keep_drawing
 from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS, FORMULAS, judge_round
@@ -11,13 +11,13 @@ from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.formulas import constants_and_formulas, search_with_features
 from tuner.stages.pilot import WARM_START
-from tuner.stages.probe import probe, split_cases
+from tuner.stages.probe import AS_IT_STANDS, probe, probe_as_it_stands, split_cases
 from tuner.stages.validate import FEWEST_CASES, Validation, ValidationPlan, validate
 from tuner.storage.records import Key
 
-VALIDATION_SHARE = 0.16
-_USUAL_FEWEST_PAIRS = 6
-_PAIRS = Key("pairs", int)  # at each job
+VALIDATION_SHARE = 0.16  # of the runs, for the candidate and the defaults
+_USUAL_FEWEST = 6  # cases
+_CASES = Key("validation_cases", int)  # at each job
 
 
 def tune(ctx: Context, start: WarmStart | None = None) -> None:
@@ -29,15 +29,16 @@ def tune(ctx: Context, start: WarmStart | None = None) -> None:
         cases = split_cases(ctx, [probe(ctx, arm)])
         if cases is None:
             return
-        pairs = ctx.store.decide(_PAIRS.at(ctx.job), lambda: _pairs_to_validate(ctx, cases))
-        if this_round := allocate(ctx, 2 * pairs, _least_search(ctx, cases, pairs)):
-            if pairs:  # The defaults' trial takes its number before those of the search.
-                ctx.store.trial(
-                    TrialKey(Stage.VALIDATION, DEFAULTS, "0", this_round.number), arm.defaults
-                )
+        baselines = {DEFAULTS: arm.defaults}
+        if as_it_stands := probe_as_it_stands(ctx, arm):
+            baselines[AS_IT_STANDS] = as_it_stands
+        arms = len(baselines) + 1
+        size = ctx.store.decide(_CASES.at(ctx.job), lambda: _cases_to_validate(ctx, arms, cases))
+        if this_round := allocate(ctx, arms * size, _least_search(ctx, cases, arms, size)):
             search_with_features(ctx, arm, cases, this_round)
-            if pairs or not cases.most_validation_cases:
-                Validation.begin(ctx.store, this_round.number, _validation_plan(arm, cases))
+            if size or not cases.most_validation_cases:
+                plan = _validation_plan(arm, baselines, cases)
+                Validation.begin(ctx.store, this_round.number, plan)
         for latest in Validation.all(ctx.store)[-1:]:
             validate(ctx, latest, cases)
         spend_rest(ctx, Stage.PROBE, {MAIN: arm.defaults}, cases)
@@ -52,29 +53,33 @@ def _set_start(ctx: Context, arm: SearchArm, start: WarmStart) -> None:
         ctx.store.set(WARM_START, start)
 
 
-def _pairs_to_validate(ctx: Context, cases: Cases) -> int:
+def _cases_to_validate(ctx: Context, arms: int, cases: Cases) -> int:
     left = ctx.runner.affordable()
-    pairs = max(
-        VALIDATION_SHARE * (ctx.runner.spent + left) / 2, min(_USUAL_FEWEST_PAIRS, left / 4)
-    )
+    half_of_it = left / (2 * arms)
+    size = max(VALIDATION_SHARE * (ctx.runner.spent + left) / 2, min(_USUAL_FEWEST, half_of_it))
     for latest in Validation.all(ctx.store)[-1:]:
-        pairs = max(pairs, min(judge_round(latest).judgement.pairs_needed or 0, left / 4))
-    pairs = min(pairs, cases.most_validation_cases, left / 2)
-    return int(pairs) if pairs >= FEWEST_CASES else 0
+        size = max(size, min(judge_round(latest).judgement.pairs_needed or 0, half_of_it))
+    size = min(size, cases.most_validation_cases, left / arms)
+    return int(size) if size >= FEWEST_CASES else 0
 
 
-def _least_search(ctx: Context, cases: Cases, pairs: int) -> int:
+def _least_search(ctx: Context, cases: Cases, arms: int, size: int) -> int:
     """A new round is not worth its validation, while the latest one could use those runs."""
     for latest in Validation.all(ctx.store)[-1:]:
         if not latest.finished or latest.looks[-1] < cases.most_validation_cases:
-            return 2 * len(latest.plan.arms) * max(pairs, FEWEST_CASES) - 2 * pairs
-    return 2 * max(FEWEST_CASES - pairs, 0)
+            return 2 * len(latest.plan.arms) * max(size, FEWEST_CASES) - arms * size
+    return arms * max(FEWEST_CASES - size, 0)
 
 
-def _validation_plan(arm: SearchArm, cases: Cases) -> ValidationPlan:
+def _validation_plan(arm: SearchArm, baselines: dict[str, Config], cases: Cases) -> ValidationPlan:
     constants, formulas = constants_and_formulas(arm)
-    arms = {DEFAULTS: arm.defaults, CANDIDATE: constants}
-    held_out, fresh = len(cases.held_out), bool(cases.most_validation_cases)
-    if formulas:
-        return ValidationPlan({**arms, FORMULAS: constants}, held_out, fresh, {FORMULAS: formulas})
-    return ValidationPlan(arms, held_out, fresh)
+    challengers = [CANDIDATE, FORMULAS] if formulas else [CANDIDATE]
+    typical = arm.candidate() if formulas else constants
+    risk = arm.collapse_risk(typical.params)
+    return ValidationPlan(
+        arms=baselines | dict.fromkeys(challengers, constants),
+        held_out=len(cases.held_out),
+        fresh=bool(cases.most_validation_cases),
+        formulas={FORMULAS: formulas} if formulas else {},
+        collapses=dict.fromkeys(challengers, risk) if risk else {},
+    )

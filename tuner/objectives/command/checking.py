@@ -63,7 +63,8 @@ def _describe_run(
     objective: Objective, spec: CommandSpec, outcome: Outcome, report: Inspection
 ) -> None:
     score = as_text(outcome.score or 0)
-    report.lines.append(f"Read: score {score}, to {spec.direction}, in {outcome.seconds:.3g} s")
+    aim = f"to {spec.direction}" if spec.direction else "with no direction yet"
+    report.lines.append(f"Read: score {score}, {aim}, in {outcome.seconds:.3g} s")
     if outcome.features:
         report.show_features([outcome.features])
     else:

@@ -1,5 +1,6 @@
 """The objective and parameters of a study of a command."""
 
+from tuner.config.guessed_direction import has_guessed_direction
 import os
 import re
 from collections.abc import Sequence
@@ -30,7 +31,6 @@ from tuner.objectives.command.scores import compile_pattern
 from tuner.objectives.command.spec import CommandSpec, Instance, Step
 from tuner.objectives.instances import name_instances
 
-ASSUMED = "ASSUMED"  # starts the comment on a direction that `init` had to guess
 _DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
 _ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 
@@ -42,15 +42,15 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
     names = [parameter.name for parameter in parameters]
     check_names(names, source)
     home, entry = Path(os.path.abspath(target.home)), study.command or CommandEntry()
-    usual = _SPARE_SECONDS + _SPARE_FACTOR * study.run_time if study.run_time else _DEFAULT_TIMEOUT
+    longest = max(study.run_time or 0, (study.time_limit or 0) * (study.judge_speed or 1))
+    usual = _SPARE_SECONDS + _SPARE_FACTOR * longest if longest else _DEFAULT_TIMEOUT
     timeout = entry.timeout or usual
     if pahcer:
         parts = _from_pahcer(pahcer, home, files, source)
     else:
         parts = _from_entry(entry, files, [*names, *length_variables(study.length)], source)
-    direction = study.direction or entry.direction or (pahcer and pahcer.direction)
-    if not direction:
-        raise InputError(f'{source}: command.direction: missing; give "maximize" or "minimize"')
+    stated = None if _is_guessed(home / Path(source).name) else entry.direction
+    direction = study.direction or stated or (pahcer.direction if pahcer else None)
     if entry.score_pattern:
         compile_pattern(entry.score_pattern, f"{source}: command.score_pattern")
         parts["score_pattern"] = entry.score_pattern
@@ -59,27 +59,18 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
     spec = CommandSpec(
         source,
         home,
-        direction=Direction(direction),
+        direction=Direction(direction) if direction else None,
         timeout=timeout,
         score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
         length=study.length,
         features=declared_features(study.features, source),
         **parts,
     )
-    findings = [] if pahcer else _guessed_direction(home / Path(source).name)
-    return CommandObjective(spec, findings), parameters
+    return CommandObjective(spec), parameters
 
 
-def _guessed_direction(file: Path) -> list[Finding]:
-    """The wrong direction would give a confident verdict for the worst parameters."""
-    guess = rf'(?m)^direction = "maximize"\s*# {ASSUMED}'
-    if not (file.is_file() and re.search(guess, read_text(file))):
-        return []
-    message = (
-        f"That a higher score is better is only a guess. In {file.name}, write "
-        f'direction = "minimize" if it is wrong, or else delete the comment {ASSUMED}.'
-    )
-    return [Finding(message)]
+def _is_guessed(file: Path) -> bool:
+    return file.is_file() and has_guessed_direction(read_text(file))
 
 
 def _from_entry(

@@ -40,15 +40,12 @@ class CommandObjective:
     ----------
     spec
         How the program is built, run and scored.
-    findings
-        Warnings about the study file, which `prepare` returns with its own.
     """
 
     obeys_seed = False
 
-    def __init__(self, spec: CommandSpec, findings: Sequence[Finding] = ()) -> None:
+    def __init__(self, spec: CommandSpec) -> None:
         self.spec = spec
-        self._findings = findings
         self.direction = spec.direction
         self.length = spec.length
         self.instances = list(spec.instances)
@@ -75,11 +72,13 @@ class CommandObjective:
         for step, found in zip(steps, programs, strict=True):
             self._files[step.label] += found.files
         names = [*defaults, *length_variables(spec.length)]
-        findings = [*self._findings, *find_unused_parameters(names, spec, self._files["solver"])]
+        findings = find_unused_parameters(names, spec, self._files["solver"])
         if length_variables(spec.length).get(TIME_LIMIT, 0) >= spec.timeout:
             message = f"The run time is not shorter than the timeout of {spec.timeout:g} s."
             findings.append(Finding(message))
-        return ObjectiveInfo(self._identity(), findings, spec.timeout)
+        texts = [text for step in spec.steps for text in (*step.argv, step.stdin or "", step.folder)]
+        own_values = frozenset(defaults.keys() - placeholders(texts))
+        return ObjectiveInfo(self._identity(), findings, spec.timeout, own_values=own_values)
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
         return inspect_command(self, self.spec, parameters)
@@ -89,7 +88,7 @@ class CommandObjective:
         return {
             "commands": [_step_identity(step) for step in (*spec.build, *spec.steps)],
             **{label: [digests[path] for path in paths] for label, paths in self._files.items()},
-            "scoring": [spec.direction, spec.score_pattern, spec.invalid_scores],
+            "scoring": [spec.score_pattern, spec.invalid_scores],
             "instances": [self.instances, self._instance_files.digest()],
             "run length": length_variables(spec.length),
             "timeout": spec.timeout,
@@ -150,7 +149,7 @@ class CommandObjective:
         trace = TraceReader()
         outputs: list[Output] = []
         printed: list[str] = []
-        seconds, digest, logs = 0.0, "", []
+        cpu_seconds, seconds, digest, logs = 0.0, 0.0, "", []
         for step in self._workspace.steps:
             listener = trace.feed if task.traced and step.solves else None
             stdout = Capture(own.get(step.stdout or ""))
@@ -160,6 +159,7 @@ class CommandObjective:
             logs += [log] if step.solves else [stdout.text, log]
             if step.solves:
                 seconds += finished.seconds
+                cpu_seconds += finished.cpu_seconds
                 if self.spec.features:
                     printed += [stdout.text, log]
                 written = [own[name] for name in sorted(placeholders(step.argv) & own.keys())]
@@ -175,6 +175,7 @@ class CommandObjective:
             outcome = read_score(outputs, self.spec)
             outcome = with_features(outcome, printed, self.spec, task.case.instance)
         outcome.seconds, outcome.digest = seconds, digest
+        outcome.cpu_seconds = round(cpu_seconds, 6)
         if outcome.ok:
             outcome.trace = trace.as_dict()
         else:

@@ -18,6 +18,9 @@ import psutil
 from solvers.common.cleanup import MARK, bearing, end_tree, new_mark
 from tuner.objectives.command.capture import Capture
 
+if sys.platform != "win32":
+    import resource
+
 _SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 _LAST_OUTPUT = 2.0  # seconds to wait on a pipe that stays open in a process that we cannot end
@@ -35,6 +38,7 @@ class Finished:
     stdout: Capture
     stderr: Capture
     seconds: float = 0.0
+    cpu_seconds: float = 0.0  # with the children that it waited for; 0 on Windows
     code: int | None = None  # None if it never started
     timed_out: bool = False
     killed: bool = False  # by a signal that asks it to end, which we did not send
@@ -80,7 +84,7 @@ def execute(
         stack.enter_context(_adopting_orphans())
         try:
             source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
-            started = time.perf_counter()
+            started, cpu_before = time.perf_counter(), _cpu_of_children()
             process = subprocess.Popen(
                 [program, *argv[1:]],
                 cwd=folder,
@@ -112,6 +116,7 @@ def execute(
                 thread.start()
             result.code = process.wait()
             result.seconds = time.perf_counter() - started
+            result.cpu_seconds = _cpu_of_children() - cpu_before
         finally:
             alarm.cancel()
             _kill(process)

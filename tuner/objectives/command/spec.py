@@ -50,7 +50,7 @@ class CommandSpec:
     steps: tuple[Step, ...]
     own_files: tuple[str, ...]  # placeholders for files of which each run has its own
     instances: dict[str, Instance]
-    direction: Direction
+    direction: Direction | None
     score_pattern: str | None
     invalid_scores: tuple[float, ...] | None  # None for the default rule
     timeout: float

@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +126,9 @@ class FunctionObjective:
             self.close()
             raise
         self._carried = {}
+        if self._originals:
+            own_values = Signature(self._originals.function).other_defaults(defaults)
+            self._info = replace(self._info, own_values=own_values)
         return self._info
 
     def _store(self, originals: _Originals) -> None:
@@ -225,10 +228,14 @@ class FunctionObjective:
             with restoring, code.importable():
                 instance = self._instance(name)
                 seed_generators(seed)
-                start = time.perf_counter()
+                start, cpu_start = time.perf_counter(), time.process_time()
                 result = code.function(instance, seed, **arguments)
                 seconds = time.perf_counter() - start
-            return outcome_of_result(result, seconds, self._feature_names)
+                cpu_seconds = time.process_time() - cpu_start
+            outcome = outcome_of_result(result, seconds, self._feature_names)
+            if outcome.seconds == seconds:  # The function did not report a time of its own.
+                outcome.cpu_seconds = round(cpu_seconds, 6)
+            return outcome
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # The user's own code, which may even call sys.exit.

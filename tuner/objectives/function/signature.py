@@ -1,5 +1,6 @@
 """What a function's signature says about its parameters and the length of its runs."""
 
+from tuner.core.parameters import differing
 import inspect
 import math
 from collections.abc import Callable
@@ -69,6 +70,11 @@ class Signature:
             elif self._takes_any:
                 found[unit] = names[0]
         return found
+
+    def other_defaults(self, params: Params) -> frozenset[str]:
+        """Return the parameters for which the function has another default value than `params`."""
+        own = {name: p.default for name, p in self.keywords.items() if p.default is not p.empty}
+        return differing(own, params)
 
     def check(self, params: Params, length: RunLength | None) -> None:
         """Raise InputError unless the function can be called with these parameters and length."""

@@ -27,7 +27,7 @@ from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
 from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
-from tuner.core.parameters import Parameter, defaults_of
+from tuner.core.parameters import Parameter, defaults_of, differing
 from tuner.core.runs import Direction, LengthUnit, Outcome, Params, RunLength, Status, Task
 from tuner.objectives.instances import name_instances
 from tuner.objectives.protocol import ObjectiveInfo
@@ -191,7 +191,10 @@ class JittedObjective:
             "run length": [budget.iterations, budget.seconds],
         }
         findings = [Finding(message) for message in (*checked.warnings, *cache_warnings())]
-        return ObjectiveInfo(identity, findings, scaled=self.problem.defines("scale"))
+        # Nobody submits a built-in problem, so there the study's defaults are the only baseline.
+        own = self.problem.defaults_for(budget, defaults) if self.problem.project else {}
+        scaled, own_values = self.problem.defines("scale"), differing(own, defaults)
+        return ObjectiveInfo(identity, findings, scaled=scaled, own_values=own_values)
 
     def portable(self) -> tuple["JittedObjective", list[Path]]:
         self._files.check()

@@ -30,7 +30,7 @@ from tuner.reporting.html.frame import (
 from tuner.reporting.sections import cooling, failures, moves
 from tuner.reporting.text import assignments, better_score, without_home
 from tuner.reporting.trace_diagnostics import diagnose
-from tuner.stats.gain import PERCENT
+from tuner.stats.contest import PERCENT
 from tuner.stats.ranking import Place, Standing
 
 _MOST_DRAWN = 8  # strategies in the plots of a run: one for each colour

@@ -15,6 +15,9 @@ def ranking_table(result: CompareAnswer) -> pd.DataFrame:
     for one in result.standings:
         strategy = result.strategies[one.name]
         own, before = final[final["arm"] == one.name], tuning[tuning["arm"] == one.name]
+        note = failure_reason(strategy, before, own, one.verdict is Place.WORSE)
+        if one.name in result.ranking.too_slow:
+            note = f"Takes too long: {own['seconds'].mean():.3g} s for a run of {result.info.length}."
         rows.append(
             {
                 "strategy": one.name,
@@ -27,7 +30,7 @@ def ranking_table(result: CompareAnswer) -> pd.DataFrame:
                 "failed": int(own["score"].isna().sum()),
                 "tuning_runs": len(before),
                 "moves": "+".join(strategy.moves) or None,
-                "note": failure_reason(strategy, before, own, one.verdict is Place.WORSE) or None,
+                "note": note or None,
             }
         )
     return pd.DataFrame(rows).astype(dict.fromkeys(("unit", "moves", "note"), "str"))

@@ -65,12 +65,10 @@ def advice(result: CompareAnswer) -> list[str]:
 
 def _reason(one: Advice) -> str:
     gain = one.gain
-    if one.failing is Failing.WITHOUT_IT:
+    if one.failing is Failing.WITHOUT_IT and one.action is Action.KEEP:
         return "without it, runs fail"
-    if one.failing is Failing.WITH_IT:
-        if one.action is Action.DROP:
-            return "with it, runs fail"
-        return "it scores better, but runs fail with it"
+    if one.failing is Failing.WITH_IT and one.action is Action.DROP:
+        return "with it, runs fail"
     if not (gain and gain.has_interval):
         return "too few runs to tell"
     if one.action is Action.UNCLEAR:
@@ -86,8 +84,13 @@ def diagnostics(result: CompareAnswer, table: pd.DataFrame) -> Iterator[str]:
     if not (result.leader and result.validation):
         return
     plan = result.validation.plan
-    if result.ranking.failed[result.leader]:
-        yield "Every strategy failed in some runs of the final. The leader failed least."
+    if failed := result.ranking.failed[result.leader]:
+        yield f"The leader failed in {counted(failed, 'run')} of the final. That is in its gain."
+    for name in filter(result.ranking.has_higher_total, result.tied):
+        yield (
+            f"{name} has a better total score than the leader. Say what your contest counts, "
+            "with --objective raw or --objective relative."
+        )
     scored = table[table["runs"] > table["failed"]].set_index("strategy")
     tunable = [name for name in scored.index if result.arms[name].space.tuned]
     if tunable and (fewest := scored.loc[tunable, "tuning_runs"].min()) < _THIN_TUNING:

@@ -1,5 +1,7 @@
 """What there is to export: a folder's best.json, and the roles that its journal records."""
 
+from tuner.stats.verdict import Reason
+from tuner.stages.probe import AS_IT_STANDS
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -91,9 +93,12 @@ def _heading(content: Mapping[str, Any], scaled: bool) -> str:
     text = f"anneal-tuner: {_NOT_FOR_A_COMMENT.sub('_', verdict)}."
     if content.get("params") == content.get("defaults") and not content.get("formulas"):
         text += " These are the defaults."
+    if content.get("reason") == Reason.AS_IT_STANDS:
+        text += " Keep the program's own values: these were not shown to be better."
     if gain := _gain(content.get("gain")):
         tested = "formulas" if content.get("formulas") else "candidate"
-        text += f" Gain of the {tested} over the defaults: {gain}."
+        own = content.get("baseline") == AS_IT_STANDS
+        text += f" Gain of the {tested} over the {'program' if own else 'defaults'}: {gain}."
     if content.get("formulas") and (gain := _gain(content.get("formula_gain"))):
         text += f" Over the constants: {gain}."
     if scaled:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuner.stats.gain import PERCENT
+from tuner.stats.contest import PERCENT
 
 Spec = dict[str, Any]
 # Okabe and Ito's colours, which stay apart in the common kinds of colour blindness.

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tuner.reporting.html.figures import Plot
-from tuner.stats.gain import PERCENT
+from tuner.stats.contest import PERCENT
 
 
 class Cell(NamedTuple):

@@ -14,7 +14,7 @@ from tuner.reporting.curves import MOVES, RUNS, mean_of_runs
 from tuner.reporting.html.figures import Plot, axis, axis_for, line, progress_axis
 from tuner.reporting.html.frame import Group, Section
 from tuner.search.axes import Array
-from tuner.stats.gain import PERCENT
+from tuner.stats.contest import PERCENT
 
 _PROGRESS = np.linspace(0, 0.99, 100)
 _CLOSE_UP = 0.7

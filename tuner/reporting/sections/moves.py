@@ -19,7 +19,7 @@ from tuner.reporting.html.figures import (
 )
 from tuner.reporting.html.frame import Group, Section, Table, cell
 from tuner.search.axes import Array
-from tuner.stats.gain import PERCENT
+from tuner.stats.contest import PERCENT
 
 _HEADINGS = ("Move", "Settings", "Tries", "Time", "Accepted", "Improving", "Net gain a run")
 

@@ -22,7 +22,8 @@ from tuner.reporting.sections import failures
 from tuner.reporting.sweep import text as sentences
 from tuner.reporting.text import better_score, without_home
 from tuner.space.length_trend import Estimate
-from tuner.stats.gain import PERCENT, Gain
+from tuner.stats.contest import PERCENT
+from tuner.stats.gain import Gain
 
 
 def page_of(result: SweepAnswer, warnings: list[str]) -> str:

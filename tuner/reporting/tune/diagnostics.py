@@ -1,5 +1,7 @@
 """Things in a study's runs that its user should hear about, whatever the verdict."""
 
+from tuner.stages.probe import AS_IT_STANDS
+from tuner.stages.direction import DIRECTION
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
@@ -36,7 +38,8 @@ def diagnostics(result: TuneAnswer) -> Iterator[str]:
 
 
 def _slow_runs(result: TuneAnswer) -> Iterator[str]:
-    runs, limit = result.all_runs, result.info.timeout
+    runs, info = result.all_runs, result.info
+    limit = info.time_limit * info.judge_speed if info.time_limit else info.timeout
     slowest = runs.loc[runs["status"] == Status.OK, "seconds"].max()
     if limit and slowest > _NEAR_LIMIT * limit:
         yield f"The slowest good run took {slowest:.3g} s, near the time limit of {limit:g} s."
@@ -57,6 +60,7 @@ def _flat_scores(result: TuneAnswer) -> Iterator[str]:
 def _unused_parameters(result: TuneAnswer) -> Iterator[str]:
     """Find parameters that often differed between runs of one case, and never had an effect."""
     runs, names = result.all_runs, result.trial_parameters.columns
+    runs = runs[~runs["arm"].isin([AS_IT_STANDS, DIRECTION])]
     runs = runs[runs["digest"] != ""].fillna({"score": 0})
     no_effect: Counter[frozenset[str]] = Counter()
     effective = set()

@@ -6,8 +6,8 @@ from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Tabl
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
-from tuner.reporting.tune.text import explanation, worth_showing
-from tuner.stats.gain import PERCENT
+from tuner.reporting.tune.text import baseline_name, explanation, times, worth_showing
+from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
 
 
@@ -15,12 +15,13 @@ def headline(result: TuneAnswer) -> Headline:
     gain = result.gain
     facts = []
     if gain:
-        facts.append(("Gain over the defaults", gain.text(gain.mean)))
+        facts.append((f"Gain over {baseline_name(result)}", gain.text(gain.mean)))
         facts.append(("95% interval", interval_text(gain)))
     facts.append(("Solver runs", f"{len(result.runs):,}"))
     if len(result.runs):
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
-        facts.append(("Typical run", f"{result.runs['seconds'].median():.3g} s"))
+    for name, (mean, _) in times(result).items():
+        facts.append((f"A run of the {name}", f"{mean:.3g} s"))
     facts.append(("Better score", better_score(result.info.direction)))
 
     if result.judgement.reason is Reason.DEFAULTS_FAIL:
@@ -30,6 +31,8 @@ def headline(result: TuneAnswer) -> Headline:
         unit = "" if gain.unit == PERCENT else " on average"
         subject = "formulas" if result.formulas else "parameters"
         verdict, text = "Improved", f"The tuned {subject} score {size} better{unit}."
+    elif result.judgement.reason is Reason.AS_IT_STANDS:
+        verdict, text = "Keep your program", "Nothing was shown to beat the program as it stands."
     elif result.verdict == Verdict.KEEP_DEFAULTS:
         verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
     else:
@@ -54,7 +57,7 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
     )
     constants = worth_showing(result, result.params)
     code = Code(
-        "Use these" if result.verdict == Verdict.IMPROVED else "Use the defaults",
+        _advice(result),
         _with_formulas(result) if result.formulas else assignments(constants),
     )
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
@@ -63,6 +66,12 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
         Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
+
+
+def _advice(result: TuneAnswer) -> str:
+    if result.judgement.reason is Reason.AS_IT_STANDS:
+        return "Keep the program's own values. The study's best are"
+    return "Use these" if result.uses_candidate else "Use the defaults"
 
 
 def _with_formulas(result: TuneAnswer) -> str:

@@ -1,5 +1,7 @@
 """The configurations that were tried, in order."""
 
+from tuner.core.runs import MAIN
+from tuner.storage.tables import has_one_sign
 import math
 from typing import Any
 
@@ -12,7 +14,7 @@ from tuner.reporting.html.figures import BLUE, GREEN, INK, ORANGE, Plot, axis, l
 from tuner.reporting.html.frame import Block, Group, Section, Table, cell
 from tuner.reporting.tune.arms import candidate_name
 from tuner.space.effects import in_score_units, rows_of
-from tuner.stats.gain import PERCENT, SCORE, unit_for
+from tuner.stats.contest import PERCENT, SCORE, unit_for
 
 _MOST_POINTS = 2000
 _LISTED = 10
@@ -20,7 +22,8 @@ _PHASES = {"defaults": (ORANGE, "diamond"), "pilot": (GREEN, "square"), "search"
 
 
 def section(result: TuneAnswer) -> Section:
-    tried = result.trials[result.trials["phase"].isin(_PHASES)]
+    runs = result.tuning_runs
+    tried = result.trials[result.trials["trial"].isin(runs.loc[runs["arm"] == MAIN, "trial"])]
     stride = max(math.ceil(len(tried) / _MOST_POINTS), 1)
     text = f"The search tried {counted(len(tried), 'configuration')}."
     if stride > 1:
@@ -37,7 +40,7 @@ def section(result: TuneAnswer) -> Section:
 
 
 def _unit(result: TuneAnswer) -> str:
-    return unit_for([result.runs["score"].min(), result.runs["score"].max()])
+    return PERCENT if has_one_sign(result.runs) else SCORE
 
 
 def _scatter(title: str, trials: pd.DataFrame, column: str, unit: str, note: str) -> Plot:

@@ -1,5 +1,6 @@
 """The check's gain on each instance."""
 
+import pandas as pd
 from collections import defaultdict
 from typing import Any
 
@@ -11,7 +12,8 @@ from tuner.jobs.tune.judging import DEFAULTS
 from tuner.reporting.html.figures import BLUE, RED, Plot, Spec, axis, label, names_axis, series
 from tuner.reporting.html.frame import Block, Section, Table, cell
 from tuner.reporting.tune.arms import candidate_name
-from tuner.stats.gain import Gain, Pair, paired_gain, unit_for
+from tuner.stats.contest import unit_for
+from tuner.stats.gain import Gain, Pair, paired_gain
 
 _MOST_SHOWN = 400
 _MOST_NAMED = 12
@@ -22,8 +24,8 @@ def section(result: TuneAnswer) -> Section:
     blocks: list[Block] = []
     text = ""
     if pairs:
-        unit = unit_for([score for own in pairs.values() for pair in own for score in pair[1:]])
         direction = result.info.direction
+        unit = unit_for(result.validation_runs["score"].dropna(), direction)
         gains = {name: paired_gain(own, direction, "raw", unit=unit) for name, own in pairs.items()}
         names = sorted(gains, key=lambda name: -gains[name].mean)
         signs = np.sign([gain.mean for gain in gains.values()])
@@ -43,12 +45,13 @@ def section(result: TuneAnswer) -> Section:
 
 
 def _pairs_by_instance(result: TuneAnswer) -> dict[str, list[Pair]]:
-    scored = result.validation_runs.dropna(subset="score")
-    old, new = (scored[scored["arm"] == arm] for arm in (DEFAULTS, result.challenger))
+    runs = result.validation_runs
+    old, new = (runs[runs["arm"] == arm] for arm in (DEFAULTS, result.challenger))
     both = old.merge(new[["slot", "score"]], on="slot", suffixes=("", "_new"))
+    both = both.dropna(subset=["score", "score_new"], how="all")
     pairs = defaultdict(list)
     for instance, *pair in both[["instance", "seed", "score", "score_new"]].itertuples(index=False):
-        pairs[instance].append(Pair(*pair))
+        pairs[instance].append(Pair(*pair, instance=instance))
     return pairs
 
 
@@ -70,7 +73,7 @@ def _plot(names: list[str], gains: Any, unit: str) -> Plot:
 
 def _row(name: str, gain: Gain, pairs: list[Pair]) -> list[Any]:
     interval = f"{gain.text(gain.low)} to {gain.text(gain.high)}" if gain.observations > 2 else ""
-    scores = np.mean([pair[1:] for pair in pairs], axis=0).tolist()
+    scores = pd.DataFrame(pairs)[["baseline", "challenger"]].mean().tolist()
     means = [cell(score, ",.0f" if abs(score) >= 1e6 else ",.7g") for score in scores]
     mean = cell(gain.mean)._replace(text=gain.text(gain.mean))
     return [name, mean, cell(gain.low)._replace(text=interval), len(pairs), *means]

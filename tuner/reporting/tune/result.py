@@ -35,6 +35,11 @@ class TuneResult(TuneAnswer, View):
             "more_runs": self.judgement.more_runs,
             "gain": gain,
             "unit": gain["unit"],
+            "baseline": self.baseline,
+            "seconds": {
+                name: {"mean": round(mean, 6), "max": most}
+                for name, (mean, most) in text.times(self).items()
+            },
             "ranges": {effect.name: effect.as_good for effect in self.effects},
             "runs": self.store.run_count,
             "warnings": self.warnings,

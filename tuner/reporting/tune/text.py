@@ -1,5 +1,8 @@
 """A tuning study in sentences, for the terminal and the page."""
 
+from tuner.jobs.tune.judging import DEFAULTS
+from tuner.stages.probe import AS_IT_STANDS
+from tuner.stages.validate import ValidationPlan
 from tuner.core.parameters import MIX_ROLE
 from tuner.core.runs import Params, Status
 from tuner.core.text import shown
@@ -26,25 +29,63 @@ def explanation(result: TuneAnswer) -> str:
     if not validation.plan.fresh:
         return seed_ignored("check the candidate")
     rescued, broken = judgement.only_baseline_failed, judgement.only_challenger_failed
-    failures = (
-        f"The defaults failed in {rescued} of {judgement.pairs} runs where the candidate did not"
-    )
-    both_ways = f"{failures}, against {broken} the other way."
-    if judgement.reason is Reason.DEFAULTS_FAIL:
-        if judgement.gain:
-            return f"{both_ways} The gain counts only the pairs in which both succeeded."
-        return both_ways
-    if judgement.reason is Reason.CANDIDATE_FAILS:
-        text = f"The candidate failed in {broken} of {judgement.pairs} runs"
-        text += " where the defaults did not."
-        return f"{text} {failures}." if rescued else text
-    if judgement.reason is Reason.STOPPED:
-        text = "Too few runs succeeded to check the candidate. Run it again with a larger budget."
-        return f"{failures}. {text}" if rescued else text
-    if rescued > broken and judgement.reason is not Reason.BETTER:
-        return f"{failures}. That may be chance. {_to_decide(result)}"
-    text = _by_score(result, judgement, validation.plan.held_out)
-    return f"{text} {both_ways}" if broken else text
+    failures = ""
+    if rescued or broken:
+        failures = (
+            f" Of {judgement.pairs} cases, only the candidate failed in {broken}, and only "
+            f"{baseline_name(result)} in {rescued}. The gain includes these failures."
+        )
+    return _reason(result, validation.plan) + failures
+
+
+def baseline_name(result: TuneAnswer) -> str:
+    return "the program as it stands" if result.baseline == AS_IT_STANDS else "the defaults"
+
+
+def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
+    match result.judgement.reason:
+        case Reason.STOPPED:
+            return "Too few runs succeeded to check the candidate. Run it again with more budget."
+        case Reason.DEFAULTS_FAIL:
+            return f"The candidate fails less often than {baseline_name(result)}."
+        case Reason.CANDIDATE_FAILS:
+            return f"The candidate failed more often than {baseline_name(result)}."
+        case Reason.COLLAPSES:
+            risk = plan.collapses[result.challenger]
+            return (
+                f"The candidate did better in the check. But in the search, {risk.count} of the "
+                f"{risk.runs} runs near it failed or scored far below the rest, which may cost "
+                "more than it gains."
+            )
+        case Reason.TAKES_LONGER:
+            return (
+                f"The candidate scores better, but takes longer than {baseline_name(result)}. "
+                "If it may, give the contest's limit with --time-limit, or equal moves with "
+                "--iterations."
+            )
+        case Reason.TOTAL_FALLS:
+            return (
+                "The candidate has the better relative score, but the worse total score. Say what "
+                "your contest counts, with --objective relative or --objective raw."
+            )
+        case Reason.AS_IT_STANDS:
+            return (
+                "With its own values, the program does better than with the study's defaults, and "
+                "the candidate was not shown to beat it. Keep the program as it is, and copy its "
+                "values into the study's defaults."
+            )
+    return _by_score(result, result.judgement, plan.held_out)
+
+
+def times(result: TuneAnswer) -> dict[str, tuple[float, float]]:
+    """Return the mean and the longest time in the check, of the candidate and of the defaults."""
+    seconds = result.validation_runs.groupby("arm")["seconds"].agg(["mean", "max"])
+    arms = {"candidate": result.challenger, "defaults": DEFAULTS}
+    return {
+        name: (float(seconds["mean"][arm]), float(seconds["max"][arm]))
+        for name, arm in arms.items()
+        if arm in seconds.index
+    }
 
 
 def _by_score(result: TuneAnswer, judgement: Judgement, held_out: int) -> str:
@@ -54,11 +95,15 @@ def _by_score(result: TuneAnswer, judgement: Judgement, held_out: int) -> str:
         f"{gain.observations} unseen instances" if held_out else f"{judgement.pairs} fresh seeds"
     )
     if judgement.reason is Reason.BETTER:
-        return f"It beat the defaults on {where}."
+        return f"It beat {baseline_name(result)} on {where}."
     if gain.high < 0:
-        return f"The defaults did better on {where}."
+        return f"{baseline_name(result).capitalize()} did better on {where}."
     if judgement.reason is Reason.AS_GOOD:
-        return f"The defaults are as good: on {where}, any gain is much smaller than a run's noise."
+        verb = "is" if result.baseline == AS_IT_STANDS else "are"
+        return (
+            f"{baseline_name(result).capitalize()} {verb} as good: on {where}, "
+            "any gain is much smaller than a run's noise."
+        )
     if judgement.reason is Reason.TOO_FEW_INSTANCES:
         return (
             f"{where.capitalize()} are too few to tell the gain from noise. To decide, give about "
@@ -77,7 +122,7 @@ def summary(result: TuneAnswer) -> list[str]:
     lines = [f"{result.name}: {result.verdict}. {explanation(result)}"]
     if result.gain:
         tested = "formulas" if result.formulas else "candidate"
-        lines.append(f"Gain of the {tested} over the defaults: {result.gain}")
+        lines.append(f"Gain of the {tested} over {baseline_name(result)}: {result.gain}")
     ranges = {effect.name: effect.as_good_text for effect in result.effects}
     for name in result.validated_formulas.by_parameter.keys() & ranges:
         ranges[name] += " on a typical instance"
@@ -91,6 +136,9 @@ def summary(result: TuneAnswer) -> list[str]:
         lines.append(f"Gain of formulas over the constants: {result.formula_gain}.")
         if not result.formulas:
             lines[-1] += " That is not clearly better, so the constants are kept."
+    if taken := times(result):
+        parts = (f"{name} {mean:.3g} s (at most {most:.3g})" for name, (mean, most) in taken.items())
+        lines.append(f"Time of a run in the check: {', '.join(parts)}.")
     runs = result.runs
     failed = int((runs["status"] != Status.OK).sum())
     slowest = runs["seconds"].max() if len(runs) else 0.0

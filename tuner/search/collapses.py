@@ -1,0 +1,115 @@
+"""Collapses: isolated runs that fail, or that are far worse than the runs around them.
+
+The surrogate compresses large losses, so it would hardly notice them, although one collapse in 50
+runs costs as much as a loss of 2% in every run. Their rate therefore has a model of its own.
+
+A few collapses cannot determine a curve. So the model averages simple hypotheses, by Bayes' rule:
+that the rate is the same everywhere, or that it is in proportion to a shape w(x) along one axis (a
+ramp, or one choice). Given the number of collapses, the likelihood of a shape is the product, over
+the collapses, of ``w(x) / mean of w over all runs``.
+"""
+
+from tuner.search.losses import quantile_by_block, warp
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.search import constants
+from tuner.search.axes import Array, Axis, SearchSpace
+
+Mask = NDArray[np.bool_]
+
+
+def far_outliers(losses: Array, predicted: Array, blocks: NDArray[np.intp]) -> tuple[Mask, Array]:
+    """Find the runs whose loss the smooth model cannot explain.
+
+    Parameters
+    ----------
+    losses, predicted
+        The warped losses, and the model's values without the blocks' offsets. Shape (runs,).
+
+    Returns
+    -------
+    outliers
+        Shape (runs,).
+    ceiling
+        The largest loss that would be usual for each run, shape (runs,).
+    """
+    expected = predicted + quantile_by_block(losses - predicted, blocks, 0.5)
+    residuals = losses - expected
+    std = max(1.4826 * float(np.median(np.abs(residuals))), constants.LEAST_RESIDUAL_STD)
+    bar = np.maximum(constants.COLLAPSE_Z * std, constants.UNEXPLAINED_SHARE * losses)
+    outliers = (residuals > bar) & (losses > warp(np.array(constants.LEAST_COLLAPSE)))
+    return outliers, expected + constants.COLLAPSE_Z / 2 * std
+
+
+def in_bad_regions(search_space: SearchSpace, rows: Array, bad: Mask) -> Mask:
+    """Return the runs that lie where most runs are bad: beyond a limit on one axis, or at a choice.
+
+    `rows` has shape (runs, axes). `bad` and the result have shape (runs,).
+    """
+    inside = np.zeros(len(rows), bool)
+    for axis, column in zip(search_space.axes, rows.T, strict=True):
+        if axis.choices:
+            cells = axis.cells(column)
+            inside |= _mostly(np.bincount(cells, bad), np.bincount(cells))[cells]
+            continue
+        for outward in (column, -column):
+            beyond, bad_beyond = (
+                len(values) - np.searchsorted(np.sort(values), outward)
+                for values in (outward, outward[bad])
+            )
+            limits = outward[bad & _mostly(bad_beyond, beyond)]
+            inside |= outward >= limits.min(initial=np.inf)
+    return inside
+
+
+def _mostly(bad: np.ndarray, runs: np.ndarray) -> Mask:
+    enough = bad >= constants.LEAST_RUNS_IN_BAD_REGION
+    return enough & (bad >= constants.BAD_REGION_SHARE * runs)
+
+
+class CollapseRate:
+    """The posterior mean of the chance that a run collapses.
+
+    Parameters
+    ----------
+    rows, collapsed
+        The runs' positions, shape (runs, axes), and which of them collapsed. At least one did.
+    """
+
+    def __init__(self, search_space: SearchSpace, rows: Array, collapsed: Mask) -> None:
+        places = _places(rows)
+        log_odds, shapes = [], []
+        for axis, column in zip(search_space.axes, places.T, strict=True):
+            own = _shapes(axis)  # (shapes, grid)
+            own = own / (own @ np.bincount(column, minlength=own.shape[1]) / len(rows))[:, None]
+            prior = (1 - constants.CONSTANT_RATE_PRIOR) / len(search_space) / len(own)
+            log_odds.append(np.log(prior) + np.log(own[:, column[collapsed]]).sum(axis=1))
+            shapes.append(own)
+        constant = np.log(constants.CONSTANT_RATE_PRIOR)
+        total = np.logaddexp.reduce([constant, *np.concatenate(log_odds)])
+        self._everywhere = collapsed.mean() * np.exp(constant - total)
+        pairs = zip(log_odds, shapes, strict=True)
+        self._along = collapsed.mean() * np.array([np.exp(o - total) @ own for o, own in pairs])
+
+    def __call__(self, rows: Array) -> Array:
+        """Return the chance at each row, shape (points,)."""
+        along = np.take_along_axis(self._along, _places(rows).T, axis=1)
+        return np.asarray(self._everywhere + along.sum(axis=0))
+
+
+_GRID = np.linspace(0, 1, 257)
+
+
+def _places(rows: Array) -> NDArray[np.intp]:
+    return np.rint(np.clip(rows, 0, 1) * (len(_GRID) - 1)).astype(np.intp)
+
+
+def _shapes(axis: Axis) -> Array:
+    if axis.choices:
+        shapes = np.eye(len(axis.choices))[:, axis.cells(_GRID)]
+    else:
+        starts = np.array(constants.RAMP_STARTS)[:, None]
+        rising = np.maximum(_GRID - starts, 0) / (1 - starts)
+        shapes = np.vstack([rising, rising[:, ::-1]])
+    return shapes + constants.RAMP_FLOOR
