@@ -12,7 +12,7 @@ import tuner
 
 def _ask(question: str, choices: Sequence[str]) -> str | None:
     while sys.stdin.isatty() and sys.stdout.isatty():
-        answer = prompt(f"{question} ({', '.join(choices)})", default=choices[0]).strip().lower()
+        answer = prompt(f"{question} ({', '.join(choices)})").strip().lower()
         matches = [choice for choice in choices if choice.startswith(answer.replace("+", "p"))]
         if len(matches) == 1:
             return matches[0]
@@ -22,7 +22,7 @@ def _ask(question: str, choices: Sequence[str]) -> str | None:
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="A contest or empty folder.")] = Path(),
     language: Annotated[
-        str | None, Option(metavar="NAME", help="Of a starter: python (default), cpp or rust.")
+        str | None, Option(metavar="NAME", help="Of a starter: python, cpp or rust.")
     ] = None,
     direction: Annotated[str | None, Option(metavar="WAY", help="maximize or minimize.")] = None,
     source: Annotated[

@@ -64,12 +64,12 @@ def init(
     language
         The language of the solver or the starter, such as "cpp", "rust" or "python".
     direction
-        "maximize" or "minimize". By default it is read from the folder's documents.
+        "maximize" or "minimize". Without it, and without an answer, the study has no direction.
     source
         The solver's source file, relative to `folder`. By default it is searched for.
     ask
-        ``ask(question, choices)`` is called if the folder does not give the language or the
-        direction. It returns one of the choices, or None for the default.
+        ``ask(question, choices)`` is called for a starter's language and for the direction, if
+        they are not given. It returns one of the choices, or None for no answer.
 
     Returns
     -------
@@ -105,9 +105,8 @@ def init(
         else:
             draft.add_instances()
             draft.add_command(solver)
-            draft.add_direction(
-                direction, lambda: ask("Should the score be maximized or minimized?", _DIRECTIONS)
-            )
+            direction = direction or ask("Should the score be maximized or minimized?", _DIRECTIONS)
+            draft.add_direction(_chosen("direction", direction, _DIRECTIONS))
         draft.add_parameters(solver)
     _create(study, "\n".join([f"# anneal-tuner tune {COMPANION}", *draft.lines, ""]))
     return InitResult(study, draft.found, draft.to_do)

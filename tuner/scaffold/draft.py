@@ -2,14 +2,11 @@
 
 import json
 import re
-import shlex
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tuner.config.pahcer import CONFIG
 from tuner.objectives.command.environment import as_text
-from tuner.objectives.command.loading import ASSUMED
 from tuner.scaffold.advice import advise
 from tuner.scaffold.languages import language_of, program_from
 from tuner.scaffold.parameter_tables import parameter_tables, tunable
@@ -89,19 +86,16 @@ class Draft:
         self.lines += [f"run = {_toml(run)}  # the instance is on stdin", score]
         self.lines.append("# timeout = 10  # seconds; a longer run is ended, and counts as failed")
 
-    def add_direction(self, given: str | None, ask: Callable[[], str | None]) -> None:
-        note = ""
-        if given is None and (stated := self.survey.direction()):
-            given, note = stated[0], f"as {shlex.quote(stated[1].as_posix())} says"
-        direction = given or ask()
-        if direction is None:
-            direction, note = "maximize", f"{ASSUMED}: nothing here says which"
-            self.to_do.append(
-                'Check `direction`: write "minimize" if a lower score is better, '
-                "or else delete its comment."
-            )
-        self.found["Direction"] = f"{direction} ({note})" if note else direction
-        self.lines.append(f'direction = "{direction}"' + (f"  # {note}" if note else ""))
+    def add_direction(self, direction: str | None) -> None:
+        self.found["Direction"] = direction or "not given"
+        if direction:
+            self.lines.append(f'direction = "{direction}"')
+            return
+        self.lines.append('# direction = ""  # "maximize" or "minimize"')
+        self.to_do.append(
+            'Set `direction`: "maximize" if a higher score is better, or else "minimize".\n'
+            "Without it, `tune` finds the direction by running the solver, or asks."
+        )
 
     def add_parameters(self, source: Path) -> None:
         language = language_of(source)

@@ -1,4 +1,4 @@
-"""What a contest folder holds: its files, its instances, and the direction of its score."""
+"""What a contest folder holds: its files and its instances."""
 
 import glob
 import re
@@ -13,16 +13,6 @@ _DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
 _ANSWER_FOLDERS = {"out", "output", "outputs", "err", "pahcer"}  # Their files look like instances.
 _INSTANCE_FOLDERS = ("in", "input", "inputs", "instances", "testcases", "cases", "tests", "data")
 _NOT_INSTANCES = (".out", ".ans", ".sol", ".md", ".html", ".py", ".rs", ".cpp", ".toml", ".sh")
-_IS_BETTER = r"(\s+(the|your))?(\s+(absolute|raw|total))?(\s+scores?)?,?\s+(is|are|the)\s+better"
-_SCORE_JA, _IS_BETTER_JA = r"(スコア|得点)[^。\n]{0,20}", r"(ほど|程|方が|ほうが)(良|よ|い)い"
-# Most reliable first: a task may minimise a cost, but give a score that rises as the cost falls.
-_DIRECTIONS = (
-    {
-        "maximize": rf"(higher|larger){_IS_BETTER}|{_SCORE_JA}(大き|高)い{_IS_BETTER_JA}",
-        "minimize": rf"(lower|smaller){_IS_BETTER}|{_SCORE_JA}(小さ|低)い{_IS_BETTER_JA}",
-    },
-    {"maximize": r"maximi[sz]|最大化", "minimize": r"minimi[sz]|最小化"},
-)
 
 
 class Survey:
@@ -70,24 +60,3 @@ class Survey:
         parent, suffix = min(ranked)[2]
         pattern = Path(glob.escape(parent.as_posix())) / f"*{glob.escape(suffix)}"
         return pattern.as_posix(), len(groups[parent, suffix])
-
-    def direction(self) -> tuple[str, Path] | None:
-        """Return the direction and the file that states it, if all the documents agree.
-
-        The solver's source is not used: it often minimises a cost in order to maximise the score.
-        """
-        documents = {
-            file: self.text(file)
-            for file in self.files
-            if re.match(r"readme|problem|statement|task", file.stem, re.IGNORECASE)
-            and file.suffix in ("", ".md", ".txt", ".html", ".rst")
-        }
-        for wordings in _DIRECTIONS:
-            said: dict[str, Path] = {}
-            for file, text in documents.items():
-                for direction, words in wordings.items():
-                    if re.search(words, text, re.IGNORECASE):
-                        said.setdefault(direction, file)
-            if said:
-                return said.popitem() if len(said) == 1 else None
-        return None

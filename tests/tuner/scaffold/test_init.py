@@ -5,6 +5,7 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
+from tuner.config.guessed_direction import has_guessed_direction
 from tuner.config.target import read_target
 from tuner.objectives.loading import load_objective
 
@@ -48,8 +49,8 @@ def parameters_of(result):
 
 
 def test_cpp_with_unbuilt_tools(tmp_path):
-    files = {"a.cpp": CPP, "gen.cpp": CPP, "README.md": "スコアを最小化せよ", **TOOLS}
-    result, study = init_in(tmp_path, files)
+    files = {"a.cpp": CPP, "gen.cpp": CPP, **TOOLS}
+    result, study = init_in(tmp_path, files, direction="min")
     solver, scorer = study["command"]["build"]
     assert solver.endswith(" a.cpp") and "--bin vis" in scorer
     assert study["command"]["score"] == "./tools/target/release/vis {input} {output}"
@@ -61,10 +62,9 @@ def test_cpp_with_unbuilt_tools(tmp_path):
 
 def test_cargo_with_an_interactive_tester(tmp_path):
     files = {"Cargo.toml": '[package]\nname = "ahc"', "src/main.rs": RUST, **TOOLS}
-    result, study = init_in(tmp_path, {**files, "tools/src/bin/tester.rs": RUST})
+    _, study = init_in(tmp_path, {**files, "tools/src/bin/tester.rs": RUST})
     assert study["command"]["run"] == "./tools/target/release/tester ./target/release/ahc"
     assert "score" not in study["command"]
-    assert "ASSUMED" in result.summary() and "ASSUMED" in result.study.read_text()
 
 
 def test_pahcer_keeps_its_commands(tmp_path):
@@ -109,7 +109,7 @@ def test_a_script_scores_and_an_unknown_direction_is_asked(tmp_path):
     ],
 )
 def test_variables_and_defaults(tmp_path, file, code, default, whole):
-    result, study = init_in(tmp_path, {file: code, **INSTANCES}, source=file)
+    result, study = init_in(tmp_path, {file: code, **INSTANCES}, source=file, direction="max")
     assert list(study["params"]) == ["X"]
     (parameter,) = parameters_of(result)
     assert (parameter.default, parameter.kind) == (default, "int" if whole else "real")
@@ -129,34 +129,32 @@ def test_a_hard_coded_schedule_stays_the_default(tmp_path, code):
     assert 'END_TEMP = param("T1", 5.0);' in result.summary()
 
 
+@pytest.mark.parametrize("statement", ["", "Minimize D. Score = 1e9 / D.", "Higher is better."])
+def test_no_direction_is_guessed(tmp_path, statement):
+    result, study = init_in(tmp_path, {"main.cpp": CPP, "README.md": statement, **INSTANCES})
+    assert "direction" not in study["command"]
+    assert "`tune` finds the direction" in result.summary()
+
+
 @pytest.mark.parametrize(
-    ("statement", "direction"),
+    ("line", "guessed"),
     [
-        ("The lower the absolute score,\nthe better.", "minimize"),
-        ("絶対スコアは小さければ小さいほど良い。", "minimize"),
-        ("得点は高い方がよい。", "maximize"),
-        ("Minimize the cost C. You score 1e9 / C, and higher scores are better.", "maximize"),
-        ("Lower is better in A, and higher is better in B. Minimize.", None),
+        ('direction = "maximize"  # ASSUMED: nothing here says which', True),
+        ('direction = "minimize"  # as README.md says\r', True),
+        ("direction = \"maximize\"  # as 'doc/the task.md' says", True),
+        ('direction = "minimize"  # ASSUMED: nothing here says which', False),
+        ('direction = "maximize"\n# ASSUMED', False),
+        ('# direction = "maximize"  # ASSUMED', False),
+        ('direction = "maximize"  # higher is better', False),
     ],
 )
-def test_direction_from_a_statement(tmp_path, statement, direction):
-    result, _ = init_in(tmp_path, {"main.cpp": CPP, "README.md": statement, **INSTANCES})
-    expected = f"{direction} (as README.md says)" if direction else "maximize (ASSUMED"
-    assert result.found["Direction"].startswith(expected)
-
-
-@pytest.mark.parametrize("edit", [('"maximize"', '"minimize"'), ("# ASSUMED", "#")])
-def test_a_guessed_direction_is_a_warning_until_it_is_settled(tmp_path, edit):
-    solver = 'import os\nprint("Score =", os.getenv("X", "3"))'
-    study = init_in(tmp_path, {"main.py": solver, **INSTANCES})[0].study
-    assert ["only a guess" in text for text in tuner.check(study).warnings] == [True]
-    study.write_text(study.read_text().replace(*edit))
-    assert not tuner.check(study).warnings
+def test_an_earlier_guess_is_recognised(line, guessed):
+    assert has_guessed_direction(f"[command]\n{line}\n[params]\n") == guessed
 
 
 def test_other_names_for_a_schedule(tmp_path):
     code = 'print(float(os.getenv("AHC_START_TEMP", 50)), float(os.getenv("END_TEMP", 2)))'
-    result, _ = init_in(tmp_path, {"main.py": code, **INSTANCES})
+    result, _ = init_in(tmp_path, {"main.py": code, **INSTANCES}, direction="max")
     assert [p.role for p in parameters_of(result)] == ["T0", "T1"]
 
 
@@ -176,5 +174,5 @@ def test_no_starter_among_a_contests_files(tmp_path):
 def test_cargo_solver_and_tools_build_and_run(tmp_path):
     scorer = {"tools/src/bin/vis.rs": 'fn main() { println!("Score = 7"); }'}
     files = {"Cargo.toml": '[package]\nname = "ahc"', "src/bin/a.rs": RUST, **TOOLS, **scorer}
-    result, _ = init_in(tmp_path, files)
+    result, _ = init_in(tmp_path, files, direction="max")
     assert "score 7" in "\n".join(tuner.check(result.study).lines)
