@@ -6,10 +6,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from io import BufferedReader
 from pathlib import Path
+from typing import NamedTuple
 
 MAX_SAVED_BYTES = 256 << 20
 _KEPT = 1 << 19  # bytes of the start, and at least as many of the end
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\(B)")
+
+
+class Output(NamedTuple):
+    """The stdout or stderr of one step."""
+
+    text: str
+    from_scorer: bool
+    is_answer: bool  # the solver's stdout
 
 
 class Capture:
@@ -21,13 +30,20 @@ class Capture:
         A file in which to save the whole stream.
     listener
         It is called with each piece that is read.
+    select
+        Given lines from the middle of a long stream, it returns those that must be kept.
     """
 
     def __init__(
-        self, path: Path | None = None, listener: Callable[[bytes], None] | None = None
+        self,
+        path: Path | None = None,
+        listener: Callable[[bytes], None] | None = None,
+        select: Callable[[str], str] | None = None,
     ) -> None:
         self._path, self._listener = path, listener
         self._head, self._tail = bytearray(), bytearray()
+        self._select = select
+        self._middle: str | None = None  # None until something is left out
         self._hash = hashlib.sha256()
         self.size = 0
         self.fault = ""  # why the file is not whole
@@ -50,11 +66,26 @@ class Capture:
     def _keep(self, chunk: bytes) -> None:
         self.size += len(chunk)
         self._hash.update(chunk)
-        (self._head if len(self._head) < _KEPT else self._tail).extend(chunk)
+        in_head = self.size - len(chunk) < _KEPT
+        (self._head if in_head else self._tail).extend(chunk)
         if len(self._tail) > 2 * _KEPT:
-            del self._tail[:-_KEPT]
+            self._shorten()
         if self._listener:
             self._listener(chunk)
+
+    def _shorten(self) -> None:
+        """Cut only between lines where possible: half of a line could be read as a wrong score."""
+        if self._middle is None:
+            whole = _after_last_line(self._head, len(self._head))
+            self._tail[:0] = self._head[whole:]
+            del self._head[whole:]
+        excess = len(self._tail) - _KEPT
+        whole = _after_last_line(self._tail, excess)
+        kept = self._select(_decoded(self._tail[:whole])) if self._select else ""
+        self._middle = (self._middle or "") + kept
+        if len(self._middle) > _KEPT:
+            self._middle = self._middle[-_KEPT:].partition("\n")[2]
+        del self._tail[: whole or excess]
 
     @property
     def digest(self) -> str:
@@ -62,11 +93,17 @@ class Capture:
 
     @property
     def text(self) -> str:
-        head, tail = self._head, self._tail
-        if self.size > len(head) + len(tail):  # A line cut in two could be read as a wrong score.
-            head = head[: head.rfind(b"\n") + 1] + b"[...]\n"
-        text = (head + tail).decode(errors="replace").replace("\r\n", "\n")
-        return _COLOUR.sub("", text)
+        if self._middle is None:
+            return _decoded(self._head + self._tail)
+        return f"{_decoded(self._head)}[...]\n{self._middle}{_decoded(self._tail)}"
+
+
+def _after_last_line(data: bytearray, limit: int) -> int:
+    return max(data.rfind(b"\n", 0, limit), data.rfind(b"\r", 0, limit)) + 1
+
+
+def _decoded(data: bytearray) -> str:
+    return _TERMINAL_CODE.sub("", data.decode(errors="replace").replace("\r\n", "\n"))
 
 
 def last_lines(text: str, lines: int = 40, characters: int = 4000) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from solvers.common.errors import InputError, file_error
 from solvers.parameters.formulas import check_feature_name
 from tuner.config.study_file import FeatureEntry
 from tuner.core.runs import Outcome, Status
-from tuner.objectives.command.scores import compile_pattern, parse_number
+from tuner.objectives.command.printed_numbers import captured_number, parse_number
+from tuner.objectives.command.scores import compile_pattern
 from tuner.objectives.command.spec import CommandSpec, Feature
 
 _PIECE = 4096  # characters read at a time
@@ -58,7 +60,7 @@ def token_features(spec: CommandSpec, instance: str) -> dict[str, float]:
 def with_features(
     outcome: Outcome, texts: Sequence[str], spec: CommandSpec, instance: str
 ) -> Outcome:
-    """Add the features that the solver prints to a successful outcome.
+    """Add the features that the solver prints to an outcome whose score is, or may be, real.
 
     Parameters
     ----------
@@ -77,24 +79,34 @@ def with_features(
         The outcome with its features, or a failure if one is missing.
     """
     printed = [feature for feature in spec.features if feature.token is None]
-    if not (printed and outcome.ok):
+    if not printed or not (outcome.ok or outcome.mark is not None):
         return outcome
     values = token_features(spec, instance)
     for name, _, own in printed:
         usual = rf"\[DATA\][ \t]*{name}[ \t]*=[ \t]*(\S+)"
         pattern = compile_pattern(usual if own is None else own, spec.source, name)
         group = pattern.groupindex.get(name, 1)
-        found = [m[group] for text in texts for m in pattern.finditer(text) if m[group]]
+        found = [m for text in texts for m in pattern.finditer(text) if m[group]]
         if not found:
             wanted = f"line `[DATA] {name} = ...`" if own is None else f"match for '{own}'"
             reason = f"no {wanted} in the solver's output, which features.{name} needs"
-            return Outcome(Status.NO_FEATURE, reason=reason)
-        if (value := _finite(found[-1])) is None:
-            reason = f"the feature {name} is {found[-1][:40]!r}, not a finite number"
-            return Outcome(Status.NO_FEATURE, reason=reason)
+            return _without_feature(outcome, reason)
+        start, end = captured_number(found[-1], group)
+        number = found[-1].string[start:end]
+        if " " in number or _finite(number) is None:  # Another value follows, as in `50x60`.
+            number = found[-1][group]
+        if (value := _finite(number)) is None:
+            reason = f"the feature {name} is {number[:40]!r}, not a finite number"
+            return _without_feature(outcome, reason)
         values[name] = value
     outcome.features = {feature.name: values[feature.name] for feature in spec.features}
     return outcome
+
+
+def _without_feature(outcome: Outcome, reason: str) -> Outcome:
+    if outcome.ok:
+        return Outcome(Status.NO_FEATURE, reason=reason)
+    return replace(outcome, mark=None)  # The run has failed even if its score is real.
 
 
 def _tokens(path: Path) -> Iterator[str]:

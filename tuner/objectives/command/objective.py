@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Status, Task
 from tuner.objectives.command.argv import fill, fill_argv, placeholders
 from tuner.objectives.command.building import build
-from tuner.objectives.command.capture import Capture, last_lines
+from tuner.objectives.command.capture import Capture, Output, last_lines
 from tuner.objectives.command.checking import inspect_command
 from tuner.objectives.command.disks import check_disks
 from tuner.objectives.command.environment import TIME_LIMIT, TRACE, length_variables, variables
@@ -23,7 +24,7 @@ from tuner.objectives.command.features import token_features, with_features
 from tuner.objectives.command.process import Finished, execute
 from tuner.objectives.command.programs import find_programs
 from tuner.objectives.command.replay import replay_line
-from tuner.objectives.command.scores import Output, read_score
+from tuner.objectives.command.scores import lines_with_scores, read_score
 from tuner.objectives.command.shipping import paths_to_ship, with_relative_paths
 from tuner.objectives.command.spec import CommandSpec, Step
 from tuner.objectives.command.trace import TraceReader, without_trace
@@ -153,8 +154,9 @@ class CommandObjective:
         seconds, digest, logs = 0.0, "", []
         for step in self._workspace.steps:
             listener = trace.feed if task.traced and step.solves else None
-            stdout = Capture(own.get(step.stdout or ""))
-            stderr = Capture(own.get(step.stderr or ""), listener)
+            select = partial(lines_with_scores, spec=self.spec) if step.scored else None
+            stdout = Capture(own.get(step.stdout or ""), select=select)
+            stderr = Capture(own.get(step.stderr or ""), listener, select)
             finished = self._execute(step, task, values, environment, stdout, stderr)
             log = without_trace(stderr.text)
             logs += [log] if step.solves else [stdout.text, log]
@@ -175,9 +177,9 @@ class CommandObjective:
             outcome = read_score(outputs, self.spec)
             outcome = with_features(outcome, printed, self.spec, task.case.instance)
         outcome.seconds, outcome.digest = seconds, digest
-        if outcome.ok:
+        if outcome.ok or outcome.mark is not None:
             outcome.trace = trace.as_dict()
-        else:
+        if not outcome.ok:
             logs = [log for log in logs if log.strip()]
             outcome.stderr = "\n".join(last_lines(log, 40, 4000 // len(logs)) for log in logs)
         return outcome

@@ -3,31 +3,24 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from solvers.common.errors import InputError
 from tuner.core.runs import Outcome, Status
+from tuner.objectives.command.capture import Output
+from tuner.objectives.command.complaints import Tone, worst_remark
+from tuner.objectives.command.printed_numbers import (
+    NUMBER,
+    captured_number,
+    end_of_number,
+    parse_captured,
+    parse_number,
+    with_plain_signs,
+)
+from tuner.objectives.command.score_lines import SCORE, ScoreLine, UnclearScoreError, choose_line
 from tuner.objectives.command.spec import CommandSpec
 
-_NUMBER = r"[-+]?(?i:nan\b|inf(?:inity)?\b|\.?\d(?:,?\d|\.\d|\.(?=e))*(?:e[-+]?\d+)?)"
-_DEFAULT = re.compile(rf"Score(?<!\wScore)[ \t]*=[ \t]*(?P<score>{_NUMBER})")
-_BARE = re.compile(rf"\s*({_NUMBER})\s*")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_COMPLAINT = re.compile(
-    r"invalid|illegal|wrong|\berror\b(?!\s*[=:]\s*[-\d])|fail|unexpected|infeasible|violat(?!ions)"
-    r"|out of|exceed|too (many|few|long|short|large)|\b(not|cannot|must|WA|TLE)\b",
-    re.IGNORECASE,
-)
-_STATISTIC = re.compile(r"[=:]\s*[-+.]?\d|^\[\w+\]|^[^A-Za-z\u0080-\uffff]*$")
 _MARKS = (0.0, -1.0)  # of an invalid answer, at AtCoder and at TopCoder
-
-
-class Output(NamedTuple):
-    """The stdout or stderr of one step."""
-
-    text: str
-    from_scorer: bool
-    is_answer: bool  # the solver's stdout
+_LARGEST_EXACT = 2**53  # Above it, a float does not hold every whole number.
 
 
 def compile_pattern(pattern: str, where: str, group: str = "score") -> re.Pattern[str]:
@@ -62,9 +55,17 @@ def compile_pattern(pattern: str, where: str, group: str = "score") -> re.Patter
     return compiled
 
 
-def parse_number(text: str) -> float:
-    """Read a number, which may have commas between its thousands."""
-    return float(text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
+def lines_with_scores(text: str, spec: CommandSpec) -> str:
+    """Return the lines of `text` that may give the score."""
+    pattern = compile_pattern(spec.score_pattern, spec.source) if spec.score_pattern else SCORE
+    text = _searchable(text)
+    lines, end = [], 0
+    for match in pattern.finditer(text):
+        if match.end() > end:
+            start = max(text.rfind("\n", 0, match.start()) + 1, end)
+            end = text.find("\n", match.end() - 1) + 1 or len(text)
+            lines.append(text[start:end])
+    return "".join(lines)
 
 
 def read_score(outputs: Sequence[Output], spec: CommandSpec) -> Outcome:
@@ -73,71 +74,124 @@ def read_score(outputs: Sequence[Output], spec: CommandSpec) -> Outcome:
     Parameters
     ----------
     outputs
-        What the steps printed. The last match in the last of them counts.
+        What the steps printed, in order, with each step's stdout before its stderr.
     spec
         It gives the pattern, and the scores that mark an invalid answer.
 
     Returns
     -------
     Outcome
-        The score, or a failure if it is missing or marks an invalid answer.
+        The score, or a failure if it is missing, unclear, or marks an invalid answer. If a
+        rejected score may be real, it is in `Outcome.mark`.
     """
-    found = _find(outputs, spec)
-    if found is None:
-        wanted = f"match for '{spec.score_pattern}'" if spec.score_pattern else "`Score = N`"
-        reason = f"no {wanted} in the {'scorer' if outputs[-1].from_scorer else 'solver'}'s output"
-        last = next((o.text for o in reversed(outputs) if o.text.strip()), "")
-        if last:
-            reason += f", which ends with {last.rstrip().rpartition(chr(10))[2][-200:]!r}"
-        return Outcome(Status.NO_SCORE, reason=reason)
-    text, output, match = found
+    outputs = [output._replace(text=_searchable(output.text)) for output in outputs]
     try:
-        score = parse_number(text)
-    except ValueError:
-        return Outcome(Status.NO_SCORE, reason=f"the score {text[:80]!r} is not a number")
+        if spec.score_pattern:
+            found = _by_own_pattern(outputs, compile_pattern(spec.score_pattern, spec.source))
+        else:
+            found = _by_default(outputs)
+    except UnclearScoreError as error:
+        return Outcome(Status.NO_SCORE, reason=str(error))
+    if found is None:
+        return Outcome(Status.NO_SCORE, reason=_why_missing(outputs, spec))
+    score, line = found
     if not math.isfinite(score):
-        return Outcome(Status.NO_SCORE, reason=f"the score is {text[:80]}, not a finite number")
-    if score not in (_MARKS if spec.invalid_scores is None else spec.invalid_scores):
-        return Outcome(Status.OK, score)
-
-    complaint = _complaint(outputs, output, match)
-    topcoder = score == -1 and ", RunTime" in match.string[match.end() : match.end() + 12]
-    suspect = spec.invalid_scores is not None or spec.direction == "minimize" or topcoder
-    if not (suspect or complaint):
-        return Outcome(Status.OK, score)
-    reason = f"a score of {score:g} marks an invalid answer"
-    if complaint:
-        reason += f": {complaint}"
-    advice = f"if {score:g} is a real score here, put invalid_scores = [] under [command]"
-    return Outcome(Status.REJECTED, reason=f"{reason} ({advice})")
+        reason = f"the score is {line.number[:80]}, not a finite number"
+        return Outcome(Status.NO_SCORE, reason=reason)
+    if score in (_MARKS if spec.invalid_scores is None else spec.invalid_scores):
+        return _outcome_of_mark(score, line, outputs, spec)
+    if abs(score) >= _LARGEST_EXACT and "e" not in line.number.lower():
+        reason = (
+            f"the score {line.number[:80]} is 2^53 or more, so its last digits would be lost; "
+            "subtract a constant from it, or print it as in 1.5e18 if they do not matter"
+        )
+        return Outcome(Status.NO_SCORE, reason=reason)
+    return Outcome(Status.OK, score)
 
 
-def _find(outputs: Sequence[Output], spec: CommandSpec) -> tuple[str, Output, re.Match[str]] | None:
-    own = spec.score_pattern
-    pattern = compile_pattern(own, spec.source) if own else _DEFAULT
+def _searchable(text: str) -> str:
+    # On a flood of blank lines, the common `^\s*` would take quadratic time.
+    return re.sub(r"\n\s{200,}", "\n\n", text.replace("\r", "\n"))
+
+
+def _by_default(outputs: Sequence[Output]) -> tuple[float, ScoreLine] | None:
+    line = choose_line(outputs)
+    if line is None:
+        return None
+    try:
+        if " " in line.number:
+            raise ValueError(line.number)
+        return parse_number(line.number), line
+    except ValueError:
+        raise _not_one_number(line) from None
+
+
+def _by_own_pattern(
+    outputs: Sequence[Output], pattern: re.Pattern[str]
+) -> tuple[float, ScoreLine] | None:
     group = pattern.groupindex.get("score", 1)
-    for output in reversed(outputs):
-        # On a flood of blank lines, the common `^\s*` would take quadratic time.
-        text = re.sub(r"\n\s{200,}", "\n\n", output.text) if own else output.text
-        matches = [match for match in pattern.finditer(text) if match[group] is not None]
-        if matches:
-            return matches[-1][group].strip(), output, matches[-1]
-    for output in outputs:
-        if output.from_scorer and not own and (bare := _BARE.fullmatch(output.text)):
-            return bare[1], output, bare
+    for index, output in reversed(list(enumerate(outputs))):
+        matches = [match for match in pattern.finditer(output.text) if match[group] is not None]
+        if not matches:
+            continue
+        match = matches[-1]
+        span = captured_number(match, group)
+        line = ScoreLine(output, *span)
+        _check_none_missed(line, pattern, outputs[index:])
+        try:
+            return parse_captured(match, group, span), line
+        except ValueError:
+            raise _not_one_number(line) from None
     return None
 
 
-def _complaint(outputs: Sequence[Output], scored: Output, match: re.Match[str]) -> str:
-    """Return the line, if any, that says what is wrong with the answer."""
-    before = match.string[: match.start()].rpartition("\n")[0].strip().splitlines()
-    after = match.string[match.end() :].splitlines()[1:]
-    near = [*before[-1:], *after[:1]]
-    if scored.from_scorer:
-        others = [o.text for o in outputs if o.from_scorer and o is not scored]
-        near = [*reversed(before), *after, *"\n".join(others).splitlines()]
-    elif scored.is_answer:
-        near += outputs[-1].text.strip().splitlines()[-1:]
-    lines = [line.strip()[:300] for line in near[:100]]
-    plain = [] if scored.is_answer else [line for line in lines if not _STATISTIC.search(line)]
-    return next(filter(_COMPLAINT.search, lines), plain[0] if plain else "")
+def _check_none_missed(line: ScoreLine, pattern: re.Pattern[str], later: Sequence[Output]) -> None:
+    """Refuse `Score = 3` if `Score = -5` follows, and only its number's form hid it."""
+    if not line.before.strip():
+        return
+    alike = re.compile(rf"^{re.escape(line.before)}({NUMBER})", re.MULTILINE)
+    for output in later:
+        text = with_plain_signs(output.text)
+        for match in alike.finditer(text, line.end if output is line.output else 0):
+            missed = ScoreLine(output, match.start(1), end_of_number(text, match.end()))
+            if pattern.search(f"{line.before}{line.number}{missed.after}\n"):
+                cause = f"the pattern matches {line.line!r}, but not the later {missed.line!r}"
+                fix = missed.pattern(r"\S*\d")
+                raise UnclearScoreError(f"{cause}; under [command], write {fix}")
+
+
+def _not_one_number(line: ScoreLine) -> UnclearScoreError:
+    message = f"{line.number[:80]!r} in {line.line[:200]!r} is not one number"
+    fixes = ["print the score as in 1234567 or 12.5"]
+    if re.fullmatch(r"[-+]?\d{1,3}( \d{3})+(\.\d+)?", line.number):
+        whole = line.pattern(r"[-+.\d ]*\d")
+        fixes.append(f"for the whole of it, write {whole} under [command]")
+    if front := re.match(NUMBER, line.number):
+        part = line.pattern(rest=line.number[front.end() :])
+        fixes.append(f"for {front[0]} alone, write {part} under [command]")
+    return UnclearScoreError(f"{message}; {'; or, '.join(fixes)}")
+
+
+def _why_missing(outputs: Sequence[Output], spec: CommandSpec) -> str:
+    wanted = f"match for '{spec.score_pattern}'" if spec.score_pattern else "`Score = N`"
+    reason = f"no {wanted} in the {'scorer' if outputs[-1].from_scorer else 'solver'}'s output"
+    last = next((o.text for o in reversed(outputs) if o.text.strip()), "")
+    if last:
+        reason += f", which ends with {last.rstrip().rpartition(chr(10))[2][-200:]!r}"
+    return reason
+
+
+def _outcome_of_mark(
+    score: float, line: ScoreLine, outputs: Sequence[Output], spec: CommandSpec
+) -> Outcome:
+    remark = worst_remark(outputs, line)
+    topcoder = score == -1 and line.after.startswith(", RunTime")
+    certain = spec.invalid_scores is not None or topcoder or remark.tone is Tone.COMPLAINT
+    maximizing = spec.direction == "maximize"
+    if maximizing and not certain and remark.tone is Tone.HARMLESS:
+        return Outcome(Status.OK, score)
+    reason = f"a score of {score:g} marks an invalid answer"
+    if remark.text:
+        reason += f": {remark.text}"
+    reason += f" (if {score:g} is a real score here, put invalid_scores = [] under [command])"
+    return Outcome(Status.REJECTED, reason=reason, mark=None if certain or maximizing else score)

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ def outcome_of_result(result: Any, seconds: float, feature_names: Sequence[str])
 
 
 def _failed(outcome: Outcome, status: Status, reason: str) -> Outcome:
-    return replace(outcome, status=status, score=None, reason=reason, features=None)
+    return replace(outcome, status=status, score=None, reason=reason, features=None, mark=None)
 
 
 def _why_not_a_score(score: Any) -> str:
@@ -85,4 +85,9 @@ def _why_not_a_score(score: Any) -> str:
         return f"the function returned {reprlib.repr(score)}, which is not a number"
     if not is_finite(score):
         return "the function returned nan, inf or a number too large for a float"
+    if isinstance(score, Integral) and abs(int(score)) > 2**53:
+        return (
+            f"the function returned {reprlib.repr(score)}, which is above 2^53, so its last digits "
+            "would be lost; subtract a constant, or return a float if they do not matter"
+        )
     return ""
