@@ -130,6 +130,13 @@ def execute(
     return result
 
 
+def _cpu_of_children() -> float:
+    if sys.platform == "win32":
+        return 0.0
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def _start_failure(error: Exception, program: str, shown: str) -> str:
     if not isinstance(error, OSError):
         return str(error)

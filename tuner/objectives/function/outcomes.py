@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ def outcome_of_result(result: Any, seconds: float, feature_names: Sequence[str])
 
 
 def _failed(outcome: Outcome, status: Status, reason: str) -> Outcome:
-    return replace(outcome, status=status, score=None, reason=reason, features=None)
+    return replace(outcome, status=status, score=None, reason=reason, features=None, mark=None)
 
 
 def _why_not_a_score(score: Any) -> str:
