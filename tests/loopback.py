@@ -21,6 +21,11 @@ def wait_for(condition, seconds=60):
     return found
 
 
+def _is_tracker_or_ending(process):
+    command = " ".join(process.info["cmdline"] or ())
+    return not command or "resource_tracker" in command
+
+
 class Cluster:
     def __init__(self, folder):
         self.folder, self.workers = folder, {}
@@ -70,13 +75,17 @@ class Cluster:
         inside = str(self.folder / name)
         return [
             process
-            for process in psutil.process_iter(["cwd"])
+            for process in psutil.process_iter(["cwd", "cmdline"])
             if (cwd := process.info["cwd"] or "").startswith(inside)
             and "anneal-tuner-" in cwd.removeprefix(inside)
         ]
 
     def is_clean(self):
-        return not (self.studies() or any(map(self.processes, self.workers)))
+        """Only Python's resource trackers may take a moment: they end after their parent has."""
+        left = [process for name in self.workers for process in self.processes(name)]
+        if self.studies() or not all(map(_is_tracker_or_ending, left)):
+            return False
+        return wait_for(lambda: not any(map(self.processes, self.workers)), 10)
 
     def close(self):
         for process in (*self.workers.values(), self.scheduler):
