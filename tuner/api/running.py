@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from solvers.common.errors import InputError
@@ -177,6 +178,7 @@ def _workers(study: Study, caller: Caller) -> Iterator[Callable[[Store], Pool]]:
         with _cluster(study, options.scheduler, caller.say) as start_pool:
             yield start_pool
     else:
+        cloudpickle.dumps(objective)  # If that fails, an earlier study must not be set aside.
         yield lambda store: LocalPool(objective, options.jobs or physical_cores())
 
 
