@@ -1,4 +1,4 @@
-"""Studies of a formula, through the public calls and in this process. One takes well under a second.
+"""Studies of a formula, through the public calls and in this process. One takes under a second.
 
 result = simulate(runs=100)                                   # no files
 result = simulate(Simulated(noise_only), runs=100, out=folder)  # with them; call it again to resume
@@ -42,6 +42,7 @@ class Simulated:
 
     The instances are the numbers below `count`. As in an annealer, any change of parameters gives
     other random numbers. A run's length is among the `params`, as `iterations` or `run_time`.
+    `features(instance)` is given to the job; with `features_from_runs`, only a run tells them.
     """
 
     formula: Callable = annealer
@@ -51,6 +52,8 @@ class Simulated:
     seconds: float = 0.05  # as reported: no time passes
     version: str = ""
     calls: int = 0
+    features: Callable | None = None
+    features_from_runs: bool = False
 
     def __call__(self, instance, seed, **params):
         self.calls += 1
@@ -61,7 +64,8 @@ class Simulated:
             return tuner.Outcome("crash", seconds=self.seconds, reason="the formula gave no score")
         if isinstance(score, tuner.Outcome):
             return score
-        return tuner.Outcome("ok", float(score), self.seconds)
+        features = self.features(instance) if self.features_from_runs else None
+        return tuner.Outcome("ok", float(score), self.seconds, features=features)
 
     def __getstate__(self):
         """Only `version` makes it another solver, so a formula may count its calls."""
@@ -69,8 +73,10 @@ class Simulated:
 
 
 def simulate(solver=None, params=SCHEDULE, *, job=tuner.tune, out=False, **options):
-    """Run a job with its usual options. A KeyboardInterrupt from a formula or callback is Ctrl-C."""
+    """Run a job with its usual options. A KeyboardInterrupt in a formula or callback is Ctrl-C."""
     solver = solver or Simulated()
     instances = {f"case{number}": number for number in range(solver.count)}
     options = {"params": params, "direction": solver.direction, "in_process": True, **options}
+    features = list(solver.features(0)) if solver.features_from_runs else solver.features
+    options.setdefault("features", features)
     return job(solver, instances, out=out, **options)

@@ -8,7 +8,8 @@ import pytest
 import tuner
 from solvers import InputError
 from tests.data import ROOT
-from tuner.config.target import load_study
+from tests.loading import load_study
+from tuner.objectives.loading import load_objective
 
 EXAMPLE = ROOT / "studies" / "qap"
 SIGN_SLIP = """
@@ -41,11 +42,11 @@ def test_the_example_study_runs_on_the_code_that_it_started_with(tmp_path, monke
     folder = shutil.copytree(EXAMPLE, tmp_path / "qap")
 
     def load_then_break(*arguments):
-        study = load_study(*arguments)
+        loaded = load_objective(*arguments)
         (folder / "qap.py").write_text("half an edit (")
-        return study
+        return loaded
 
-    monkeypatch.setattr("tuner.api.running.load_study", load_then_break)
+    monkeypatch.setattr("tuner.api.tune.load_objective", load_then_break)
     tuner.tune(folder / "qap.toml", iterations=5000, runs=24, jobs=1, out=tmp_path / "out")
     runs = pd.read_csv(tmp_path / "out" / "runs.csv")
     assert len(runs) > 20
@@ -59,7 +60,7 @@ def test_a_faulty_move_stops_a_tune_before_any_run(slipping, tmp_path):
 
 
 def test_a_move_that_is_turned_off_is_not_checked_and_a_missing_T0_is_picked(slipping):
-    study = load_study(slipping, [], {"set": {"mix_slip": 0}})
+    study = load_study(slipping, set={"mix_slip": 0})
     T0 = next(parameter.default for parameter in study.parameters if parameter.name == "T0")
     assert T0 != 1 and 0.5 < T0 < 3  # The only rise is 1.
 

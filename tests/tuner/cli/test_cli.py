@@ -5,8 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import pandas as pd
 import psutil
@@ -15,9 +14,9 @@ import pytest
 import solvers
 import tuner
 from tests.data import ROOT
+from tests.loading import load_study
+from tests.processes import has_ended, until, workers_of
 from tuner.cli import main
-from tuner.config.target import load_study
-from tuner.core.parameters import defaults_of
 
 SQUARE = "NAME: square\nTYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
 SQUARE += "1 0 0\n2 10 10\n3 0 10\n4 10 0\nEOF\n"
@@ -137,7 +136,7 @@ def test_the_example_studies_run(name, tmp_path):
     path = ROOT / "studies" / f"{name}.toml"
     result = tuner.tune(path, iterations=1000, runs=3, jobs=1, out=tmp_path)
     assert list(result.runs["status"]) == ["ok"] * 3
-    assert result.params == defaults_of(load_study(path, (), {"iterations": 1000}).parameters)
+    assert result.params == load_study(path, iterations=1000).defaults
 
 
 def test_help_loads_nothing_heavy():
@@ -146,23 +145,6 @@ def test_help_loads_nothing_heavy():
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numba", "numpy", "optuna", "pandas", "plotly"}
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
-def workers_of(process):
-    return [child for child in process.children() if "popen_loky" in " ".join(child.cmdline())]
 
 
 def has_runs(folder):
@@ -198,7 +180,7 @@ def test_ctrl_c_leaves_a_report_and_no_process(tmp_path, moment):
     assert process.returncode == 130
     assert "Traceback" not in err
     assert json.loads((tmp_path / "best.json").read_text())["verdict"] == "unchecked"
-    until(lambda: not any(map(alive, children)))
+    until(lambda: all(has_ended(child.pid) for child in children))
 
 
 def test_a_running_study_holds_its_folder_until_it_is_killed(cli, tmp_path):
@@ -212,7 +194,7 @@ def test_a_running_study_holds_its_folder_until_it_is_killed(cli, tmp_path):
         assert cli("report out")[0] == 0
         children = process.children(recursive=True)
         process.kill()
-    until(lambda: not any(map(alive, children)))
+    until(lambda: all(has_ended(child.pid) for child in children))
     code, _, err = cli(again)
     assert code == 0
     assert "Resuming after" in err

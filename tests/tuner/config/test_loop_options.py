@@ -6,18 +6,16 @@ import sys
 import pytest
 
 import solvers
-from benchmarks.common import SIMPLE
+import tuner
 from solvers.common.errors import InputError
+from tests.loading import load_study
 from tests.simulated import Simulated, simulate
-from tuner.config.target import load_study
-from tuner.core.parameters import defaults_of
-from tuner.core.runs import Case, Task
 from tuner.space.space import ParameterSpace
 
 
 def study_of(folder, text, **options):
     (folder / "s.toml").write_text(text)
-    return load_study(folder / "s.toml", (), options)
+    return load_study(folder / "s.toml", **options)
 
 
 def tuned(study):
@@ -25,23 +23,23 @@ def tuned(study):
 
 
 def test_they_are_absent_unless_asked_for():
-    names = defaults_of(load_study("tsp", (), {}).parameters)
+    names = load_study("tsp").defaults
     assert not [name for name in names if name in ("rule", "fade") or name.startswith("end_")]
 
 
 def test_a_name_is_enough_in_a_file_or_an_option(tmp_path):
     by_file = study_of(tmp_path, 'problem = "tsp"\nend_mix = true\n[params]\nrule = {}\nfade = {}')
-    by_option = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True})
+    by_option = load_study("tsp", params=["rule", "fade"], end_mix=True)
     assert by_file.parameters == by_option.parameters
     assert {"rule", "fade", "mix_swap", "end_mix_swap"} <= tuned(by_file)
 
 
 def test_their_defaults_change_no_run():
-    study = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True, "iterations": 2000})
+    study = load_study("tsp", params=["rule", "fade"], end_mix=True, iterations=2000)
     tsp = solvers.load_problem("tsp")
     instance = tsp.generate(0, {"size": 60})
     plain = solvers.anneal(tsp, instance, iterations=2000)
-    same = solvers.anneal(tsp, instance, defaults_of(study.parameters), iterations=2000)
+    same = solvers.anneal(tsp, instance, study.defaults, iterations=2000)
     assert (same.trace.tally == plain.trace.tally).all()
 
 
@@ -52,10 +50,8 @@ def test_the_search_finds_the_best_rule_fade_and_ends(sampler):
         loss += 0.01 * math.log10(max(params["fade"], 1e-4) / 0.02) ** 2
         return 100 * (1 + loss + 0.3 * params["mix_swap"] ** 2) * math.exp(0.002 * rng.normal())
 
-    fixed = {"T0": 1, "paramA": 1, "paramB": 1, "mix_or_opt": 0, "mix_three_opt": 0}
-    fixed |= SIMPLE["tsp"]
-    study = load_study("tsp", (), {"params": ["rule", "fade"], "end_mix": True, "set": fixed})
-    result = simulate(Simulated(formula), study.parameters, runs=160, sampler=sampler)
+    params = {"rule": {}, "fade": {}, "mix_two_opt": 1, "mix_swap": 1}
+    result = simulate(Simulated(formula), params, end_mix=True, runs=160, sampler=sampler)
     assert result.verdict == "improved"
     assert result.params["rule"] == "gibbs"
     assert 0.002 < result.params["fade"] < 0.2
@@ -66,23 +62,23 @@ def test_a_move_that_is_fixed_or_left_out_is_so_at_both_ends(tmp_path):
     text = 'problem = "tsp"\nend_mix = true\n[mix]\ntwo_opt = 2\nor_opt = 1\nswap = 1'
     study = study_of(tmp_path, text, set={"mix_swap": 0.1})
     assert {n for n in tuned(study) if "end" in n} == {"end_mix_two_opt", "end_mix_or_opt"}
-    defaults = defaults_of(study.parameters)
+    defaults = study.defaults
     assert (defaults["end_mix_three_opt"], defaults["end_mix_swap"]) == (0, 0.1)
     assert defaults["end_mix_two_opt"] == pytest.approx(0.6, abs=2e-4)  # four decimals
 
 
 def test_an_end_weight_can_be_fixed_apart():
     settings = {"mix_swap": 0, "end_mix_swap": 0.5}
-    study = load_study("tsp", (), {"end_mix": True, "set": settings})
-    assert settings.items() <= defaults_of(study.parameters).items()
+    study = load_study("tsp", end_mix=True, set=settings)
+    assert settings.items() <= study.defaults.items()
     assert study.objective.unused_moves == []
 
 
 def test_a_problems_own_end_weights_do_not_bring_back_a_move(tmp_path):
     source = 'from solvers.tsp import *\nDEFAULTS = {**DEFAULTS, "end_mix_swap": 0.5}\n'
     (tmp_path / "mine.py").write_text(source)
-    study = load_study(tmp_path / "mine.py", (), {"set": {"mix_swap": 0}})
-    assert study.objective.problem.settings(defaults_of(study.parameters)).end_mix[3] == 0
+    study = load_study(tmp_path / "mine.py", set={"mix_swap": 0})
+    assert study.objective.problem.settings(study.defaults).end_mix[3] == 0
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
@@ -91,12 +87,9 @@ def test_a_command_is_given_its_end_weights(tmp_path):
     text = """instances = "a.txt"\nend_mix = true
         command = { run = "sh -c 'echo Score = $end_mix_b'", direction = "maximize" }
         mix = { a = 1, b = 3 }"""
-    study = study_of(tmp_path, text)
-    defaults = defaults_of(study.parameters)
-    study.objective.prepare(defaults)
-    outcome = study.objective.run(Task(defaults, Case("a.txt", 0)))
-    study.objective.close()
-    assert outcome.score == 0.75
+    (tmp_path / "s.toml").write_text(text)
+    result = tuner.tune(tmp_path / "s.toml", runs=1, in_process=True, out=False)
+    assert list(result.runs["score"]) == [0.75]
 
 
 @pytest.mark.parametrize(

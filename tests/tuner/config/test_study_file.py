@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import tuner
 from solvers.common.errors import InputError
-from tuner.config.target import load_study
+from tests.loading import load_study
 
 STUDY = """instances = ["in/*.txt"]
 [command]
@@ -24,7 +25,7 @@ def load(tmp_path):
 
     def load(text=STUDY, name="study.toml", **options):
         (tmp_path / name).write_bytes(text.encode())
-        return load_study(tmp_path / name, (), options)
+        return load_study(tmp_path / name, **options)
 
     return load
 
@@ -93,11 +94,15 @@ def test_names_tell_projects_apart(load, tmp_path):
     assert load('name = "own"\n' + STUDY).name == "own"
 
 
-def test_options_override_keys(load):
-    assert (load().options.runs, load().objective.time_limit) == (200, 60)
-    study = load("runs = 5\n" + STUDY, budget=9.0, run_time=100.0)
+def test_options_override_keys(load, tmp_path):
+    text = STUDY.replace("./a.out", "sh -c 'echo Score = 1'")
+    assert load(text).options.runs is None
+    usual = tuner.tune(tmp_path / "study.toml", in_process=True, out=False)
+    assert (len(usual.runs), usual.info.timeout) == (200, 60)
+    study = load("runs = 5\n" + text, budget=9.0)
     assert (study.options.runs, study.options.budget) == (None, 9)
-    assert study.objective.time_limit > 100
+    long = tuner.tune(tmp_path / "study.toml", run_time=100.0, runs=1, in_process=True, out=False)
+    assert (len(long.runs), long.info.timeout > 100) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -6,27 +6,18 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 
 import psutil
 import pytest
 
 import tuner
-from benchmarks.faults.project import Project
 from solvers import InputError
-from tuner.config.target import load_study
-from tuner.core.parameters import defaults_of
-from tuner.core.runs import Case, Task
+from tests.loading import load_study
+from tests.processes import has_ended, until
+from tests.tuner.execution.project import Project
 
 HANG = "touch hanging; (setsid sleep 600 &); env -i sleep 600\n"
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture
@@ -40,13 +31,9 @@ def new_project(tmp_path, monkeypatch):
 
     yield make
     for project in made:
-        project.survivors(0)
-
-
-def has_ended(pid):
-    with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    return True
+        for process in project.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def append(path, text):
@@ -60,18 +47,18 @@ def test_kill_9_leaves_no_process_no_folder_and_no_message(new_project, moment):
         "build": ("build.sh", HANG),
         "run": ("solver.sh", HANG),
         "check of a problem": (
-            "ring.py",
+            "subset.py",
             "import os, time\nif 'NUMBA_BOUNDSCHECK' in os.environ:\n"
             "    open('hanging', 'w').close(); time.sleep(600)\n",
         ),
     }[moment]
     append(project.home / name, text)
     project.environment.pop("NUMBA_BOUNDSCHECK", None)
-    with project.start("tune", "--jobs 1") as process:
+    with project.start() as process:
         until((project.home / "hanging").exists)
         family = process.children(recursive=True)
         process.kill()
-    assert project.survivors(30) == []
+    until(lambda: not project.processes(), 30)
     assert all(has_ended(each.pid) for each in family)
     assert not any(project.temp.iterdir())
     assert project.errors.read_text() == ""
@@ -80,14 +67,14 @@ def test_kill_9_leaves_no_process_no_folder_and_no_message(new_project, moment):
 def test_sigterm_to_every_process_fails_no_run(new_project):
     project = new_project("command")
     append(project.home / "solver.sh", f'[ "$(wc -l < calls.log)" -gt 4 ] || exit 0\n{HANG}')
-    with project.start("tune", "--jobs 1 --out out") as process:
+    with project.start() as process:
         until((project.home / "hanging").exists)
         for each in (*process.children(recursive=True), process):
             each.send_signal(signal.SIGTERM)
     assert process.returncode == 130
-    assert [run[-2] for run in project.runs()] == ["ok"] * 4
     assert json.loads((project.out / "best.json").read_text())["verdict"] == "unchecked"
-    assert project.survivors(30) == []
+    assert list(tuner.report(project.out).runs["status"]) == ["ok"] * 4
+    until(lambda: not project.processes(), 30)
 
 
 def test_a_killed_workers_solver_is_ended_and_its_run_repeated(new_project):
@@ -111,7 +98,7 @@ def start(weights, seed):
 if multiprocessing.parent_process() and not os.path.exists("hung"):
     tuner.objectives.jitted.objective._HUNG_AFTER = 1.0
 """
-    append(new_project("problem").home / "ring.py", hanging)
+    append(new_project("problem").home / "subset.py", hanging)
     runs = tuner.tune("study.toml", runs=3, iterations=9, jobs=1).runs
     assert list(runs["status"]) == ["crash", "ok", "ok"]
     assert "hung" in runs["reason"][0]
@@ -131,7 +118,7 @@ def start(weights, seed, budget):
 if multiprocessing.parent_process():
     tuner.objectives.jitted.objective._HUNG_AFTER = 2.5
 """
-    append(new_project("problem").home / "ring.py", slow)
+    append(new_project("problem").home / "subset.py", slow)
     [run] = tuner.tune("study.toml", runs=1, run_time=1, jobs=1).runs.itertuples()
     assert run.status == "ok"
     assert run.seconds > 0.9
@@ -144,21 +131,22 @@ def test_a_full_disk_stops_a_job_with_one_message_and_it_resumes_whole(new_proje
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    assert project.start("tune", "--jobs 1 --out out", preexec_fn=limit).wait() == 2
+    assert project.start(preexec_fn=limit).wait() == 2
     [message] = project.errors.read_text().splitlines()
     assert "study.log: File too large; make room, and run the same command again" in message
-    before = project.journal()
-    assert 0 < project.run_count() < 60
+    journal = project.out / "study.log"
+    before = journal.read_bytes()
+    assert 0 < len(tuner.report(project.out).runs) < 60
     result = tuner.tune("study.toml", iterations=20000, runs=60, jobs=1, out="out")
     assert list(result.runs["status"]) == ["ok"] * 60
-    assert project.journal().startswith(before)
+    assert journal.read_bytes().startswith(before)
 
 
 @pytest.mark.parametrize("kind", ["command", "problem"])
 def test_a_run_never_sees_an_instance_that_was_edited_or_removed(new_project, kind):
     file = new_project(kind).home / "in" / "1.txt"
-    study, content = load_study("study.toml", (), {"iterations": 100}), file.read_text()
-    task = Task(defaults_of(study.parameters), Case("1.txt", 0))
+    study, content = load_study("study.toml", iterations=100), file.read_text()
+    task = study.default_task("1.txt")
     with closing(study.objective) as objective:
         objective.prepare(task.params)
         score = objective.run(task).score
@@ -187,21 +175,13 @@ def read(path):
     path.write_text(path.read_text()[:-1])
     return usual(path)[:2]
 """
-    append(home / "ring.py", racing)
-    study = load_study("study.toml", (), {"iterations": 100})
-    objective, params = study.objective, defaults_of(study.parameters)
+    append(home / "subset.py", racing)
+    study = load_study("study.toml", iterations=100)
+    objective, params = study.objective, study.defaults
     objective.prepare(params)
     whole, in_worker = objective.instance("1.txt", params), pickle.loads(pickle.dumps(objective))
     (home / "in" / ".rewriting").touch()
     assert list(in_worker.instance("1.txt", params)) == list(whole)
-
-
-def test_a_renamed_project_resumes_its_study(new_project, monkeypatch):
-    home, said = new_project("command").home, []
-    tuner.tune("study.toml", runs=3, iterations=9, jobs=1)
-    monkeypatch.chdir(home.rename(home.with_name("renamed")))
-    result = tuner.tune("study.toml", runs=3, iterations=9, jobs=1, on_message=said.append)
-    assert (result.folder.name, said[1]) == ("renamed", "Resuming after 3 runs.")
 
 
 WITHOUT_UNIX = """

@@ -7,14 +7,13 @@ import pytest
 
 from solvers import InputError
 from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, simulate
-from tuner.space.observations import observations
 
 SAMPLERS = ["block", "tpe", "cmaes", "random", "colun"]
 SOLVERS = {
-    "jitted": Simulated(),
-    "command": Simulated(count=3, obeys_seed=None),
-    "seedless": Simulated(count=6, obeys_seed=None, reads_seed=False),
-    "uncheckable": Simulated(count=2, obeys_seed=None, reads_seed=False),
+    "many instances": Simulated(),
+    "few instances": Simulated(count=3),
+    "seedless": Simulated(count=6, reads_seed=False),
+    "uncheckable": Simulated(count=2, reads_seed=False),
 }
 
 
@@ -31,11 +30,17 @@ def stopping_at(call, formula=annealer):
 
 
 def all_finished(result):
-    return all(trial.finished for trial in result.store.trials)
+    return all(trial.finished for trial in result.store.all_trials)
 
 
 def checks(result):
     return result.runs[result.runs["phase"] == "check"]
+
+
+def after(earlier_runs, solver, folder, **options):
+    """Continue a finished study with a larger budget."""
+    simulate(solver, runs=earlier_runs, out=folder)
+    return simulate(solver, out=folder, **options)
 
 
 def test_a_real_gain_is_found_and_recommended():
@@ -52,7 +57,7 @@ def test_runs_is_exact(sampler, kind):
     for runs in (1, 2, 3, 10, 11, 57):
         solver = replace(SOLVERS[kind])
         result = simulate(solver, runs=runs, sampler=sampler)
-        assert solver.calls == result.store.run_count == runs
+        assert solver.calls == len(result.runs) == runs
         assert all_finished(result)
 
 
@@ -63,86 +68,84 @@ def test_a_budget_too_small_for_a_check_recommends_the_defaults(runs, tmp_path):
     assert result.params == result.defaults
 
 
-@pytest.mark.parametrize("kind", ["jitted", "command"])
+@pytest.mark.parametrize("kind", ["many instances", "few instances"])
 @pytest.mark.parametrize("sampler", ["block", "tpe"])
-def test_a_growing_budget_counts_the_runs_already_there(sampler, kind):
-    solver, store = replace(SOLVERS[kind]), None
+def test_a_growing_budget_counts_the_runs_already_there(sampler, kind, tmp_path):
+    solver = replace(SOLVERS[kind])
     for runs in (1, 2, 3, 10, 11, 12, 40, 43, 100):
-        result = simulate(solver, runs=runs, sampler=sampler, store=store)
-        store = result.store
-        assert solver.calls == store.run_count == runs
+        result = simulate(solver, runs=runs, sampler=sampler, out=tmp_path)
+        assert solver.calls == len(result.runs) == runs
         assert all_finished(result)
     assert result.gain.observations >= 8  # 16% of 100 runs, in pairs
 
 
 @pytest.mark.parametrize("again", [60, 20])
-def test_a_spent_budget_changes_nothing(again):
-    first = simulate(runs=60)
-    best, trials = first.best(), len(first.store.trials)
-    second = simulate(runs=again, store=first.store)
-    assert (second.best(), len(second.store.trials)) == (best, trials)
+def test_a_spent_budget_changes_nothing(again, tmp_path):
+    first = simulate(runs=60, out=tmp_path)
+    second = simulate(runs=again, out=tmp_path)
+    assert second.best() == first.best()
+    assert len(second.store.all_trials) == len(first.store.all_trials)
 
 
-def test_a_little_more_budget_extends_the_check_of_the_same_candidate():
-    first = simulate(runs=100)
+def test_a_little_more_budget_extends_the_check_of_the_same_candidate(tmp_path):
+    first = simulate(runs=100, out=tmp_path)
     candidate, observed = first.candidate, first.gain.observations
-    second = simulate(runs=110, store=first.store)
+    second = simulate(runs=110, out=tmp_path)
     assert (second.candidate, second.gain.observations) == (candidate, observed + 5)
 
 
 @pytest.mark.parametrize("sampler", ["block", "tpe"])
 @pytest.mark.parametrize("call", [1, 4, 40, 70, 75])  # probe, pilot, search, check, and mid-pair
-def test_ctrl_c_in_any_phase_is_resumed(call, sampler):
+def test_ctrl_c_in_any_phase_is_resumed(call, sampler, tmp_path):
     solver = stopping_at(call)
-    stopped = simulate(solver, runs=80, sampler=sampler)
+    stopped = simulate(solver, runs=80, sampler=sampler, out=tmp_path)
     assert stopped.interrupted
     assert (stopped.verdict, stopped.params) == ("unchecked", stopped.defaults)
     assert stopped.best()["runs"] < call
-    resumed = simulate(solver, runs=80, sampler=sampler, store=stopped.store)
-    assert resumed.store.run_count == 80
+    resumed = simulate(solver, runs=80, sampler=sampler, out=tmp_path)
+    assert len(resumed.runs) == 80
     assert resumed.gain.observations >= 6
     assert all_finished(resumed)
 
 
 @pytest.mark.parametrize("call", [4, 40, 75])
-def test_a_smaller_budget_after_ctrl_c_spends_nothing(call):
+def test_a_smaller_budget_after_ctrl_c_spends_nothing(call, tmp_path):
     solver = stopping_at(call)
-    store = simulate(solver, runs=80).store
-    assert all_finished(simulate(solver, runs=1, store=store))
+    simulate(solver, runs=80, out=tmp_path)
+    assert all_finished(simulate(solver, runs=1, out=tmp_path))
     assert solver.calls == call
-    assert simulate(solver, runs=160, store=store).store.run_count == 160
+    assert len(simulate(solver, runs=160, out=tmp_path).runs) == 160
 
 
-def test_a_second_round_keeps_the_first_answer_until_it_has_its_own():
+def test_a_second_round_keeps_the_first_answer_until_it_has_its_own(tmp_path):
     solver = stopping_at(150)
-    first = simulate(solver, runs=100)
+    first = simulate(solver, runs=100, out=tmp_path)
     gain = first.gain
-    stopped = simulate(solver, runs=200, store=first.store)
+    stopped = simulate(solver, runs=200, out=tmp_path)
     assert (stopped.interrupted, stopped.gain) == (True, gain)
-    resumed = simulate(solver, runs=200, store=first.store)
-    assert (resumed.check.number, resumed.store.run_count) == (1, 200)
+    resumed = simulate(solver, runs=200, out=tmp_path)
+    assert (resumed.validation.number, len(resumed.runs)) == (1, 200)
 
 
 @pytest.mark.parametrize("count", [3, 200])
-def test_every_check_is_on_fresh_seeds_and_feeds_no_search(count):
+def test_every_check_is_on_fresh_seeds_and_feeds_no_search(count, tmp_path):
     solver = Simulated(count=count)
-    result = simulate(solver, runs=150, store=simulate(solver, runs=60).store)
+    result = after(60, solver, tmp_path, runs=150)
     checked, searched = checks(result), result.runs.drop(checks(result).index)
     assert not set(checked["seed"]) & set(searched["seed"])
     assert set(checked["seed"].value_counts()) == {2}
     assert bool(set(checked["instance"]) & set(searched["instance"])) == (count == 3)
-    assert len(observations(result.store.trials, result.space, "minimize")) == len(searched)
+    assert len(result.arm.observations()) == len(searched)
 
 
-def test_what_a_check_saw_has_no_bearing_on_the_next_candidate():
+def test_what_a_check_saw_has_no_bearing_on_the_next_candidate(tmp_path):
     held_out = {int(name[4:]) for name in checks(simulate(runs=60))["instance"]}
 
     def second_candidate(factor):
         def formula(params, instance, rng):
             return annealer(params, instance, rng) * (factor if instance in held_out else 1)
 
-        solver = Simulated(formula)
-        return simulate(solver, runs=150, store=simulate(solver, runs=60).store).candidate
+        return after(60, Simulated(formula), tmp_path / str(factor), runs=150).candidate
 
     assert second_candidate(1) == second_candidate(1000)
 

@@ -2,24 +2,15 @@
 
 import math
 import random
-from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pytest
 
-from solvers import InputError
-from tests import simulated
-from tests.simulated import ONE_PARAMETER, SCHEDULE, InlinePool, Simulated, annealer, bowl, simulate
-from tuner.api import running as api
-from tuner.core.parameters import MIX_ROLE, Parameter
+from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, simulate
 from tuner.execution.runner import Runner
-from tuner.jobs.tune.plan import run_session
-from tuner.reporting.tune.page import page_of
-from tuner.space.warm_start import START
 
-T0 = Parameter("T0", 1.0, role="T0")
-SEEDLESS = {"obeys_seed": None, "reads_seed": False}
+T0 = {"T0": 1.0}
 
 
 def place(instance):
@@ -36,8 +27,8 @@ def noisy(score, rng):
 
 
 def cost_at(temperature, best, rng):
-    heat = math.log(max(temperature, 1e-300) / best)
-    excess = 0.1 * (1 - math.exp(-(heat**2) / 2)) + 0.5 * math.tanh(max(heat, 0) / 3) ** 2
+    too_hot = math.log(max(temperature, 1e-300) / best)
+    excess = 0.1 * (1 - math.exp(-(too_hot**2) / 2)) + 0.5 * math.tanh(max(too_hot, 0) / 3) ** 2
     return noisy(1 + excess, rng)
 
 
@@ -59,23 +50,8 @@ def warned(result, text):
     return any(text in warning for warning in result.warnings)
 
 
-@dataclass
-class Featured(Simulated):
-    formula: Callable = hotter_when_larger
-    of: Callable = size
-    from_output: bool = False
-    stop_at: int = 0  # the run during which the user presses Ctrl-C
-
-    def features(self, instance):
-        return None if self.from_output else self.of(int(instance[4:]))
-
-    def run(self, task):
-        outcome = super().run(task)
-        if self.calls == self.stop_at:
-            raise KeyboardInterrupt
-        if self.from_output and outcome.ok:
-            outcome.features = self.of(int(task.case.instance[4:]))
-        return outcome
+def featured(formula=hotter_when_larger, features=size, **more):
+    return Simulated(formula, features=features, **more)
 
 
 SCORES = {
@@ -101,13 +77,9 @@ def test_the_raw_objective_searches_where_the_large_instances_do_well(sampler):
         scale, best, steepness = (1e6, 0.8, 1) if instance % 2 else (1, 0.1, 30)
         return noisy(scale * (1 + steepness * (params["x"] - best) ** 2), rng)
 
-    study = simulated.simulated_study(
-        Simulated(formula, count=2), ONE_PARAMETER, runs=140, sampler=sampler, batch=2
-    )
-    study = replace(study, options=study.options.model_copy(update={"objective": "raw"}))
-    runner = simulated.simulated_runner(study)
-    run_session(runner, study.parameters, study.options)
-    latest = sorted(trial.params["x"] for trial in runner.store.under("search/")[-21:])
+    solver = Simulated(formula, count=2)
+    result = simulate(solver, ONE_PARAMETER, runs=140, sampler=sampler, batch=2, objective="raw")
+    latest = sorted(result.trials.query("phase == 'search'")["x"].tail(21))
     assert latest[10] > 0.55
 
 
@@ -116,8 +88,8 @@ def test_random_crashes_mislead_neither_the_pilot_nor_the_verdict():
     results = [simulate(solver, runs=200, seed=seed) for seed in (1, 2, 3, 8)]
     assert max(regret(result.candidate) for result in results) < 3
     for result in results:
-        pairs = result.check.pairs()
-        lead = sum(new.outcome.ok - old.outcome.ok for old, new in pairs)
+        good = result.validation_runs.query("status == 'ok'")["arm"]
+        lead = (good == "candidate").sum() - (good == "defaults").sum()
         assert (result.verdict == "improved") == (lead >= 0)
 
 
@@ -137,38 +109,36 @@ def test_the_candidate_stays_on_the_proven_side_of_a_hard_edge(seed):
 
 def test_a_whole_number_T0_never_becomes_zero():
     solver = Simulated(lambda p, i, rng: cost_at(p["T0"], 0.3, rng))
-    result = simulate(solver, [Parameter("T0", 10, "int", role="T0")], runs=60)
+    result = simulate(solver, {"T0": "10:int"}, runs=60)
     assert result.runs["T0"].min() == result.params["T0"] == 1
 
 
-@pytest.mark.parametrize("start", [T0, replace(T0, default=6.0, fixed=True)])
-def test_a_T1_of_zero_is_no_guess_at_the_temperatures(start):
+@pytest.mark.parametrize("fixed", [{}, {"T0": 6.0}])
+def test_a_T1_of_zero_is_no_guess_at_the_temperatures(fixed):
     solver = Simulated(lambda p, i, rng: cost_at((p["T0"] + p["T1"]) / 2, 5, rng))
-    best = simulate(solver, [start, Parameter("T1", 0.0, role="T1")], runs=60).candidate
+    best = simulate(solver, {**T0, "T1": 0.0}, set=fixed, runs=60).candidate
     assert 3.3 < (best["T0"] + best["T1"]) / 2 < 7
 
 
 @pytest.mark.parametrize("seed", [0, 1, 5])
 def test_limits_that_exclude_the_best_T0_are_named_and_made_the_best_of(seed):
-    limited = replace(T0, default=200.0, low=100.0, high=1000.0)
-    result = simulate(parameters=[limited, *SCHEDULE[1:]], runs=100, seed=seed)
+    result = simulate(params={**SCHEDULE, "T0": "200:100:1000"}, runs=100, seed=seed)
     assert regret(result.candidate) < regret(result.defaults) - 8
-    assert warned(result, "T0 presses on the end of your range (low = 100)")
+    assert warned(result, "T0 is at the lower limit of its range (low = 100)")
 
 
 @pytest.mark.parametrize(("best", "reached"), [(8, False), (3000, True)])
 def test_a_range_of_ours_widens_and_says_so_if_it_fell_short(best, reached):
     solver = Simulated(lambda p, i, rng: noisy(1 + math.log((1 + p["x"]) / best) ** 2, rng))
-    result = simulate(solver, [Parameter("x", 0.0)], runs=150)
+    result = simulate(solver, {"x": 0.0}, runs=150)
     assert result.params["x"] > 5.5  # The first range ends at 4.
     assert warned(result, "end of the range searched") == reached
 
 
 def test_the_weight_of_an_only_move_is_stored_but_not_shown():
-    lone = Parameter("mix_only", 1.0, low=0.0, high=1.0, role=MIX_ROLE, phase="mix_")
-    result = simulate(Simulated(bowl), [*ONE_PARAMETER, lone], runs=30)
+    result = simulate(Simulated(bowl), {**ONE_PARAMETER, "mix_only": 1.0}, runs=30)
     assert result.best()["params"]["mix_only"] == 1
-    assert "mix_only" not in result.summary() + page_of(result)
+    assert "mix_only" not in result.summary() + result.page()
 
 
 FEATURES = {
@@ -180,7 +150,7 @@ FEATURES = {
 
 @pytest.mark.parametrize("kind", FEATURES)
 def test_awkward_features_still_give_the_formula(kind):
-    result = simulate(Featured(of=FEATURES[kind]), [T0], runs=200)
+    result = simulate(featured(features=FEATURES[kind]), T0, runs=200)
     assert result.formulas
     for instance in (3, 8):
         found = result.formulas.apply(result.params, FEATURES[kind](instance))["T0"]
@@ -188,17 +158,17 @@ def test_awkward_features_still_give_the_formula(kind):
 
 
 def test_the_constant_beside_a_formula_suits_the_middling_instances():
-    solver = Featured(lambda p, i, rng: noisy(1 + (p["x"] + 3 * place(i)) ** 2, rng))
-    result = simulate(solver, [Parameter("x", -1.0)], runs=250)
+    solver = featured(lambda p, i, rng: noisy(1 + (p["x"] + 3 * place(i)) ** 2, rng))
+    result = simulate(solver, {"x": -1.0}, runs=250)
     assert result.formulas
     assert -2.5 < result.params["x"] < -0.5
 
 
-class Shuffling(InlinePool):
+class Shuffling:
     """Finishes one of the runs under way, at random, whenever the runner waits."""
 
     def __init__(self, objective, jobs):
-        super().__init__(objective, jobs)
+        self.objective, self.jobs = objective, jobs
         self.waiting, self.rng = [], random.Random(jobs)
 
     def submit(self, task):
@@ -209,92 +179,64 @@ class Shuffling(InlinePool):
         future, task = self.waiting.pop(self.rng.randrange(min(len(self.waiting), self.jobs)))
         future.set_result(self.objective.run(task))
 
+    def close(self):
+        pass
+
 
 @pytest.fixture
 def out_of_order(monkeypatch):
     collect = Runner.collect
-    monkeypatch.setattr(simulated, "InlinePool", Shuffling)
-    monkeypatch.setattr(Runner, "collect", lambda self: (self.pool.finish_one(), collect(self)))
+    monkeypatch.setattr("tuner.api.running.InProcessPool", Shuffling)
+    monkeypatch.setattr(Runner, "collect", lambda self: (self._pool.finish_one(), collect(self)))
 
 
-@pytest.mark.parametrize("solver", [Simulated(hotter_when_larger), Featured(from_output=True)])
+@pytest.mark.parametrize(
+    "solver", [Simulated(hotter_when_larger), featured(features_from_runs=True)]
+)
 def test_the_order_in_which_runs_finish_changes_nothing(solver, out_of_order):
-    one, many = (simulate(solver, [T0], runs=160, jobs=jobs).best() for jobs in (1, 12))
+    one, many = (simulate(solver, T0, runs=160, jobs=jobs).best() for jobs in (1, 12))
     assert one == many
 
 
 def test_nor_does_it_when_a_formula_turns_up_only_at_the_end(out_of_order, monkeypatch):
-    def only_at_the_end(runner, tuning):
-        if runner.spent > 130:
-            late = replace(tuning.space.feature_model, slopes={"x": {"N": 0.01}})
-            tuning.space.feature_model = late
-            runner.store.note("feature_model", late.to_json())
+    def only_at_the_end(arm):
+        if arm.run_count > 130:
+            return replace(arm.space.feature_model, slopes={"x": {"N": 0.01}})
+        return arm.space.feature_model
 
-    monkeypatch.setattr("tuner.stages.formulas._refit", only_at_the_end)
-    one, many = (simulate(Featured(bowl), ONE_PARAMETER, runs=200, jobs=jobs) for jobs in (1, 12))
-    assert one.check.formulas
+    monkeypatch.setattr("tuner.stages.formulas._refitted", only_at_the_end)
+    one, many = (simulate(featured(bowl), ONE_PARAMETER, runs=200, jobs=jobs) for jobs in (1, 12))
+    assert one.validated_formulas
     assert one.best() == many.best()
 
 
 @pytest.mark.parametrize(
     ("solver", "call"),
-    [(Featured(), 138), (Featured(), 145), (Featured(count=20, **SEEDLESS), 195)],
+    [(featured(), 138), (featured(), 145), (featured(count=20, reads_seed=False), 195)],
     ids=["late in the search", "early in the check", "before the formulas' last runs"],
 )
-def test_a_stop_costs_the_formulas_none_of_their_check(solver, call):
-    whole = simulate(replace(solver), [T0], runs=200)
-    solver = replace(solver, stop_at=call)
-    stopped = simulate(solver, [T0], runs=200)
-    resumed = simulate(solver, [T0], runs=200, store=stopped.store)
-    assert stopped.interrupted
+def test_a_stop_costs_the_formulas_none_of_their_check(solver, call, tmp_path):
+    def stop(progress):
+        if progress.runs == call:
+            raise KeyboardInterrupt
+
+    whole = simulate(solver, T0, runs=200)
+    assert simulate(solver, T0, runs=200, out=tmp_path, on_progress=stop).interrupted
+    resumed = simulate(solver, T0, runs=200, out=tmp_path)
     assert resumed.formulas
-    assert (resumed.check.number, resumed.store.run_count) == (0, 200)
-    assert len(resumed.check.runs("formulas")) == len(whole.check.runs("formulas"))
+    assert (resumed.validation.number, len(resumed.runs)) == (0, 200)
+    assert len(resumed.validation.runs("formulas")) == len(whole.validation.runs("formulas"))
 
 
-def test_runs_is_exact_when_the_check_cannot_grow():
-    solver = Simulated(bowl, count=6, **SEEDLESS)
-    first = simulate(solver, ONE_PARAMETER, runs=40)
-    gain = first.gain
-    second = simulate(solver, ONE_PARAMETER, runs=44, store=first.store)
-    assert (second.store.run_count, second.gain) == (44, gain)
+def test_runs_is_exact_when_the_check_cannot_grow(tmp_path):
+    solver = Simulated(bowl, count=6, reads_seed=False)
+    first = simulate(solver, ONE_PARAMETER, runs=40, out=tmp_path)
+    second = simulate(solver, ONE_PARAMETER, runs=44, out=tmp_path)
+    assert (len(second.runs), second.gain) == (44, first.gain)
 
 
 def test_an_exponent_is_not_inherited_by_a_feature_that_now_reaches_below_zero():
-    earlier = simulate(Featured(), [T0], runs=200)
-    shifted = Featured(of=lambda i: {"N": 1000 * place(i) - 5})
-    result = simulate(shifted, [T0], runs=200, earlier=earlier)
+    earlier = simulate(featured(), T0, runs=200)
+    shifted = featured(features=lambda i: {"N": 1000 * place(i) - 5})
+    result = simulate(shifted, T0, runs=200, start_from=earlier)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(0.0046, rel=0.3)
-
-
-@pytest.fixture
-def tune_in(tmp_path, monkeypatch):
-    """Calls `tune` on a simulated solver, with one folder for --out."""
-    tune_study = api.tune_study
-    monkeypatch.setattr(api, "tune_study", lambda *a, **k: tune_study(*a, InlinePool, **k))
-    monkeypatch.setattr(api, "write_files", lambda result: None)
-
-    def tune(solver, runs, **options):
-        study = simulated.simulated_study(solver, [T0], runs=runs, out=tmp_path)
-        monkeypatch.setattr(api, "load_study", lambda *_: study)
-        return api.tune("simulated", **options)
-
-    return tune
-
-
-def test_a_study_that_starts_from_its_own_folder_can_be_resumed(tune_in, tmp_path):
-    before = tune_in(Featured(), 40).head_start()
-    edited = Featured(version="2", stop_at=4)
-    assert tune_in(edited, 40, start_from=tmp_path).interrupted
-    resumed = tune_in(edited, 40, start_from=tmp_path)
-    assert (resumed.store.run_count, resumed.store.notes[START]) == (40, before)
-
-
-def test_from_says_when_it_has_no_effect_or_nothing_to_give(tune_in, tmp_path):
-    tune_in(Featured(), 1)
-    with pytest.raises(InputError, match="no search"):
-        tune_in(Featured(), 40, start_from=tmp_path)
-    tune_in(Featured(), 40)
-    said = []
-    tune_in(Featured(), 41, start_from=tmp_path, on_message=said.append)
-    assert "--from has no effect" in said[-1]

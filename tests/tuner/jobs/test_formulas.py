@@ -1,6 +1,5 @@
 import json
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -8,27 +7,18 @@ import pytest
 from solvers.parameters.formulas import Formulas
 from solvers.parameters.schedule import temperature
 from tests.simulated import ONE_PARAMETER, Simulated, annealer, simulate
+from tuner.core.trials import Stage
 
 SIZES = np.geomspace(10, 1000, 80)[np.random.default_rng(0).permutation(80)].tolist()
 
 
-@dataclass
-class Sized(Simulated):
+def sized(formula, from_runs=False):
     """N spans 100x, and `colour` means nothing."""
 
-    count: int = len(SIZES)
-    from_output: bool = False
+    def features(instance):
+        return {"N": SIZES[instance], "colour": float(instance % 5)}
 
-    def _features(self, instance):
-        number = int(instance.removeprefix("case"))
-        return {"N": SIZES[number], "colour": float(number % 5)}
-
-    def features(self, instance):
-        return None if self.from_output else self._features(instance)
-
-    def run(self, task):
-        told = self._features(task.case.instance) if self.from_output else None
-        return replace(super().run(task), features=told)
+    return Simulated(formula, len(SIZES), features=features, features_from_runs=from_runs)
 
 
 def following(exponent):
@@ -41,9 +31,9 @@ def following(exponent):
     return formula
 
 
-@pytest.mark.parametrize(("exponent", "from_output"), [(1, False), (-0.5, False), (1, True)])
-def test_it_recovers_a_power_law(exponent, from_output):
-    result = simulate(Sized(following(exponent), from_output=from_output), runs=500)
+@pytest.mark.parametrize(("exponent", "from_runs"), [(1, False), (-0.5, False), (1, True)])
+def test_it_recovers_a_power_law(exponent, from_runs):
+    result = simulate(sized(following(exponent), from_runs), runs=500)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(exponent, abs=0.15)
     assert "colour" not in result.formulas.by_parameter["T0"].slopes
     assert result.formula_gain.low > 0
@@ -52,13 +42,13 @@ def test_it_recovers_a_power_law(exponent, from_output):
 
 
 def test_formulas_are_tested_on_instances_that_the_search_never_saw():
-    runs = simulate(Sized(following(1)), runs=300).runs
+    runs = simulate(sized(following(1)), runs=300).runs
     checked = runs["phase"] == "check"
     assert not set(runs["instance"][checked]) & set(runs["instance"][~checked])
 
 
 def test_features_that_do_not_matter_leave_constants():
-    results = [simulate(Sized(following(0)), runs=300, seed=seed) for seed in range(3)]
+    results = [simulate(sized(following(0)), runs=300, seed=seed) for seed in range(3)]
     assert [result.best()["formulas"] for result in results] == [{}, {}, {}]
 
 
@@ -67,13 +57,13 @@ def test_a_plain_parameter_gets_a_linear_formula_within_its_limits():
         best = 0.5 + 0.15 * math.log(SIZES[instance] / 100)
         return 1 + (params["x"] - best) ** 2 + 0.005 * rng.normal()
 
-    result = simulate(Sized(formula), ONE_PARAMETER, runs=400)
+    result = simulate(sized(formula), ONE_PARAMETER, runs=400)
     assert result.formulas.by_parameter["x"].slopes["N"] == pytest.approx(0.15, abs=0.04)
     assert result.runs["x"].between(0, 1).all()
 
 
 def test_best_json_holds_formulas_clamped_to_the_range_seen(tmp_path):
-    simulate(Sized(following(1)), runs=300, out=tmp_path)
+    simulate(sized(following(1)), runs=300, out=tmp_path)
     best = json.loads((tmp_path / "best.json").read_text())
     assert best["formulas"]["T0"]["text"].split(" * ")[1].startswith("N^")
     formulas, largest = Formulas.from_json(best), best["features"]["N"]["high"]
@@ -84,16 +74,17 @@ def test_best_json_holds_formulas_clamped_to_the_range_seen(tmp_path):
     assert T0[100] < T0[largest] == T0[1e9]
 
 
-def test_a_resumed_study_keeps_its_dependence():
-    objective = Sized(following(1))
-    result = simulate(objective, runs=600, store=simulate(objective, runs=200).store)
+def test_a_resumed_study_keeps_its_dependence(tmp_path):
+    first = simulate(sized(following(1)), runs=200, out=tmp_path)
+    result = simulate(sized(following(1)), runs=600, out=tmp_path)
+    assert result.runs["score"].head(200).equals(first.runs["score"])
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
     assert len(result.runs) == 600
 
 
 def test_a_new_study_inherits_the_slopes_and_skips_their_scans():
-    earlier = simulate(Sized(following(1)), runs=400)
-    result = simulate(Sized(following(1)), runs=200, seed=1, earlier=earlier)
+    earlier = simulate(sized(following(1)), runs=400)
+    result = simulate(sized(following(1)), runs=200, seed=1, start_from=earlier)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
     assert (result.runs["phase"] == "pilot").sum() <= 12
 
@@ -119,7 +110,7 @@ def _plain_bowl(params, instance, rng):
     "formula", [_hot_runs_fail, _above_a_fixed_cost, _around_zero, _plain_bowl]
 )
 def test_the_exponent_is_found_whatever_the_cliff_looks_like(formula):
-    result = simulate(Sized(formula), runs=600)
+    result = simulate(sized(formula), runs=600)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
 
 
@@ -130,12 +121,12 @@ def test_the_dip_decides_where_the_cliff_moves_otherwise():
         dip = 0.1 * (1 - math.exp(-((heat - 0.6 * size) ** 2) / 2))
         return (1 + dip + 1 / (1 + math.exp(3 * (4 + size - heat)))) * rng.lognormal(sigma=0.01)
 
-    result = simulate(Sized(formula), runs=600)
+    result = simulate(sized(formula), runs=600)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(0.6, abs=0.15)
 
 
 def test_a_large_batch_finds_the_same_in_fewer_rounds():
-    result = simulate(Sized(following(1)), runs=800, batch=128)
+    result = simulate(sized(following(1)), runs=800, batch=128)
     assert result.formulas.by_parameter["T0"].slopes["N"] == pytest.approx(1, abs=0.15)
-    rounds = {key.rpartition("/")[0] for key in result.store.by_key if key.startswith("pilot/")}
+    rounds = {trial.key.label.rpartition("/")[0] for trial in result.store.trials(Stage.PILOT)}
     assert len(rounds) <= 5

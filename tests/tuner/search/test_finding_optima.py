@@ -1,14 +1,13 @@
 """The whole search, on formulas whose optimum is known."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from solvers.parameters.schedule import temperature
 from tests.simulated import ONE_PARAMETER, SCHEDULE, Simulated, annealer, bowl, noise_only, simulate
-from tuner.core.parameters import Parameter
+from tuner.objectives.function.objective import FunctionObjective
 
 
 def log_temperature_error(params):
@@ -17,12 +16,8 @@ def log_temperature_error(params):
     return math.log(middle / temperature(0.5, 10.0, 1.0, 4.0))
 
 
-def with_T0(T0, **limits):
-    return [replace(SCHEDULE[0], default=T0, **limits), *SCHEDULE[1:]]
-
-
 def unit_parameters(count):
-    return [Parameter(f"x{number}", 0.5, low=0.0, high=1.0) for number in range(count)]
+    return {f"x{number}": "0.5:0:1" for number in range(count)}
 
 
 def scored(loss, noise):
@@ -38,7 +33,7 @@ def scored(loss, noise):
 @pytest.mark.parametrize("error", [1e-4, 0.01, 1, 100, 1e4])
 @pytest.mark.parametrize("seed", range(2))
 def test_the_pilot_finds_the_best_temperature_however_far_off_T0_is(error, seed):
-    result = simulate(parameters=with_T0(10.0 * error), runs=120, seed=seed)
+    result = simulate(params={**SCHEDULE, "T0": 10.0 * error}, runs=120, seed=seed)
     assert abs(log_temperature_error(result.candidate)) < 0.4
 
 
@@ -50,27 +45,28 @@ def test_a_temperature_that_does_nothing_mostly_stays_near_its_default():
 
 def test_a_range_that_we_chose_widens():
     result = simulate(
-        scored(lambda p: 0.2 * math.log(p["w"] / 300) ** 2, 0.05), [Parameter("w", 1.0)], runs=250
+        scored(lambda p: 0.2 * math.log(p["w"] / 300) ** 2, 0.05), {"w": 1.0}, runs=250
     )
     assert 200 < result.candidate["w"] < 450
 
 
 def test_the_users_range_holds_and_the_result_names_the_limit():
-    result = simulate(Simulated(bowl), [replace(ONE_PARAMETER[0], high=0.45)], runs=100)
+    result = simulate(Simulated(bowl), {"x": "0.2:0:0.45"}, runs=100)
     assert result.runs["x"].max() <= 0.45
     assert result.candidate["x"] == pytest.approx(0.45, abs=0.02)
-    assert any("presses" in warning and "0.45" in warning for warning in result.warnings)
+    assert any("upper limit" in warning and "0.45" in warning for warning in result.warnings)
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.1])
-def test_it_finds_the_few_that_matter_among_twenty(noise):
+def test_it_finds_the_few_that_matter_among_twenty(noise, monkeypatch):
+    monkeypatch.setattr(FunctionObjective, "obeys_seed", True)  # As a problem: no run tests that.
+
     def loss(p):
         numbers = 4 * (p["x0"] - 0.8) ** 2 + 0.3 * math.log(p["n"] / 30) ** 2
         return numbers + 0.5 * (p["kind"] != "c")
 
-    kind = Parameter("kind", "a", "choice", choices=("a", "b", "c", "d"))
-    count = Parameter("n", 5, "int", 1, 100, log=True)
-    result = simulate(scored(loss, noise), [*unit_parameters(18), kind, count], runs=300)
+    params = {**unit_parameters(18), "kind": "a,b,c,d", "n": "5:1:100:int:log"}
+    result = simulate(scored(loss, noise), params, runs=300)
     assert loss(result.candidate) < 0.03 * loss(result.defaults)
     assert result.verdict == "improved"
     ranges = result.best()["ranges"]

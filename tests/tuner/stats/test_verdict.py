@@ -6,8 +6,10 @@ import pytest
 from scipy import stats
 
 from tests.simulated import ONE_PARAMETER, Simulated, bowl, noise_only, simulate
-from tuner.core.runs import Case, Outcome, Run
+from tuner.core.cases import Seeding
+from tuner.core.runs import Case, Direction, Outcome, Run
 from tuner.stats.gain import Pair, paired_gain
+from tuner.stats.paired import PairedRuns
 from tuner.stats.verdict import judge
 
 
@@ -16,15 +18,17 @@ def verdict(old, new, instances=None, direction="minimize"):
         case = Case(f"case{number % (instances or len(old))}", number)
         return Run(case, Outcome("crash" if score is None else "ok", score))
 
-    runs = [(run(n, a), run(n, b)) for n, (a, b) in enumerate(zip(old, new, strict=True))]
-    return judge(
-        runs, direction=direction, objective="relative", held_out=instances or 100, seeding="obeyed"
-    )
+    runs = {
+        arm: {number: run(number, score) for number, score in enumerate(scores)}
+        for arm, scores in (("old", old), ("new", new))
+    }
+    paired = PairedRuns(runs, Direction(direction), "relative", instances or 100, Seeding.OBEYED)
+    return judge(paired, "old", "new")
 
 
 def gain(old, new, direction="minimize", objective="relative"):
     pairs = [Pair(n, a, b) for n, (a, b) in enumerate(zip(old, new, strict=True))]
-    return paired_gain(pairs, direction, objective)
+    return paired_gain(pairs, Direction(direction), objective)
 
 
 def around(centre, count=10, seed=0):
@@ -55,8 +59,8 @@ def test_gain_is_positive_when_better(direction, sign, percent, objective):
 
 
 def test_two_whole_scores_that_agree_prove_nothing():
-    assert verdict([50, 50], [49, 49]).name == "keep_defaults"
-    assert verdict([50] * 10, [49] * 10).name == "improved"
+    assert verdict([50, 50], [49, 49]).verdict == "keep_defaults"
+    assert verdict([50] * 10, [49] * 10).verdict == "improved"
 
 
 def test_many_seeds_on_an_unseen_instance_count_once():
@@ -66,13 +70,18 @@ def test_many_seeds_on_an_unseen_instance_count_once():
 def test_equal_scores_are_as_good_and_noisy_ones_need_more_runs():
     assert verdict([7] * 10, [7] * 10).reason == "as_good"
     unsure = verdict([100.0] * 4, [98.5, 101.0, 99.2, 100.4])
-    assert (unsure.name, unsure.reason) == ("keep_defaults", "budget_too_small")
-    assert f"{unsure.more_runs} more runs" in unsure.explanation
+    assert (unsure.verdict, unsure.reason) == ("keep_defaults", "budget_too_small")
+
+
+def test_an_open_question_says_how_many_runs_would_decide_it():
+    results = (simulate(Simulated(noise_only), ONE_PARAMETER, runs=30, seed=n) for n in range(9))
+    best = next(best for r in results if (best := r.best())["reason"] == "budget_too_small")
+    assert f"--runs {30 + best['more_runs']}." in best["explanation"]
 
 
 def test_a_failing_candidate_never_wins_on_score():
     judged = verdict(around(100), [None, *around(50, 9)])
-    assert (judged.name, judged.reason) == ("keep_defaults", "candidate_fails")
+    assert (judged.verdict, judged.reason) == ("keep_defaults", "candidate_fails")
 
 
 @pytest.mark.parametrize(
@@ -82,12 +91,12 @@ def test_a_failing_candidate_never_wins_on_score():
 def test_defaults_lose_once_they_clearly_fail_more(failures, reason):
     judged = verdict([None] * failures + [100.0] * (10 - failures), [100.0] * 10)
     assert judged.reason == reason
-    assert (judged.name == "improved") == (reason == "defaults_fail")
-    assert f"defaults failed in {failures} of 10" in judged.explanation
+    assert (judged.verdict == "improved") == (reason == "defaults_fail")
+    assert (judged.only_baseline_failed, judged.pairs) == (failures, 10)
 
 
 def test_failures_on_one_unseen_instance_count_once():
-    assert verdict([None, 9.0, 9.0] * 10, [9.0] * 30, instances=3).name == "keep_defaults"
+    assert verdict([None, 9.0, 9.0] * 10, [9.0] * 30, instances=3).verdict == "keep_defaults"
 
 
 def test_a_study_leaves_defaults_that_often_crash():
@@ -98,6 +107,9 @@ def test_a_study_leaves_defaults_that_often_crash():
     result = simulate(Simulated(fragile), ONE_PARAMETER, runs=200)
     assert (result.verdict, result.best()["reason"]) == ("improved", "defaults_fail")
     assert result.params["x"] >= 0.3
+    checked = result.runs.query("phase == 'check'")
+    failures = (checked["status"] != "ok").sum()
+    assert f"defaults failed in {failures} of {len(checked) // 2}" in result.best()["explanation"]
 
 
 def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances():
@@ -116,7 +128,7 @@ def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances
 def test_parameters_that_do_nothing_are_seldom_called_improved(reads_seed):
     verdicts = [
         simulate(
-            Simulated(noise_only, count=20, obeys_seed=None, reads_seed=reads_seed),
+            Simulated(noise_only, count=20, reads_seed=reads_seed),
             ONE_PARAMETER,
             runs=30,
             seed=seed,
