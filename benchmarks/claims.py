@@ -10,29 +10,24 @@ as it ends, and is not run again; delete the results file to start afresh.
 import argparse
 import json
 import math
-import tempfile
 import time
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from benchmarks.common import ROOT
-from tests.simulated import InlinePool
-from tuner.api.comparing import compare_lineup
-from tuner.api.sweeping import sweep_study
-from tuner.config.target import read_target
-from tuner.jobs.compare.loading import load_lineup
-from tuner.jobs.sweep.lengths import ITERATIONS, Ladder
+import tuner
+from benchmarks.common import IN_MEMORY, ROOT
 
 STUDIES = ROOT / "studies" / "claims"
 Record = dict[str, Any]
-# For each claim, (contender, baseline): the gains to print, where a study has both strategies.
+# For each claim, (strategy, baseline): the gains to print, where a study has both strategies.
 CONTRASTS = {
     "1": [
         *((f"{b}_{off}", f"{b}_best") for b in ("b4", "b1") for off in ("cold", "hot")),
-        *((f"b4_{heat}", f"b1_{heat}") for heat in ("cold", "best", "hot")),
+        *((f"b4_{start}", f"b1_{start}") for start in ("cold", "best", "hot")),
     ],
     "2": [("b1", "b4"), ("free", "b1")],
     "5": [("gibbs", "metropolis")],
@@ -47,22 +42,16 @@ CONTRASTS = {
 
 def run_study(path: Path, **options: Any) -> Record:
     """Run a study in this process, which spares each repeat the start of a worker."""
-    with tempfile.TemporaryDirectory() as out:
-        found = read_target(path, (), {"jobs": 1, "out": out, **options})
-        settings = found.settings
-        if not settings.strategies:
-            ladder = Ladder.around(ITERATIONS, settings.iterations)
-            swept = sweep_study(found.study(), ladder, new_pool=InlinePool)
-            if swept.interrupted:
-                raise KeyboardInterrupt
-            return {"rungs": swept.table.to_dict("records")}
-        result = compare_lineup(found.name, load_lineup(found), settings, new_pool=InlinePool)
-        if result.interrupted:
-            raise KeyboardInterrupt
-    finals = {name: [run.outcome.score for run in runs] for name, runs in result.final_runs.items()}
-    cases = min(map(len, finals.values()))
-    logs = {name: float(np.log(scores[:cases]).mean()) for name, scores in finals.items()}
-    return {"cases": cases, "mean_log_cost": logs, "tuned": result.tuned}
+    compares = "strategies" in tomllib.loads(path.read_text(encoding="utf-8"))
+    job = tuner.compare if compares else tuner.sweep
+    result = job(path, jobs=1, **IN_MEMORY, **options)
+    if result.interrupted:
+        raise KeyboardInterrupt
+    if not compares:
+        return {"lengths": result.table.to_dict("records")}
+    costs = result.final_runs.pivot(index="slot", columns="arm", values="score")
+    logs = np.log(costs).mean(skipna=False).to_dict()
+    return {"cases": len(costs), "mean_log_cost": logs, "tuned": result.tuned}
 
 
 def interval(values: list[float]) -> np.ndarray:
@@ -86,21 +75,21 @@ def _missed(cost: dict[str, float], shape: str) -> float:
 
 def answers(claim: str, records: list[Record]) -> list[str]:
     gain = ("{:+.2f}%", 0, ("better", "worse"))
-    if "rungs" in records[0]:
-        factors = [math.log(record["rungs"][0]["T0_per_doubling"]) for record in records]
+    if "lengths" in records[0]:
+        factors = [math.log(record["lengths"][0]["T0_per_doubling"]) for record in records]
         ends = np.exp(interval(factors))
         lines = [line("best T0, for each doubling", ends, "x{:.3f}", 1, ("hotter", "colder"))]
-        for rungs in zip(*(record["rungs"] for record in records), strict=True):
-            best = math.exp(np.mean([math.log(rung["best_T0"]) for rung in rungs]))
-            question = f"{rungs[0][ITERATIONS]:,} moves, T0 {best:.3g}: 2x speed"
-            lines.append(line(question, interval([rung["speed_gain"] for rung in rungs]), *gain))
+        for rows in zip(*(record["lengths"] for record in records), strict=True):
+            best = math.exp(np.mean([math.log(row["best_T0"]) for row in rows]))
+            question = f"{rows[0]['iterations']:,} moves, T0 {best:.3g}: 2x speed"
+            lines.append(line(question, interval([row["speed_gain"] for row in rows]), *gain))
         return lines
     costs = [record["mean_log_cost"] for record in records]
     lines = []
-    for contender, baseline in CONTRASTS[claim]:
-        if {contender, baseline} <= costs[0].keys():
-            saved = interval([cost[baseline] - cost[contender] for cost in costs])
-            lines.append(line(f"{contender} over {baseline}", -100 * np.expm1(-saved), *gain))
+    for strategy, baseline in CONTRASTS[claim]:
+        if {strategy, baseline} <= costs[0].keys():
+            saved = interval([cost[baseline] - cost[strategy] for cost in costs])
+            lines.append(line(f"{strategy} over {baseline}", -100 * np.expm1(-saved), *gain))
     if claim == "1":
         saved = interval([_missed(cost, "b1") - _missed(cost, "b4") for cost in costs])
         lines.append(line("b4 loses less by a wrong T0", -100 * np.expm1(-saved), *gain))

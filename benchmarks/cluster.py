@@ -5,34 +5,38 @@ python -m benchmarks.cluster [runs] [budget] [batch] [--runs N] [--budget S]
 
 import argparse
 import math
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from distributed import Client
 
 import tuner
 from benchmarks.common import Targets
-from tests.loopback import Cluster
-from tests.simulated import SCHEDULE, Simulated, annealer, simulate
+from benchmarks.simulated import SCHEDULE, Formula, Simulated, annealer, simulate
+from solvers.common.cleanup import end_tree
 from tuner.config.options import default_batch
-from tuner.core.parameters import Parameter, defaults_of
 
 WORKERS, THREADS, RUN_SECONDS = 4, 16, 2
 SLOTS = WORKERS * THREADS
 REPEATS = {200: 12, 600: 6, 1500: 3}  # by the runs of a study
-KNOBS = [Parameter(f"knob{number}", 0.3, low=0.0, high=1.0) for number in range(6)]
+EXTRA = {f"x{number}": {"default": 0.3, "low": 0.0, "high": 1.0} for number in range(6)}
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
-# A cold plateau, a dip that moves with the instance's size, and a hot cliff.
+# Flat when too cold and steep when too hot. The best temperature moves with the instance's size.
 SOLVER = f"""
 {{
     srand(ENVIRON["SEED"] % 1e6 + ENVIRON["T0"] * 1e3 % 1e6)
-    heat = log(ENVIRON["T0"] / $1) - log(2) * (ENVIRON["paramA"] + ENVIRON["paramB"] / 2 - 3)
-    excess = 0.1 * (1 - exp(-heat * heat / 2)) + (heat > 0) * 0.5 * (1 - exp(-heat * heat / 9))
+    error = log(ENVIRON["T0"] / $1) - log(2) * (ENVIRON["paramA"] + ENVIRON["paramB"] / 2 - 3)
+    excess = 0.1 * (1 - exp(-error * error / 2)) + (error > 0) * 0.5 * (1 - exp(-error * error / 9))
     excess += 0.05 * (ENVIRON["mix_flip"] - 0.8) ^ 2
     system("exec sleep {RUN_SECONDS}")
     printf "Score = %d\\n", 1e6 * (1 + excess) * (1 + 0.03 * rand())
@@ -47,6 +51,30 @@ command = { run = "awk -f solver.awk", direction = "minimize" }
 """
 
 
+@contextmanager
+def local_cluster(folder: Path) -> Iterator[str]:
+    """Yield the address of a scheduler. It and each worker have a process and a folder."""
+    address_file = folder / "scheduler.json"
+    worker = ["worker", "--nthreads", str(THREADS), "--no-nanny"]
+    with ExitStack() as stack:
+        for number, words in enumerate([["scheduler", "--port", "0"], *[worker] * WORKERS]):
+            home = folder / str(number)
+            home.mkdir(parents=True)
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *words, *LOOPBACK, "--scheduler-file", address_file],
+                cwd=home,
+                env={**os.environ, "TMPDIR": str(home)},
+                stdout=stack.enter_context((home / "log").open("w")),
+                stderr=subprocess.STDOUT,
+            )
+            stack.callback(process.wait)
+            stack.callback(end_tree, process.pid)
+        with Client(scheduler_file=str(address_file), timeout=60) as client:
+            client.wait_for_workers(WORKERS, timeout=60)
+            address = client.scheduler.address
+        yield address
+
+
 def busy(targets: Targets, scratch: Path, option: str, size: int) -> None:
     """Only a run's 2 s of sleep count as busy, from when the workers are ready to the last run."""
     home = scratch / option
@@ -56,14 +84,11 @@ def busy(targets: Targets, scratch: Path, option: str, size: int) -> None:
     (home / "solver.awk").write_text(SOLVER)
     (home / "study.toml").write_text(STUDY)
     ready, progress = [], []
-    with closing(Cluster(home / "cluster")) as cluster:
-        for number in range(WORKERS):
-            cluster.add_worker(f"worker{number}", THREADS)
-        cluster.wait_for_workers()
+    with local_cluster(home / "cluster") as address:
         began = time.monotonic()
         result = tuner.tune(
             home / "study.toml",
-            scheduler=cluster.address,
+            scheduler=address,
             out=home / "report",
             on_message=lambda text: (
                 text.startswith("The cluster") and ready.append(time.monotonic())
@@ -88,20 +113,20 @@ class _NoNoise:
         return 0.0
 
 
-def _with_knobs(params: dict, instance: int, rng: Any) -> float:
-    """Each knob is best in a narrow well, far from its default."""
-    misses = (params[knob.name] - 0.55 - 0.05 * n for n, knob in enumerate(KNOBS))
+def _with_extra(params: dict, instance: int, rng: Any) -> float:
+    """Each extra parameter is best in a narrow range, far from its default."""
+    misses = (params[name] - 0.55 - 0.05 * n for n, name in enumerate(EXTRA))
     excess = sum(0.02 * (1 - math.exp(-((miss / 0.25) ** 2))) for miss in misses)
     return annealer(params, instance, rng) * (1 + excess)
 
 
-def batch(targets: Targets, name: str, formula: Callable, parameters: list[Parameter]) -> None:
+def batch(targets: Targets, name: str, formula: Formula, parameters: dict[str, Any]) -> None:
     """The real search on a formula with a known optimum, and noise of 1% a run."""
 
     def loss(params: dict) -> float:
         return 100 * (formula(params, 0, _NoNoise()) / 1000 - 1)
 
-    at_first = loss(defaults_of(parameters))
+    at_first = loss(SCHEDULE | {name: table["default"] for name, table in EXTRA.items()})
     print(f"Loss of the search's choice, {name}; the defaults lose {at_first:.1f}%:")
     for size, repeats in REPEATS.items():
         cells = []
@@ -129,7 +154,7 @@ def main() -> None:
         for name in arguments.parts or parts:
             if name == "batch":
                 batch(targets, "schedule and mix", annealer, SCHEDULE)
-                batch(targets, "with six parameter_groups more", _with_knobs, SCHEDULE + KNOBS)
+                batch(targets, "with six more parameters", _with_extra, SCHEDULE | EXTRA)
             else:
                 busy(targets, Path(scratch), name, getattr(arguments, name))
     targets.finish()

@@ -18,6 +18,8 @@ SIMPLE: dict[str, dict[str, Any]] = {
     "partition": {"start_share": 0, "mix_priced": 0},
     "santa": {"start_share": 0, "shortlist": 0, "mix_priced_chain": 0},
 }
+# Options that spare a study its workers and its files.
+IN_MEMORY: dict[str, Any] = {"in_process": True, "out": False}
 
 
 def data_folder(name: str) -> Path:

@@ -14,19 +14,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from benchmarks.common import ROOT, Targets
+import tuner
+from benchmarks.common import IN_MEMORY, ROOT, Targets
 from benchmarks.race.beds import jitted
-from tests.simulated import simulate
-from tuner.config.target import load_study
-from tuner.core.parameters import defaults_of
-from tuner.core.runs import Case, Outcome, Params, Task
+from benchmarks.race.solver import tune
+from tuner.core.runs import Case, Params, Value
 
 RUNS, PLANTED_STUDIES, IDLE_STUDIES, REAL_STUDIES = 600, 10, 20, 3
 FIRST_SEED = 3000  # Lower seeds are for development.
@@ -44,24 +40,23 @@ class InUnits:
 
     def __init__(self, problem: str, exponent: float) -> None:
         bed = BEDS[problem]()
-        self._solver, self._exponent, self.parameters = bed.objective, exponent, bed.parameters
-        self.instances = [f"generated:{number}" for number in range(200)]
+        self._solver, self._exponent, self._parameters = bed.solver, exponent, bed.parameters
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._solver, name)
+    def tune(self, seed: int) -> tuner.TuneResult:
+        instances = [f"generated:{number}" for number in range(200)]
+        options = {"direction": "minimize", "features": self.features, "runs": RUNS, "seed": seed}
+        return tune(self.run, instances, self._parameters, **options)
 
     def features(self, instance: str) -> dict[str, float]:
         rng = np.random.default_rng(int(instance.partition(":")[2]))
         return {"unit": 10 ** rng.uniform(-1, 1), "colour": rng.uniform(1, 10)}
 
-    def run(self, task: Task) -> Outcome:
-        unit = self.features(task.case.instance)["unit"] ** self._exponent
-        return self._solver.run(
-            replace(task, params=task.params | {"T0": task.params["T0"] / unit})
-        )
+    def run(self, instance: str, seed: int, T0: float, **params: Value) -> tuner.Outcome:
+        unit = self.features(instance)["unit"] ** self._exponent
+        return self._solver(instance, seed, T0=T0 / unit, **params)
 
     def cost(self, policy: Callable[[dict[str, float]], Params], cases: list[Case]) -> float:
-        runs = (self.run(Task(policy(self.features(case.instance)), case)) for case in cases)
+        runs = (self.run(*case, **policy(self.features(case.instance))) for case in cases)
         return 100 * fmean(np.log(run.score) for run in runs)
 
 
@@ -82,7 +77,7 @@ def _planted_in(problem: str, targets: Targets) -> None:
     bed = InUnits(problem, exponent=1)
     errors, won, possible = [], [], []
     for seed in range(FIRST_SEED, FIRST_SEED + PLANTED_STUDIES):
-        result = simulate(bed, bed.parameters, runs=RUNS, seed=seed)
+        result = bed.tune(seed)
         formula = result.formulas.by_parameter.get("T0")
         errors.append(abs((formula.slopes.get("unit", 0) if formula else 0) - 1))
         constant, oracle = (_best_on_grid(bed, result.candidate, power) for power in (0, 1))
@@ -99,7 +94,7 @@ def _planted_in(problem: str, targets: Targets) -> None:
 
 def idle(targets: Targets) -> None:
     bed = InUnits("tsp", exponent=0)
-    results = (simulate(bed, bed.parameters, runs=RUNS, seed=s) for s in range(IDLE_STUDIES))
+    results = map(bed.tune, range(IDLE_STUDIES))
     constants = sum(not result.formulas for result in results)
     targets.at_least(f"constants returned, of {IDLE_STUDIES} studies", constants, 17)
 
@@ -109,17 +104,15 @@ def real(targets: Targets) -> None:
     subprocess.run(["make", "-s", "build/gen"], cwd=example, check=True)
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([example / "build" / "gen", folder, "200", "6", "60"], check=True)
-        study = load_study(example / "study.toml", [Path(folder)], {"iterations": 40_000})
-        try:
-            study.objective.prepare(defaults_of(study.parameters))
-            for seed in range(REAL_STUDIES):
-                result = simulate(study.objective, study.parameters, runs=RUNS, seed=seed)
-                tested = result.check.formulas
-                texts = [f"{name} = {tested.text(name)}" for name in tested.by_parameter]
-                kept = "kept" if result.formulas else "not kept"
-                print(f"{'; '.join(texts) or 'no formula'}: {result.formula_gain}, {kept}")
-        finally:
-            study.objective.close()
+        options = {"iterations": 40_000, "runs": RUNS, **IN_MEMORY}
+        for seed in range(REAL_STUDIES):
+            result = tuner.tune(example / "study.toml", folder, seed=seed, **options)
+            if result.interrupted:
+                raise KeyboardInterrupt
+            tested = result.validated_formulas
+            texts = [f"{name} = {tested.text(name)}" for name in tested.by_parameter]
+            kept = "kept" if result.formulas else "not kept"
+            print(f"{'; '.join(texts) or 'no formula'}: {result.formula_gain}, {kept}")
 
 
 def main() -> None:

@@ -15,8 +15,7 @@ from statistics import median
 import solvers
 import tuner
 from benchmarks.common import SIMPLE, Targets
-from tests.simulated import Simulated, simulate, simulated_study
-from tuner.api.running import tune_study
+from benchmarks.simulated import SCHEDULE, Simulated, simulate
 
 RUN_TIME, JOBS = 0.05, 2
 
@@ -46,6 +45,8 @@ def search(targets: Targets, scratch: Path, budget: float) -> None:
     for runs in (200, 20_000):
         clock = [time.process_time()]
         simulate(
+            Simulated(),
+            SCHEDULE,
             runs=runs,
             jobs=JOBS,
             out=scratch / f"search{runs}",
@@ -64,27 +65,36 @@ class Sleeper(Simulated):
 
     marker: Path
     straggle: float  # seconds
+    calls = 0
 
-    def run(self, task):
+    def __call__(self, instance, seed, **params):
         time.sleep(RUN_TIME)
-        if self.calls == 50:
+        self.calls += 1
+        if self.calls == 51:
             with suppress(FileExistsError):
                 self.marker.touch(exist_ok=False)
                 time.sleep(self.straggle)
-        return super().run(task)
+        return super().__call__(instance, seed, **params)
 
 
 def straggler(targets: Targets, scratch: Path, budget: float) -> None:
     """Real workers. With `--runs`, results must reach the search in order, so only the batch and
-    the defaults' half of the check can fill the wait: a long one is shown, with no target.
+    the defaults' half of the validation can fill the wait. A long wait is shown, with no target.
     """
     for name, size, straggle in (("budget", 15.0, 5), ("runs", 300, 2), ("runs", 300, 5)):
         folder = scratch / f"{name}{straggle}"
         solver = Sleeper()
         solver.marker, solver.straggle = folder / "straggled", straggle
-        study = simulated_study(solver, jobs=JOBS, out=folder, **{name: size})
         landed = {}
-        tune_study(study, lambda p, landed=landed: landed.setdefault(p.runs, time.time()))
+        simulate(
+            solver,
+            SCHEDULE,
+            jobs=JOBS,
+            in_process=False,
+            out=folder,
+            on_progress=lambda now, landed=landed: landed.setdefault(now.runs, time.time()),
+            **{name: size},
+        )
         start = solver.marker.stat().st_mtime
         meanwhile = max(n for n, when in landed.items() if when < start + straggle)
         meanwhile -= max(n for n, when in landed.items() if when <= start)

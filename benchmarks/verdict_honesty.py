@@ -8,7 +8,7 @@ import math
 from contextlib import suppress
 
 from benchmarks.common import Targets
-from tests.simulated import ONE_PARAMETER, Simulated, simulate
+from benchmarks.simulated import INSTANCES, ONE_PARAMETER, Simulated, simulate
 from tuner.stages.probe import DefaultsFailError
 
 # Noise in the logarithm of a score.
@@ -26,18 +26,16 @@ def excess(params):
     return (params["x"] - 0.7) ** 2
 
 
-def studies(formula, arguments, **solver):
+def studies(formula, arguments, instances=INSTANCES, reads_seed=True):
     for seed in range(arguments.studies):
         # Each study has instances of its own, or a solver without a seed would repeat its luck.
         def salted(params, instance, rng, seed=seed):
             rng.bit_generator.advance(seed << 64)
             return formula(params, instance, rng)
 
-        objective = Simulated(salted, obeys_seed=None, **solver)
+        options = {"runs": arguments.runs, "sampler": arguments.sampler, "seed": seed}
         with suppress(DefaultsFailError):  # A flaky solver may fail all its first runs.
-            yield simulate(
-                objective, ONE_PARAMETER, runs=arguments.runs, sampler=arguments.sampler, seed=seed
-            )
+            yield simulate(Simulated(salted, reads_seed), ONE_PARAMETER, instances, **options)
 
 
 def false_wins(targets, arguments):
@@ -50,7 +48,7 @@ def false_wins(targets, arguments):
     for name, formula in idle.items():
         for reads_seed in (True, False):
             for count in (1, 4, 100):
-                results = studies(formula, arguments, count=count, reads_seed=reads_seed)
+                results = studies(formula, arguments, range(count), reads_seed)
                 wins = [result.verdict == "improved" for result in results]
                 share = 100 * sum(wins) / len(wins)
                 label = f"improved: {name}, {'obeys' if reads_seed else 'ignores'} SEED, {count}"

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+import tuner
+from benchmarks.race.solver import Solver, tune
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
-from tuner.core.runs import Case, Params, Task, Value
-from tuner.objectives.protocol import Objective
+from tuner.core.runs import Case, Params, Value
 
 TUNING, JUDGING, FURTHER = 100, 64, 256
 INSTANCES = TUNING + JUDGING + FURTHER
@@ -22,35 +23,30 @@ _TEMPERATURE_REACH = 100
 _SHAPE_RANGES = {"paramA": (0.0, 3.0), "paramB": (0.0, 10.0)}
 
 
-class _OnInstances:
-    """An objective that offers only some of its instances."""
-
-    def __init__(self, objective: Objective, instances: Sequence[str]) -> None:
-        self._objective, self.instances = objective, instances
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._objective, name)
-
-
 class Bed:
-    """`parameters` and `objective` are what our tuner gets; `ranges` and `loss` are the peers'."""
+    """`parameters` and `solver` are what our tuner gets; `ranges` and `loss` are the peers'."""
 
     def __init__(
-        self, name: str, objective: Objective, parameters: list[Parameter], instances: Sequence[str]
+        self, name: str, solver: Solver, parameters: list[Parameter], instances: Sequence[str]
     ) -> None:
-        self.name, self.parameters, self.direction = name, parameters, objective.direction
+        self.name, self.parameters, self.direction = name, parameters, solver.direction
         self.start = defaults_of(parameters)
         self.instances = list(instances[:TUNING])
-        self.objective: Any = _OnInstances(objective, self.instances)
+        self.solver = solver
         fresh = [Case(instance, 1000 + n) for n, instance in enumerate(instances[TUNING:])]
         self.judging, self.further = fresh[:JUDGING], fresh[JUDGING:]
         self.ranges = [_peer_range(parameter) for parameter in parameters if not parameter.fixed]
         self.runs = 0  # made through `loss`
         self._references: dict[str, float] = {}
-        objective.prepare(self.start)
+        solver.prepare(self.start)
+
+    def tune(self, **options: Any) -> tuner.TuneResult:
+        """Run our tuner, with these options of `tuner.tune`."""
+        options |= {"direction": self.direction.value, "features": self.solver.features}
+        return tune(self.solver, self.instances, self.parameters, **options)
 
     def score(self, params: Params, case: Case) -> float:
-        outcome = self.objective.run(Task(self.start | params, case))
+        outcome = self.solver(*case, **params)
         if not outcome.ok:  # No setting makes a bed fail, so no tuner is scored on a penalty.
             raise RuntimeError(f"{self.name}: {outcome.status} {outcome.reason}: {params}, {case}")
         return float(outcome.score)

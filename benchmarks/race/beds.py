@@ -7,7 +7,6 @@ from a scan of T0 alone (`python -m benchmarks.race.beds NAME`), not from any tu
 Develop the search on DEVELOPMENT, and run CONFIRMATION only to confirm.
 """
 
-import atexit
 import sys
 import time
 from collections.abc import Callable
@@ -19,9 +18,9 @@ from typing import Any
 from benchmarks.common import ROOT, SIMPLE
 from benchmarks.race.bed import INSTANCES, Bed
 from benchmarks.race.commands import channels_study, contest_study
+from benchmarks.race.solver import Solver
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.problems.definition import GENERATED
-from tuner.config.target import load_study
 from tuner.core.parameters import MIX_ROLE, Parameter, shares
 from tuner.core.runs import Params
 
@@ -43,22 +42,15 @@ def _untuned(parameters: list[Parameter], start: Params) -> list[Parameter]:
 
 def jitted(name: str, problem: str, iterations: int, T0: float, **options: Any) -> Bed:
     options = SIMPLE.get(problem, {}) | options
-    study = load_study(problem, [], {"iterations": iterations, "set": options})
-    objective: Any = study.objective
-    # The objective keeps only a few instances, and generating one costs a third of a run.
-    generate = objective.instance
-    kept = cache(lambda instance: generate(instance, options))
-    objective.instance = lambda instance, params: kept(instance)
+    solver = Solver(problem, iterations=iterations, set=options)
+    solver.keep_generated_instances(options)
     instances = [f"{GENERATED}{number}" for number in range(INSTANCES)]
-    return Bed(name, objective, _untuned(study.parameters, {"T0": T0}), instances)
+    return Bed(name, solver, _untuned(solver.parameters, {"T0": T0}), instances)
 
 
 def _command(name: str, path: Path, iterations: int, **start: float) -> Bed:
-    study = load_study(path, [path.with_name("in")], {"iterations": iterations})
-    atexit.register(study.objective.close)
-    return Bed(
-        name, study.objective, _untuned(study.parameters, {**start}), study.objective.instances
-    )
+    solver = Solver(path, [path.with_name("in")], iterations=iterations)
+    return Bed(name, solver, _untuned(solver.parameters, {**start}), solver.instances)
 
 
 BEDS: dict[str, Callable[[], Bed]] = {

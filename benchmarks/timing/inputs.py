@@ -39,7 +39,7 @@ b = 0.5
 T0 = {{ default = 10 }}
 paramA = {{ default = 1 }}
 paramB = {{ default = 4 }}
-{parameter_groups}
+{declarations}
 """
 
 
@@ -99,8 +99,8 @@ def write_inputs(folder: Path, factor: int) -> None:
     names = [f"x{number}" for number in range(PARAMETERS * factor - 5)]
     terms = (f'    cost += pow(param("{name}", 0.5) - 0.3, 2);' for name in names)
     (folder / "main.c").write_text(_SOLVER.format(terms="\n".join(terms)))
-    parameter_groups = (f"{name} = {{ default = 0.5, low = 0.0, high = 1.0 }}" for name in names)
-    (folder / "study.toml").write_text(_STUDY.format(parameter_groups="\n".join(parameter_groups)))
+    declarations = (f"{name} = {{ default = 0.5, low = 0.0, high = 1.0 }}" for name in names)
+    (folder / "study.toml").write_text(_STUDY.format(declarations="\n".join(declarations)))
     _write_cities(folder / "cities.tsp", CITIES * factor, rng)
     _write_grid(folder / "grid.graph", GRID_VERTICES * factor)
     _write_families(folder / "families.csv", FAMILIES * factor, rng)

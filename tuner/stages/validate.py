@@ -52,7 +52,7 @@ class ValidationPlan:
 
 
 _PLAN = Key("validation", ValidationPlan)
-_LOOKS = Key("looks", list[int])
+LOOKS = Key("looks", list[int])
 
 
 class Validation:
@@ -81,7 +81,7 @@ class Validation:
 
     @property
     def looks(self) -> list[int]:
-        return self.store.get(_LOOKS.at(self.number)) or []
+        return self.store.get(LOOKS.at(self.number)) or []
 
     @property
     def finished(self) -> bool:
@@ -125,7 +125,7 @@ def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = 
     size = max(whole, default=-1) + 1
     enough = len(whole) >= min(FEWEST_CASES, cases.most_validation_cases)
     if enough and size not in validation.looks:
-        ctx.store.set(_LOOKS.at(validation.number), [*validation.looks, size])
+        ctx.store.set(LOOKS.at(validation.number), [*validation.looks, size])
 
 
 class _PairedLoop:

@@ -1,6 +1,6 @@
 """After a small edit to a solver, does `--from` need half the runs of a cold start?
 
-    python -m benchmarks.head_start
+    python -m benchmarks.warm_start
 
 Each repeat tunes the old solver with 200 runs, then the edited one: cold with 100 and 200 runs, and
 from the old study with 50 and 100. All start from the race's untuned defaults, and each candidate
@@ -11,7 +11,6 @@ from statistics import fmean, stdev
 
 from benchmarks.common import Targets
 from benchmarks.race.beds import jitted
-from tests.simulated import simulate
 
 REPEATS = 12
 SEEDS = range(3000, 3000 + REPEATS)  # Lower seeds are for development.
@@ -32,14 +31,12 @@ def main() -> None:
     }
     ratios: dict[int, list[float]] = {runs: [] for runs in COLD_BUDGETS}
     for name, (old, new) in edits.items():
-        earlier = [simulate(old.objective, old.parameters, runs=200, seed=s) for s in SEEDS]
+        earlier = [old.tune(runs=200, seed=s) for s in SEEDS]
         for runs in COLD_BUDGETS:
             gains: dict[str, list[float]] = {"cold": [], "warm": []}
             for seed, start in enumerate(earlier, SEEDS.stop):
                 for kind, size, source in (("cold", runs, None), ("warm", runs // 2, start)):
-                    result = simulate(
-                        new.objective, new.parameters, runs=size, seed=seed, earlier=source
-                    )
+                    result = new.tune(runs=size, seed=seed, start_from=source)
                     gains[kind].append(-new.judge(result.candidate, new.judging))
             cold, warm = (
                 f"{fmean(g):.2f}% (se {stdev(g) / REPEATS**0.5:.2f})" for g in gains.values()
