@@ -24,7 +24,7 @@ from benchmarks.common import Targets
 
 TIMED_RUNS, COMMAND_ROUNDS = 100, 7
 # `cat` ignores its seed, so the validation needs a new instance for each pair of runs.
-COMMAND_RUNS, COMMAND_INSTANCES = 600, 400
+COMMAND_RUNS, COMMAND_INSTANCES = 900, 400
 TRACED_RUNS = 20  # The first runs of a validation do more, and are not timed.
 FUNCTION_SECONDS, FUNCTION_RUNS, FUNCTION_ROUNDS = 0.02, (200, 1000), 3
 STUDY = """
@@ -51,25 +51,29 @@ def bare_runs(home: Path, with_scorer: bool) -> np.ndarray:
             subprocess.run(["cat"], stdin=stdin, stdout=stdout, check=True)
         if with_scorer:
             subprocess.run(["tail", "-1", home / "out"], capture_output=True, check=True)
-    return clocks() - started
+    return (clocks() - started) / TIMED_RUNS
 
 
 def runs_in_a_study(home: Path, out: Path) -> np.ndarray:
-    validated: set[int] = set()
-    readings: dict[int, np.ndarray] = {}
-    first, last = TRACED_RUNS, TRACED_RUNS + TIMED_RUNS
+    """Return the clocks' seconds for one run. Several runs may end between two calls."""
+    marks: list[int] = []  # the counts of runs at which to read the clocks
+    readings: list[np.ndarray] = []
 
     def read_clocks(progress) -> None:
-        if progress.phase == "check" and progress.runs not in validated:
-            validated.add(progress.runs)
-            if len(validated) in (first, last):
-                readings[len(validated)] = clocks()
+        if progress.phase != "check" or len(readings) == 2:
+            return
+        if not marks:
+            marks.append(progress.runs + TRACED_RUNS)
+        if progress.runs >= marks[-1]:
+            readings.append(np.array([progress.runs, *clocks()]))
+            marks.append(progress.runs + TIMED_RUNS)
 
     options = {"runs": COMMAND_RUNS, "jobs": 1, "sampler": "random", "out": out}
     result = tuner.tune(home / "study.toml", on_progress=read_clocks, **options)
-    if last not in readings or (result.runs["score"] != 5).any():
+    if len(readings) < 2 or (result.runs["score"] != 5).any():
         raise SystemExit("some runs failed, or the validation was too short")
-    return readings[last] - readings[first]
+    change = readings[1] - readings[0]
+    return change[1:] / change[0]
 
 
 def added_to_a_command(home: Path, with_scorer: bool) -> np.ndarray:
@@ -85,7 +89,7 @@ def added_to_a_command(home: Path, with_scorer: bool) -> np.ndarray:
         runs_in_a_study(home, home / f"report{number}") - bare_runs(home, with_scorer)
         for number in range(COMMAND_ROUNDS)
     ]
-    return 1000 * np.median(rounds, axis=0) / TIMED_RUNS
+    return 1000 * np.median(rounds, axis=0)
 
 
 def solver(instance, seed, T0=100.0, T1=1.0):
