@@ -67,7 +67,7 @@ def outcome_of_result(result: Any, seconds: float, feature_names: Sequence[str])
         return _failed(outcome, Status.NO_FEATURE, str(error))
     for name in feature_names:
         if name not in features:
-            fix = f'return Outcome(Status.OK, score, features={{"{name}": ...}})'
+            fix = f'return Outcome("ok", score, features={{"{name}": ...}})'
             return _failed(outcome, Status.NO_FEATURE, f"the run gave no feature {name}; {fix}")
     return replace(outcome, features={name: features[name] for name in feature_names})
 
