@@ -1,11 +1,11 @@
 """The keywords that `tune`, `compare` and `sweep` share."""
 
-from tuner.core.questions import Ask
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from tuner.core.budget import Progress
+from tuner.core.questions import Ask
 from tuner.core.runs import Value
 
 

@@ -1,8 +1,5 @@
 """Running a job: prepare the solver, take the folder, start the workers, and write the files."""
 
-from tuner.core.questions import Ask, nobody_to_ask
-from tuner.stages.direction import MOST_RUNS, DirectionSearch
-from tuner.stages.validate import OBJECTIVE_GIVEN
 import json
 import math
 import signal
@@ -15,12 +12,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 from threadpoolctl import ThreadpoolController
 
 from solvers.common.errors import InputError
 from tuner.config.study_file import StudyFile
 from tuner.core.budget import Budget, Progress
 from tuner.core.parameters import Parameter, defaults_of
+from tuner.core.questions import Ask, nobody_to_ask
 from tuner.core.runs import MAIN, RunLength
 from tuner.core.study import Job, Strategy, StudyInfo
 from tuner.core.text import counted
@@ -30,7 +29,9 @@ from tuner.jobs.answer import FINDINGS
 from tuner.objectives.protocol import Objective, ObjectiveInfo
 from tuner.reporting.view import View
 from tuner.stages.context import Context
+from tuner.stages.direction import MOST_RUNS, DirectionSearch
 from tuner.stages.probe import DefaultsFailError
+from tuner.stages.validate import OBJECTIVE_GIVEN
 from tuner.storage.folder import locked, open_store, refuse_if_taken
 from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
@@ -102,7 +103,9 @@ def run_job(
         interrupted = False
         with closing(start_pool(store)) as pool:
             runner = Runner(objective, pool, store, budget, caller.on_progress, caller.say)
-            ctx = Context(objective, store, runner, options.batch, caller.say, caller.ask, prepared.own_values)
+            ctx = Context(
+                objective, store, runner, options.batch, caller.say, caller.ask, prepared.own_values
+            )
             try:
                 ctx.carry_out(plan)
             except KeyboardInterrupt:
@@ -212,6 +215,7 @@ def _workers(study: Study, caller: Caller) -> Iterator[Callable[[Store], Pool]]:
         with _cluster(study, options.scheduler, caller.say) as start_pool:
             yield start_pool
     else:
+        cloudpickle.dumps(objective)  # If that fails, an earlier study must not be set aside.
         yield lambda store: LocalPool(objective, options.jobs or physical_cores())
 
 

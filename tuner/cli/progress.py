@@ -1,13 +1,14 @@
 """A live progress bar on stderr; in a log or a pipe, a line now and then."""
 
-from collections.abc import Sequence
-from tuner.cli.asking import ask
 import sys
 import time
+from collections.abc import Sequence
 from types import TracebackType
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from tuner.cli.asking import ask
 
 _SECONDS_BETWEEN_LINES = 10.0
 

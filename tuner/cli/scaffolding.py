@@ -1,14 +1,12 @@
 """The command that writes a first study."""
 
-from tuner.cli.asking import ask
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, prompt
+from typer import Argument, Option
 
 import tuner
+from tuner.cli.asking import ask
 
 
 def init(

@@ -1,12 +1,12 @@
 """A solver's parameters, as the user sees them."""
 
-from numbers import Real
-from solvers.parameters.settings import MIX
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
+from solvers.parameters.settings import MIX
 from tuner.core.runs import Params, Value
 
 SCHEDULE_ROLES = ("T0", "T1", "paramA", "paramB")

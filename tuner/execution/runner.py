@@ -1,13 +1,12 @@
 """Sending runs to the pool, storing each as it finishes, and keeping to the job's budget."""
 
-from dataclasses import dataclass, replace
-from tuner.execution.starvation import Starvation
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from tuner.core.budget import Budget, Progress
 from tuner.core.runs import Case, Config, LengthUnit, Outcome, Run, Status, Task
 from tuner.core.trials import Trial, TrialKey
 from tuner.execution.pool import Pool
+from tuner.execution.starvation import Starvation
 from tuner.objectives.protocol import Objective
 from tuner.storage.store import Store
 
@@ -163,7 +163,11 @@ class Runner:
     def is_due(self, request: Request) -> bool:
         """Return whether a run is neither stored nor pending, and its trial still takes runs."""
         trial, slot = request.trial, request.slot
-        pending = (a.request.slot for a in (*self._running.values(), *self._queued) if a.request.trial is trial)
+        pending = (
+            a.request.slot
+            for a in (*self._running.values(), *self._queued)
+            if a.request.trial is trial
+        )
         return not (trial.finished or slot in trial.runs or slot in pending)
 
     def submit(self, request: Request) -> None:

@@ -9,12 +9,12 @@ ramp, or one choice). Given the number of collapses, the likelihood of a shape i
 the collapses, of ``w(x) / mean of w over all runs``.
 """
 
-from tuner.search.losses import quantile_by_block, warp
 import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, SearchSpace
+from tuner.search.losses import quantile_by_block, warp
 
 Mask = NDArray[np.bool_]
 

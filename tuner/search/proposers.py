@@ -1,11 +1,6 @@
 """Optuna's samplers behind one interface: ask for a point, and tell its costs."""
 
-from optuna.storages import InMemoryStorage
-from optuna.distributions import BaseDistribution
-from tuner.search.duration import TimeAllowance
-from tuner.search.trials import SECONDS
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,13 +9,17 @@ from typing import Any
 
 import numpy as np
 import optuna
+from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, CmaEsSampler, RandomSampler, TPESampler
+from optuna.storages import InMemoryStorage
 from optuna.trial import TrialState
 
 from tuner.search import constants
 from tuner.search.axes import Axis, Point
+from tuner.search.duration import TimeAllowance
 from tuner.search.sampler import BLOCK, BlockSampler
 from tuner.search.surrogate import Observation
+from tuner.search.trials import SECONDS
 
 
 @contextmanager
@@ -85,7 +84,14 @@ class Proposer(ABC):
         self._add(point, block, TrialState.RUNNING, None)
         return self._tickets - 1
 
-    def _add(self, point: Point, block: Hashable, state: TrialState, value: float | None, seconds: float = 0.0) -> None:
+    def _add(
+        self,
+        point: Point,
+        block: Hashable,
+        state: TrialState,
+        value: float | None,
+        seconds: float = 0.0,
+    ) -> None:
         # A point carried back from an instance to the typical one may lie between two integers.
         point = {a.name: round(point[a.name]) if a.integer else point[a.name] for a in self.axes}
         distributions = {a.name: _holding(a, point[a.name]).distribution() for a in self.axes}
@@ -127,7 +133,14 @@ class BlockProposer(Proposer):
         How long a run may take, if its time counts.
     """
 
-    def __init__(self, axes: Sequence[Axis], seed: int, by_size: bool, first_block: int, allowance: TimeAllowance | None) -> None:
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        seed: int,
+        by_size: bool,
+        first_block: int,
+        allowance: TimeAllowance | None,
+    ) -> None:
         self._sampler = BlockSampler(seed, axes, by_size, allowance)
         self._first_block = first_block
         self._asked = 0
@@ -213,7 +226,9 @@ class CmaesProposer(PanelProposer):
     def __init__(self, axes: Sequence[Axis], seed: int, panel: range, by_size: bool) -> None:
         self._choices = {axis.name: axis.choices for axis in axes if axis.choices}
         numeric = [
-            Axis(axis.name, 0, len(axis.choices) - 1, step=1, integer=True) if axis.choices else axis
+            Axis(axis.name, 0, len(axis.choices) - 1, step=1, integer=True)
+            if axis.choices
+            else axis
             for axis in axes
         ]
         super().__init__(_CmaesOnAxes(numeric, seed), numeric, panel, by_size)

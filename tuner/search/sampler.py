@@ -1,6 +1,5 @@
 """An Optuna sampler for noisy objectives that spends one run on each point."""
 
-from tuner.search.duration import TimeAllowance
 import math
 import threading
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
+from tuner.search.duration import TimeAllowance
 from tuner.search.linear_model import Scales
 from tuner.search.surrogate import FitSummary, Surrogate
 from tuner.search.trials import BLOCK as BLOCK
@@ -51,7 +51,11 @@ class BlockSampler(BaseSampler):
     """
 
     def __init__(
-        self, seed: int | None = None, axes: Sequence[Axis] = (), by_size: bool = False, allowance: TimeAllowance | None = None
+        self,
+        seed: int | None = None,
+        axes: Sequence[Axis] = (),
+        by_size: bool = False,
+        allowance: TimeAllowance | None = None,
     ) -> None:
         self.axes = tuple(axes)
         self._model: Surrogate | None = None
@@ -124,7 +128,9 @@ class BlockSampler(BaseSampler):
         observations = observations_of(study, [axis.name for axis in axes], bool(self._allowance))
         if not axes or not any(math.isfinite(run.cost) for run in observations):
             return None
-        model = _StudySurrogate(SearchSpace(axes), observations, self._by_size, None, self._allowance)
+        model = _StudySurrogate(
+            SearchSpace(axes), observations, self._by_size, None, self._allowance
+        )
         model.recommend_from_study = partial(self.recommend, study)
         return model
 
@@ -219,7 +225,9 @@ class BlockSampler(BaseSampler):
         previous = self._previous
         if previous and list(previous.best_point) != names:
             previous = None
-        model = _StudySurrogate(search_space, observations, self._by_size, previous, self._allowance)
+        model = _StudySurrogate(
+            search_space, observations, self._by_size, previous, self._allowance
+        )
         if self._study is not None:
             model.recommend_from_study = partial(self.recommend, self._study)
         self._model = model

@@ -1,7 +1,5 @@
 """What the runs so far say about the loss and the risk of failure at any point."""
 
-from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
-from tuner.search.duration import TimeAllowance, fit_overrun
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +10,8 @@ from numpy.typing import NDArray
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.basis import Basis
+from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
+from tuner.search.duration import TimeAllowance, fit_overrun
 from tuner.search.linear_model import BayesianLinearModel, Scales
 from tuner.search.losses import Losses, losses, unwarp
 

@@ -2,8 +2,6 @@
 
 import math
 from collections import defaultdict
-from tuner.search.duration import TimeAllowance
-from tuner.stats.collapses import CollapseRisk
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean, median
@@ -12,10 +10,12 @@ from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import MAIN, Config, Params, RunLength
 from tuner.core.trials import Stage, Trial
 from tuner.search.axes import Axis, SearchSpace
+from tuner.search.duration import TimeAllowance
 from tuner.search.surrogate import Observation, Surrogate
 from tuner.space.constants import COLUN_SHAPE
 from tuner.space.observations import observations, recommended
 from tuner.space.space import ParameterSpace
+from tuner.stats.collapses import CollapseRisk
 from tuner.storage.records import Key
 from tuner.storage.store import Store
 

@@ -4,14 +4,14 @@ A resumed job runs its plan again from the start. Each stage finds its runs in t
 not repeat them, and each choice that depends on the moment is made once (`Store.decide`).
 """
 
-from tuner.core.questions import Ask
-from tuner.stages.doubtful_scores import DoubtfulScores, ScoreIsRealError
 from collections.abc import Callable, Collection
 
 from tuner.config.options import default_batch
 from tuner.core.budget import Budget
+from tuner.core.questions import Ask
 from tuner.execution.runner import Runner
 from tuner.objectives.protocol import Objective
+from tuner.stages.doubtful_scores import DoubtfulScores, ScoreIsRealError
 from tuner.storage.records import Key
 from tuner.storage.store import Store
 
@@ -59,7 +59,7 @@ class Context:
             self.job = f"{runner.budget.runs} runs"
 
     def carry_out(self, plan: Callable[["Context"], None]) -> None:
-        """Run a plan to its end. It resumes if runs that had counted as failed turn out to be good."""
+        """Run a plan to its end. It resumes if failed runs turn out to have been good."""
         while True:
             try:
                 self.runner.drain()

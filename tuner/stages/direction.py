@@ -4,8 +4,7 @@ A run that is far too short, or far too hot, is worse than a usual one. So the w
 score moves is the wrong way.
 """
 
-from tuner.core.study import Strategy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from tuner.core.cases import Cases, Seeding
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.questions import Ask
 from tuner.core.runs import Case, Config, Direction, LengthUnit, Run, RunLength, Task
+from tuner.core.study import Strategy
 from tuner.core.trials import Stage, TrialKey
 from tuner.objectives.protocol import Objective
 from tuner.stages.probe import DefaultsFailError, explain_failure
@@ -48,16 +48,14 @@ class DirectionSearch:
         Whether the job's budget has room for `MOST_RUNS`.
     """
 
-    def __init__(
-        self, objective: Objective, strategy: Strategy, seed: int, may_run: bool
-    ) -> None:
+    def __init__(self, objective: Objective, strategy: Strategy, seed: int, may_run: bool) -> None:
         self._objective, self._parameters, self._may_run = objective, strategy.parameters, may_run
         self._cases = Cases.split(objective.instances, seed, Seeding.IGNORED)
         self._defaults = Config(defaults_of(strategy.parameters), strategy.solver)
         self._made: list[tuple[Config, Run]] = []
 
     def find(self, ask: Ask, say: Callable[[str], None]) -> Direction:
-        """Return the direction, by runs or else by a question. Raises InputError if neither tells."""
+        """Return the direction, by runs or by a question. Raises InputError if neither tells."""
         tests = list(self._tests()) if self._may_run else []
         cases = [self._cases.for_search(block) for block in range(_CASES)] if tests else []
         usual = [self._score(self._defaults, case) for case in cases]
@@ -67,7 +65,10 @@ class DirectionSearch:
         for test in tests:
             if direction := self._by_runs(test, cases, usual):
                 worse = "lower" if direction is Direction.MAXIMIZE else "higher"
-                say(f"Runs that were {test.description} scored {worse}, so the study will {direction}.")
+                say(
+                    f"Runs that were {test.description} scored {worse}, "
+ f"so the study will {direction} the score."
+                )
                 return direction
         answer = ask("Should the score be maximized or minimized?", tuple(Direction)[::-1])
         if answer is None:
@@ -111,13 +112,18 @@ class DirectionSearch:
             yield _Test(
                 "far too short", replace(defaults, length=short), replace(defaults, length=similar)
             )
-        temperatures = [p for p in self._parameters if p.role in ("T0", "T1") and p.kind != "choice"]
+        temperatures = [
+            p for p in self._parameters if p.role in ("T0", "T1") and p.kind != "choice"
+        ]
         free = [p for p in temperatures if not p.fixed]
         hot = {p.name: _hotter(p, _HOTTER) for p in free}
         if any(p.role == "T0" and hot[p.name] >= _LEAST_HOTTER * p.default for p in free):
             warm = {p.name: _hotter(p, _SLIGHTLY) for p in free}
             params = self._defaults.params
-            yield _Test("far too hot", *(replace(self._defaults, params=params | own) for own in (hot, warm)))
+            yield _Test(
+                "far too hot",
+                *(replace(self._defaults, params=params | own) for own in (hot, warm)),
+            )
 
     def _score(self, config: Config, case: Case) -> float | None:
         task = Task(config, case)
@@ -130,10 +136,14 @@ class DirectionSearch:
 
 def _scaled(length: RunLength, factor: float) -> RunLength:
     amount = float(f"{length.amount * factor:.3g}")
-    return length._replace(amount=max(round(amount), 1) if length.unit is LengthUnit.MOVES else amount)
+    return length._replace(
+        amount=max(round(amount), 1) if length.unit is LengthUnit.MOVES else amount
+    )
 
 
 def _hotter(parameter: Parameter, factor: float) -> float:
     value = parameter.default * factor
-    tidied: float = parameter.tidy(min(value, _LARGEST_INTEGER) if parameter.kind == "int" else value)
+    tidied: float = parameter.tidy(
+        min(value, _LARGEST_INTEGER) if parameter.kind == "int" else value
+    )
     return tidied

@@ -60,26 +60,28 @@ class DoubtfulScores:
         return [mark for mark in self._first_seen if not self._store.is_settled(mark)]
 
     def _settle(self, mark: float, may_wait: bool) -> None:
-        scores, marked = defaultdict(list), {}
+        scores, marked = defaultdict(list), set()
         for trial in self._store.all_trials:
             for case, outcome in trial.runs.values():
                 if outcome.score is not None:
                     scores[case.instance].append(outcome.score)
                 elif outcome.mark == mark:
-                    marked[case.instance] = outcome.reason
-        real = _by_evidence(mark, scores, set(marked))
+                    marked.add(case.instance)
+        real = _by_evidence(mark, scores, marked)
         # Instances that give nothing but the mark are the same for every configuration.
-        matters = not scores or bool(marked.keys() & scores.keys())
+        matters = not scores or bool(marked & scores.keys())
         if real is None and matters and not may_wait:
-            real = self._by_question(mark, *min(marked.items()))
+            real = self._by_question(mark, min(marked))
         if real is not None:
             self._store.settle(mark, real)
         if real:
             raise ScoreIsRealError(f"A score of {mark:g} counts as real, and not as a failure.")
 
-    def _by_question(self, mark: float, instance: str, reason: str) -> bool:
-        seen = f"{instance} scored {mark:g}, with no reason printed."
-        answer = self._ask(f"{seen} Is that a real score, or an invalid answer?", ("real", "invalid"))
+    def _by_question(self, mark: float, instance: str) -> bool:
+        seen = f"A run on {instance} scored {mark:g}."
+        answer = self._ask(
+            f"{seen} Is that a real score, or an invalid answer?", ("real", "invalid")
+        )
         if answer is None:
             raise InputError(
                 f"{seen} The other runs do not show whether that is a real score or marks an "

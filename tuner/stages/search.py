@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from tuner.core.budget import Budget
 from tuner.core.cases import Cases
-from tuner.core.runs import MAIN, Case
+from tuner.core.runs import Case
 from tuner.core.trials import Stage, Trial, TrialKey
 from tuner.execution.runner import Request
 from tuner.search.axes import Point
 from tuner.search.proposers import (
     BlockProposer,
-    PanelProposer,
     Proposer,
     ProposerState,
     panel_proposer,

@@ -62,7 +62,7 @@ class ValidationPlan:
 
 _PLAN = Key("validation", ValidationPlan)
 OBJECTIVE_GIVEN = Key("objective_given", bool)  # whether the latest job had --objective
-_LOOKS = Key("looks", list[int])
+LOOKS = Key("looks", list[int])
 
 
 class Validation:
@@ -91,7 +91,7 @@ class Validation:
 
     @property
     def looks(self) -> list[int]:
-        return self.store.get(_LOOKS.at(self.number)) or []
+        return self.store.get(LOOKS.at(self.number)) or []
 
     @property
     def finished(self) -> bool:
@@ -119,7 +119,7 @@ class Validation:
         }
         info, split = self.store.info, self.store.get(SPLIT)
         seeding = split.seeding if split else Seeding.UNCLEAR
-        earlier = sum(len(self.store.get(_LOOKS.at(n)) or []) for n in range(self.number))
+        earlier = sum(len(self.store.get(LOOKS.at(n)) or []) for n in range(self.number))
         looks = [Look(size, n) for n, size in enumerate(self.looks or [end], earlier + 1)]
         return PairedRuns(
             runs,
@@ -148,7 +148,7 @@ def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = 
     size = max(whole, default=-1) + 1
     enough = len(whole) >= min(FEWEST_CASES, cases.most_validation_cases)
     if enough and size not in validation.looks:
-        ctx.store.set(_LOOKS.at(validation.number), [*validation.looks, size])
+        ctx.store.set(LOOKS.at(validation.number), [*validation.looks, size])
 
 
 class _PairedLoop:

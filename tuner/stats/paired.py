@@ -63,7 +63,9 @@ class PairedRuns:
         scores = [outcome.score for outcome in outcomes if outcome.score is not None]
         return unit_for(scores, self.direction) if scores else None
 
-    def pairs(self, baseline: str, challenger: str, size: float = math.inf) -> list[tuple[Run, Run]]:
+    def pairs(
+        self, baseline: str, challenger: str, size: float = math.inf
+    ) -> list[tuple[Run, Run]]:
         """Return the two arms' runs on each of the first `size` cases that has both."""
         old, new = self.runs[baseline], self.runs[challenger]
         return [(old[slot], new[slot]) for slot in sorted(old.keys() & new.keys()) if slot < size]

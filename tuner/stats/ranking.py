@@ -1,15 +1,14 @@
 """What a validation says about several strategies: who leads, and what each move is worth."""
 
-from statistics import fmean
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
+from statistics import fmean
 
 from tuner.core.study import Strategy
 from tuner.stats.gain import Gain
 from tuner.stats.paired import PairedRuns
-
 
 
 class Place(StrEnum):
@@ -159,7 +158,7 @@ class Ranking:
         return Standing(name, Place.TIED, gain)
 
     def has_higher_total(self, name: str) -> bool:
-        """Return whether a strategy's raw scores add up to more than the leader's, if that counts."""
+        """Return whether a strategy's total score is better than the leader's, if that counts."""
         return bool(self.leader and name in self.failed) and self._paired.total_falls(
             name, str(self.leader)
         )

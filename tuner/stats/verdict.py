@@ -1,12 +1,13 @@
 """What a validation says about a candidate. docs/reference/verdict.md explains each verdict."""
 
-from scipy.special import ndtri
-from tuner.stats.looks import error_rate
 import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+from scipy.special import ndtri
+
 from tuner.stats.gain import Gain
+from tuner.stats.looks import error_rate
 from tuner.stats.paired import PairedRuns
 
 # A gain is too small to matter below this many standard deviations of a paired difference: half of

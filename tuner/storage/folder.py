@@ -1,13 +1,12 @@
 """The output folder: one writer at a time, no foreign file harmed, no old study lost."""
 
-from typing import NamedTuple
-from collections.abc import Callable
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -148,7 +147,9 @@ def open_store(
         _replace_journal(path, encoded(migrated), "before-upgrade")
     elif file.rearranged:  # Optuna would put our next runs into the wrong trials, or ignore them.
         copy = _replace_journal(path, encoded(JournalFile(path).read()), "kept")
-        message += f" Another program had changed the trials in {JOURNAL}; {copy} keeps its changes."
+        message += (
+            f" Another program had changed the trials in {JOURNAL}; {copy} keeps its changes."
+        )
     else:
         return store, message
     return read_store(folder), message

@@ -80,7 +80,7 @@ class _Study:
             self._slots[log["trial_id"]] |= {int(name.split()[1]) for name in log["user_attr"]}
 
     def _set_early_runs_apart(self) -> None:
-        """The defaults ran long before the candidate. Unless it has run too, they must run again."""
+        """The defaults ran long before the candidate. If it has not run, they must run again."""
         checked = {key.round for key, _ in self._trials if key.arm == "candidate"}
         for index, (key, config) in enumerate(self._trials):
             early = key.stage is Stage.VALIDATION and key.round not in checked

@@ -3,10 +3,10 @@
 It is written through Optuna's `JournalStorage`, so optuna-dashboard opens it.
 """
 
-from dataclasses import replace
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 

@@ -1,11 +1,11 @@
 """The store as pandas tables. docs/reference/output.md describes the columns of the CSV files."""
 
-from tuner.core.trials import Stage, Trial
 import numpy as np
 import pandas as pd
 
 from tuner.core.runs import Direction
 from tuner.core.study import Job
+from tuner.core.trials import Stage, Trial
 from tuner.storage.store import Store
 
 RUN_COLUMNS = ["trial", "instance", "seed", "phase", "status", "score", "seconds"]

@@ -118,7 +118,9 @@ class SweepAnswer(Answer):
         challenger: str,
         estimate: Callable[..., Gain | None] = PairedRuns.measured_gain,
     ) -> Gain | None:
-        gain = estimate(self._paired, baseline, challenger, unit=self.unit) if self._paired else None
+        gain = (
+            estimate(self._paired, baseline, challenger, unit=self.unit) if self._paired else None
+        )
         return gain if gain and gain.has_interval else None
 
     @cached_property

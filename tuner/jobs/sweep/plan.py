@@ -5,7 +5,7 @@ from enum import StrEnum
 from statistics import fmean
 
 from tuner.core.cases import Cases, Seeding
-from tuner.core.runs import Config, RunLength
+from tuner.core.runs import RunLength
 from tuner.stages.allocate import Equal, allocate, share_equally
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context

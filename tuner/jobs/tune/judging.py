@@ -1,13 +1,13 @@
 """The verdict of one round: on the candidate's constants, or on its formulas if they are better."""
 
 from dataclasses import replace
-from tuner.stages.probe import AS_IT_STANDS
-from tuner.stats.paired import PairedRuns
 from typing import NamedTuple
 
 from tuner.stages.formulas import latest_feature_model
+from tuner.stages.probe import AS_IT_STANDS
 from tuner.stages.validate import Validation
 from tuner.stats.gain import Gain
+from tuner.stats.paired import PairedRuns
 from tuner.stats.verdict import Judgement, Reason, Verdict, judge
 
 DEFAULTS, CANDIDATE, FORMULAS = "defaults", "candidate", "formulas"

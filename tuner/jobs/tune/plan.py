@@ -2,7 +2,7 @@
 
 from tuner.core.cases import Cases
 from tuner.core.runs import MAIN, Config
-from tuner.core.trials import Stage, TrialKey
+from tuner.core.trials import Stage
 from tuner.jobs.tune.drawing import keep_drawing
 from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS, FORMULAS, judge_round
 from tuner.space.warm_start import WarmStart

@@ -1,6 +1,5 @@
 """The objective and parameters of a study of a command."""
 
-from tuner.config.guessed_direction import has_guessed_direction
 import os
 import re
 from collections.abc import Sequence
@@ -10,10 +9,10 @@ from typing import Any
 from solvers.common.errors import InputError
 from solvers.common.files import read_text
 from tuner.config.declarations import declared_parameters
+from tuner.config.guessed_direction import has_guessed_direction
 from tuner.config.pahcer import PahcerConfig
 from tuner.config.study_file import CommandEntry
 from tuner.config.target import Target
-from tuner.core.findings import Finding
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Direction
 from tuner.objectives.command.argv import check_placeholders, placeholders, split

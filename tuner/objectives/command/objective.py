@@ -77,7 +77,9 @@ class CommandObjective:
         if length_variables(spec.length).get(TIME_LIMIT, 0) >= spec.timeout:
             message = f"The run time is not shorter than the timeout of {spec.timeout:g} s."
             findings.append(Finding(message))
-        texts = [text for step in spec.steps for text in (*step.argv, step.stdin or "", step.folder)]
+        texts = [
+            text for step in spec.steps for text in (*step.argv, step.stdin or "", step.folder)
+        ]
         own_values = frozenset(defaults.keys() - placeholders(texts))
         return ObjectiveInfo(self._identity(), findings, spec.timeout, own_values=own_values)
 

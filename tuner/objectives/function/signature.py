@@ -1,6 +1,5 @@
 """What a function's signature says about its parameters and the length of its runs."""
 
-from tuner.core.parameters import differing
 import inspect
 import math
 from collections.abc import Callable
@@ -11,7 +10,7 @@ import numpy as np
 
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.settings import END_MIX, MIX
-from tuner.core.parameters import SCHEDULE_ROLES
+from tuner.core.parameters import SCHEDULE_ROLES, differing
 from tuner.core.runs import LengthUnit, Params, RunLength
 
 # A function with **kwargs is given the first name.

@@ -17,7 +17,9 @@ def ranking_table(result: CompareAnswer) -> pd.DataFrame:
         own, before = final[final["arm"] == one.name], tuning[tuning["arm"] == one.name]
         note = failure_reason(strategy, before, own, one.verdict is Place.WORSE)
         if one.name in result.ranking.too_slow:
-            note = f"Takes too long: {own['seconds'].mean():.3g} s for a run of {result.info.length}."
+            note = (
+                f"Takes too long: {own['seconds'].mean():.3g} s for a run of {result.info.length}."
+            )
         rows.append(
             {
                 "strategy": one.name,

@@ -1,7 +1,5 @@
 """What there is to export: a folder's best.json, and the roles that its journal records."""
 
-from tuner.stats.verdict import Reason
-from tuner.stages.probe import AS_IT_STANDS
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +13,9 @@ from solvers.parameters.settings import is_finite
 from tuner.core.parameters import SCHEDULE_ROLES, Parameter
 from tuner.core.runs import Params
 from tuner.core.study import Job
+from tuner.stages.probe import AS_IT_STANDS
 from tuner.stats.gain import Gain
+from tuner.stats.verdict import Reason
 from tuner.storage.folder import BEST, read_store
 
 _LARGEST_INTEGER = 2**63 - 1

@@ -1,7 +1,5 @@
 """Things in a study's runs that its user should hear about, whatever the verdict."""
 
-from tuner.stages.probe import AS_IT_STANDS
-from tuner.stages.direction import DIRECTION
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
@@ -15,6 +13,8 @@ from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS
 from tuner.reporting.text import failure_warnings
 from tuner.space.effects import Effect
 from tuner.space.schedule import LOG_TEMPERATURE
+from tuner.stages.direction import DIRECTION
+from tuner.stages.probe import AS_IT_STANDS
 from tuner.stats.verdict import judge
 
 _NEAR_LIMIT = 0.9

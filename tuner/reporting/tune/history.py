@@ -1,20 +1,20 @@
 """The configurations that were tried, in order."""
 
-from tuner.core.runs import MAIN
-from tuner.storage.tables import has_one_sign
 import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tuner.core.runs import MAIN
 from tuner.core.text import counted
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import BLUE, GREEN, INK, ORANGE, Plot, axis, line, points
 from tuner.reporting.html.frame import Block, Group, Section, Table, cell
 from tuner.reporting.tune.arms import candidate_name
 from tuner.space.effects import in_score_units, rows_of
-from tuner.stats.contest import PERCENT, SCORE, unit_for
+from tuner.stats.contest import PERCENT, SCORE
+from tuner.storage.tables import has_one_sign
 
 _MOST_POINTS = 2000
 _LISTED = 10

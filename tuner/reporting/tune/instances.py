@@ -1,10 +1,10 @@
 """The check's gain on each instance."""
 
-import pandas as pd
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tuner.core.text import counted
 from tuner.jobs.tune.answer import TuneAnswer

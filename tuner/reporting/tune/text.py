@@ -1,13 +1,13 @@
 """A tuning study in sentences, for the terminal and the page."""
 
-from tuner.jobs.tune.judging import DEFAULTS
-from tuner.stages.probe import AS_IT_STANDS
-from tuner.stages.validate import ValidationPlan
 from tuner.core.parameters import MIX_ROLE
 from tuner.core.runs import Params, Status
 from tuner.core.text import shown
 from tuner.jobs.tune.answer import TuneAnswer
+from tuner.jobs.tune.judging import DEFAULTS
 from tuner.reporting.text import aligned, better_score, seed_ignored
+from tuner.stages.probe import AS_IT_STANDS
+from tuner.stages.validate import ValidationPlan
 from tuner.stats.verdict import Judgement, Reason
 
 
@@ -137,7 +137,9 @@ def summary(result: TuneAnswer) -> list[str]:
         if not result.formulas:
             lines[-1] += " That is not clearly better, so the constants are kept."
     if taken := times(result):
-        parts = (f"{name} {mean:.3g} s (at most {most:.3g})" for name, (mean, most) in taken.items())
+        parts = (
+            f"{name} {mean:.3g} s (at most {most:.3g})" for name, (mean, most) in taken.items()
+        )
         lines.append(f"Time of a run in the check: {', '.join(parts)}.")
     runs = result.runs
     failed = int((runs["status"] != Status.OK).sum())
