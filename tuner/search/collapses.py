@@ -9,6 +9,7 @@ ramp, or one choice). Given the number of collapses, the likelihood of a shape i
 the collapses, of ``w(x) / mean of w over all runs``.
 """
 
+from scipy.special import softmax
 import numpy as np
 from numpy.typing import NDArray
 
@@ -69,7 +70,7 @@ def _mostly(bad: np.ndarray, runs: np.ndarray) -> Mask:
 
 
 class CollapseRate:
-    """The posterior mean of the chance that a run collapses.
+    """The posterior of the chance that a run collapses.
 
     Parameters
     ----------
@@ -79,23 +80,30 @@ class CollapseRate:
 
     def __init__(self, search_space: SearchSpace, rows: Array, collapsed: Mask) -> None:
         places = _places(rows)
-        log_odds, shapes = [], []
-        for axis, column in zip(search_space.axes, places.T, strict=True):
-            own = _shapes(axis)  # (shapes, grid)
-            own = own / (own @ np.bincount(column, minlength=own.shape[1]) / len(rows))[:, None]
+        # The first hypothesis is the constant rate.
+        axes, shapes = [0], [np.ones((1, len(_GRID)))]
+        log_odds = [np.log([constants.CONSTANT_RATE_PRIOR])]
+        for index, (axis, column) in enumerate(zip(search_space.axes, places.T, strict=True)):
+            own = _shapes(axis)
+            own = own / (own @ np.bincount(column, minlength=len(_GRID)) / len(rows))[:, None]
             prior = (1 - constants.CONSTANT_RATE_PRIOR) / len(search_space) / len(own)
             log_odds.append(np.log(prior) + np.log(own[:, column[collapsed]]).sum(axis=1))
+            axes += [index] * len(own)
             shapes.append(own)
-        constant = np.log(constants.CONSTANT_RATE_PRIOR)
-        total = np.logaddexp.reduce([constant, *np.concatenate(log_odds)])
-        self._everywhere = collapsed.mean() * np.exp(constant - total)
-        pairs = zip(log_odds, shapes, strict=True)
-        self._along = collapsed.mean() * np.array([np.exp(o - total) @ own for o, own in pairs])
+        self._axes = np.array(axes)
+        self._rates = np.minimum(collapsed.mean() * np.vstack(shapes), 1)  # (hypotheses, grid)
+        self._posterior = softmax(np.concatenate(log_odds))
+        self._mean_along = np.zeros((len(search_space), len(_GRID)))
+        np.add.at(self._mean_along, self._axes, self._posterior[:, None] * self._rates)
 
-    def __call__(self, rows: Array) -> Array:
-        """Return the chance at each row, shape (points,)."""
-        along = np.take_along_axis(self._along, _places(rows).T, axis=1)
-        return np.asarray(self._everywhere + along.sum(axis=0))
+    def mean(self, rows: Array) -> Array:
+        """Return the posterior mean at each row, shape (points,)."""
+        return np.asarray(np.take_along_axis(self._mean_along, _places(rows).T, axis=1).sum(axis=0))
+
+    def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
+        """Return the chance under hypotheses drawn from the posterior, shape (points, count)."""
+        drawn = rng.choice(len(self._posterior), count, p=self._posterior)
+        return np.asarray(self._rates[drawn, _places(rows)[:, self._axes[drawn]]])
 
 
 _GRID = np.linspace(0, 1, 257)

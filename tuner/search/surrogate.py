@@ -217,7 +217,7 @@ class Surrogate:
             return np.zeros(len(features))
         return (self._risk.mean(features) - self._usual_risk) / constants.FAILURE_VALUE
 
-    def _forbidden(self, features: Array) -> Array:
+    def _penalty(self, features: Array) -> Array:
         """Return the penalties for failing and for taking too long."""
         risk = np.maximum(self._extra_risk(features) - constants.TOLERATED_RISK, 0.0)
         penalty = constants.RISK_PENALTY * risk
@@ -225,15 +225,13 @@ class Surrogate:
             penalty += constants.OVERRUN_PENALTY * self._overrun(features)
         return penalty
 
-    def _penalty(self, rows: Array, features: Array) -> Array:
-        if self._collapse_rate is None:
-            return self._forbidden(features)
-        return self._forbidden(features) + self._collapse_size * self._collapse_rate(rows)
-
     def mean(self, rows: Array) -> Array:
         """Return the posterior mean loss plus the penalties, shape (points,)."""
         features = self._basis(rows)
-        return self._loss.mean(features) + self._penalty(rows, features)
+        loss = self._loss.mean(features) + self._penalty(features)
+        if self._collapse_rate:
+            loss += self._collapse_size * self._collapse_rate.mean(rows)
+        return loss
 
     def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
         """Draw functions from the posterior.
@@ -251,7 +249,10 @@ class Surrogate:
             Their losses plus the penalties, shape (points, count).
         """
         features = self._basis(rows)
-        return self._loss.draws(features, rng, count) + self._penalty(rows, features)[:, None]
+        drawn = self._loss.draws(features, rng, count) + self._penalty(features)[:, None]
+        if self._collapse_rate:
+            drawn += self._collapse_size * self._collapse_rate.draws(rows, rng, count)
+        return drawn
 
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
         """Return the posterior of loss(row) - loss(reference), without the penalties.
@@ -273,7 +274,7 @@ class Surrogate:
 
     def is_risky(self, rows: Array) -> NDArray[np.bool_]:
         """Return whether each row is likely to fail or to take too long, shape (points,)."""
-        return self._forbidden(self._basis(rows)) > 0
+        return self._penalty(self._basis(rows)) > 0
 
     def around(self, row: Array, rng: np.random.Generator, count: int, step_size: float) -> Array:
         """Scatter points about a row, each moved along only a few axes.

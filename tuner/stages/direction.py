@@ -67,7 +67,7 @@ class DirectionSearch:
                 worse = "lower" if direction is Direction.MAXIMIZE else "higher"
                 say(
                     f"Runs that were {test.description} scored {worse}, "
- f"so the study will {direction} the score."
+                    f"so the study will {direction} the score."
                 )
                 return direction
         answer = ask("Should the score be maximized or minimized?", tuple(Direction)[::-1])

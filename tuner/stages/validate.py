@@ -7,10 +7,8 @@ A case's runs are made together and in random order, so a machine that slowly ch
 favours no arm.
 """
 
-import random
-from tuner.stats.collapses import CollapseRisk
-from tuner.stats.looks import Look
 import math
+import random
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
@@ -23,6 +21,8 @@ from tuner.space.feature_model import tidied
 from tuner.stages.context import Context
 from tuner.stages.features import features_of
 from tuner.stages.probe import SPLIT
+from tuner.stats.collapses import CollapseRisk
+from tuner.stats.looks import Look
 from tuner.stats.paired import PairedRuns
 from tuner.storage.records import Key
 from tuner.storage.store import Store

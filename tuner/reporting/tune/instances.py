@@ -50,8 +50,8 @@ def _pairs_by_instance(result: TuneAnswer) -> dict[str, list[Pair]]:
     both = old.merge(new[["slot", "score"]], on="slot", suffixes=("", "_new"))
     both = both.dropna(subset=["score", "score_new"], how="all")
     pairs = defaultdict(list)
-    for instance, *pair in both[["instance", "seed", "score", "score_new"]].itertuples(index=False):
-        pairs[instance].append(Pair(*pair, instance=instance))
+    for instance, seed, *scores in both[["instance", "seed", "score", "score_new"]].itertuples(index=False):
+        pairs[instance].append(Pair(seed, scores[0], scores[1], instance))
     return pairs
 
 
