@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,10 +24,11 @@ from tuner.core.text import counted
 from tuner.execution.pool import InProcessPool, LocalPool, Pool, physical_cores
 from tuner.execution.runner import Runner
 from tuner.jobs.answer import FINDINGS
-from tuner.objectives.protocol import Objective, ObjectiveInfo
+from tuner.objectives.protocol import Objective, ObjectiveInfo, dependency_digest
 from tuner.reporting.view import View
 from tuner.stages.context import Context
 from tuner.stages.probe import DefaultsFailError
+from tuner.storage.dependencies import record_dependencies
 from tuner.storage.folder import locked, open_store, refuse_if_taken
 from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
@@ -88,7 +89,9 @@ def run_job(
         prepared = objective.prepare(defaults_of(study.parameters))
         start_pool = stack.enter_context(_workers(study, caller))
         budget = _budget(options)
-        store = stack.enter_context(_opened(folder, _described(study, prepared), caller))
+        digest = partial(dependency_digest, objective)
+        store = stack.enter_context(_opened(folder, _described(study, prepared), digest, caller))
+        record_dependencies(store, prepared.dependencies, digest)
         store.set(FINDINGS, prepared.findings)
         for finding in prepared.findings:
             caller.say(f"Warning: {finding.message}")
@@ -153,12 +156,14 @@ def _described(study: Study, prepared: ObjectiveInfo) -> StudyInfo:
 
 
 @contextmanager
-def _opened(folder: Path | None, info: StudyInfo, caller: Caller) -> Iterator[Store]:
+def _opened(
+    folder: Path | None, info: StudyInfo, digest: Callable[[str], str], caller: Caller
+) -> Iterator[Store]:
     if folder is None:
         yield Store.create(info)
         return
     with locked(folder):
-        store, message = open_store(folder, info)
+        store, message = open_store(folder, info, digest)
         with closing(store):
             if message:
                 caller.say(message)

@@ -1,10 +1,11 @@
 """From a TARGET and options to a checked description of a study. No solver is loaded here."""
 
 import glob
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from tuner.config.study_file import (
     read_toml,
     validated,
 )
+from tuner.core.folders import is_study_output, is_visible_inside
 
 _GENERIC_NAMES = (
     *("study", "tune", "tuner", "tuning", "config", "params", "anneal"),
@@ -155,7 +157,7 @@ def read_target(
         settings = StudyFile(problem=source)
     settings = _overridden(settings, given, source, home)
     patterns = list(instances)
-    files = _find(patterns, Path()) if patterns else _find(settings.instances, home)
+    files = _find(patterns or settings.instances, Path() if patterns else home, settings)
     return Target(settings.name or name, source, home, files, settings, config)
 
 
@@ -233,7 +235,11 @@ def _overridden(
 
 
 def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
-    """Expand wildcards, and folders to all that they hold except hidden files."""
+    """Expand wildcards, and folders to all that they hold except hidden files.
+
+    A link that is only found in this way is followed only to a visible file of the project or of
+    the named folder.
+    """
     paths = []
     for pattern in patterns:
         names = glob.glob(pattern, root_dir=home, recursive=True)
@@ -241,13 +247,23 @@ def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
         if not (pattern and found):
             raise file_error(home / pattern, None, "no such file or folder to ship")
         for path in found:
-            paths += [path, *map(path.joinpath, glob.glob("**", root_dir=path, recursive=True))]
+            paths += [path] if path == home / pattern or _may_send(path, home, pattern) else []
+            inner = map(path.joinpath, glob.glob("**", root_dir=path, recursive=True))
+            paths += [file for file in inner if _may_send(file, home, pattern)]
     return [str(path) for path in paths if path.is_file() or path.is_dir()]
 
 
-def _find(patterns: Sequence[str | Path], home: Path) -> list[Path]:
+def _may_send(path: Path, home: Path, pattern: str | Path) -> bool:
+    """Return whether a match of a pattern is no link to a file that is hidden or elsewhere."""
+    named = home.joinpath(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts))
+    target = path.resolve()
+    unlinked = target == named.resolve() / os.path.relpath(path, named)
+    return unlinked or any(is_visible_inside(target, top.resolve()) for top in (named, home))
+
+
+def _find(patterns: Sequence[str | Path], home: Path, settings: StudyFile) -> list[Path]:
     """Expand files, folders and wildcards, which a Windows shell or a study file leaves to us."""
-    files = []
+    files, shipped = [], {Path(name).resolve() for name in settings.ship}
     for pattern in patterns:
         if not isinstance(pattern, str | Path):
             kind = type(pattern).__name__
@@ -259,10 +275,14 @@ def _find(patterns: Sequence[str | Path], home: Path) -> list[Path]:
             found = [path]
         else:
             found = [home / name for name in glob.glob(str(pattern), root_dir=home, recursive=True)]
-        found = sorted(file for file in found if file.is_file())
+        found = sorted(file for file in found if file.is_file() and not is_study_output(file))
         if not found:
             wild = path.is_dir() or any(sign in str(pattern) for sign in "*?[")
             raise file_error(path, None, "no instance files here" if wild else "no such file")
+        for file in found if settings.scheduler else ():
+            if not _may_send(file, home, pattern) and file.resolve() not in shipped:
+                cause = f"this instance is a link to {file.resolve()}, which is hidden or elsewhere"
+                raise file_error(file, None, f"{cause}; to send it, name that with --ship")
         files += found
     if len(files) > MAX_INSTANCES:
         raise InputError(f"{len(files):,} instances; the limit is {MAX_INSTANCES:,}")

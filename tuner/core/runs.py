@@ -124,6 +124,9 @@ class Outcome:
         For a traced run, in the form of `solvers.annealing.trace.Trace.as_dict`.
     features
         The instance's features, where only a run can tell them.
+    dependencies
+        The names of what the run read, if its worker has not reported them yet. They are stored
+        with the study, and not with the run.
     solution
         For the report's picture. It is never stored.
     """
@@ -141,6 +144,7 @@ class Outcome:
     trace: dict[str, Any] | None = None
     features: dict[str, float] | None = None
     solution: Any = None
+    dependencies: list[str] | None = None
 
     def __post_init__(self) -> None:
         self.status = Status(self.status)

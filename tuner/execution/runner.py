@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ from tuner.core.budget import Budget, Progress
 from tuner.core.runs import Case, Config, Outcome, Run, Task
 from tuner.core.trials import Trial, TrialKey
 from tuner.execution.pool import Pool
-from tuner.objectives.protocol import Objective
+from tuner.objectives.protocol import Objective, dependency_digest
+from tuner.storage.dependencies import record_dependencies
 from tuner.storage.store import Store
 
 _POLL = 0.2  # seconds between updates of the progress bar
@@ -206,6 +208,8 @@ class Runner:
         if not outcome.ok:
             self._failed += 1
             outcome.replay = self._objective.replay(task)
+        names, outcome.dependencies = outcome.dependencies or [], None
+        record_dependencies(self._store, names, partial(dependency_digest, self._objective))
         solution, outcome.solution = outcome.solution, None
         self._store.add_run(request.trial, request.slot, Run(request.case, outcome))
         self._seconds += outcome.seconds

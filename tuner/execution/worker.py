@@ -9,11 +9,14 @@ import sys
 from tuner.core.runs import Outcome, Task
 from tuner.objectives.protocol import Objective
 
+_LOKY_WORKER = "joblib.externals.loky.process_executor"  # It is running; importing it loads numpy.
 _objective: Objective
 
 
 def start() -> int:
     """Leave Ctrl-C to the parent. Returns this worker's process id."""
+    # loky would replace a worker that has grown by 300 MB with one that has no objective.
+    vars(sys.modules[_LOKY_WORKER])["_MAX_MEMORY_LEAK_SIZE"] = sys.maxsize
     faulthandler.disable()  # A crash is recorded with its run; a stack would only fill the screen.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Also drops one that was held back.
     if sys.platform != "win32":

@@ -10,7 +10,16 @@ from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Outcome, Params, Task
-from tuner.objectives.protocol import Built, Checkable, Objective, ObjectiveInfo, portable
+from tuner.objectives.protocol import (
+    Built,
+    Checkable,
+    Embedding,
+    Objective,
+    ObjectiveInfo,
+    SendsCode,
+    dependency_digest,
+    portable,
+)
 
 
 class Member(NamedTuple):
@@ -40,12 +49,26 @@ class ObjectiveGroup:
             except InputError as error:
                 raise InputError(f"{whose}{error}") from None
             findings += [Finding(whose + f.message, f.kind, f.subject) for f in infos[-1].findings]
+        built = [m.objective for m in self._members.values() if isinstance(m.objective, Built)]
+        for other in built[1:]:
+            other.share_files_with(built[0])
         return ObjectiveInfo(
             _merged([info.identity for info in infos]),
             findings + self._check_builds(),
             timeout=min(filter(None, (info.timeout for info in infos)), default=None),
             scaled=all(info.scaled for info in infos),
+            dependencies=[
+                name
+                for solver, info in zip(self._members, infos, strict=True)
+                for name in _of_solver(solver, info.dependencies)
+            ],
         )
+
+    def dependency_digest(self, name: str) -> str:
+        for solver, member in self._members.items():
+            if name.endswith(suffix := f" ({solver})"):
+                return dependency_digest(member.objective, name.removesuffix(suffix))
+        return ""
 
     def _check_builds(self) -> list[Finding]:
         """Each member keeps a copy of what it built, so the next may build to the same file."""
@@ -85,12 +108,24 @@ class ObjectiveGroup:
             paths += needed
         return ObjectiveGroup(members), paths
 
+    def embedded_files(self) -> list[Path]:
+        members = (member.objective for member in self._members.values())
+        return [path for m in members if isinstance(m, Embedding) for path in m.embedded_files()]
+
+    def modules_sent(self) -> list[Path]:
+        members = (member.objective for member in self._members.values())
+        return sorted(
+            {path for m in members if isinstance(m, SendsCode) for path in m.modules_sent()}
+        )
+
     def warm_up(self) -> None:
         for member in self._members.values():
             member.objective.warm_up()
 
     def run(self, task: Task) -> Outcome:
-        return self._members[task.config.solver].objective.run(task)
+        outcome = self._members[task.config.solver].objective.run(task)
+        outcome.dependencies = _of_solver(task.config.solver, outcome.dependencies or []) or None
+        return outcome
 
     def replay(self, task: Task) -> str:
         return self._members[task.config.solver].objective.replay(task)
@@ -98,6 +133,10 @@ class ObjectiveGroup:
     def close(self) -> None:
         for member in self._members.values():
             member.objective.close()
+
+
+def _of_solver(solver: str, dependencies: list[str]) -> list[str]:
+    return [f"{name} ({solver})" for name in dependencies]
 
 
 def _merged(identities: list[dict[str, Any]]) -> dict[str, Any]:

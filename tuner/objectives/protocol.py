@@ -28,12 +28,15 @@ class ObjectiveInfo:
         The seconds after which a run fails, if there is such a limit.
     scaled
         Whether T0 is in units of the problem's `scale(instance)`.
+    dependencies
+        The names of the files and variables that it is known to read: see `Dependent`.
     """
 
     identity: dict[str, Any]
     findings: list[Finding] = field(default_factory=list)
     timeout: float | None = None
     scaled: bool = False
+    dependencies: list[str] = field(default_factory=list)
 
 
 class Objective(Protocol):
@@ -84,6 +87,17 @@ class HasFeatures(Protocol):
 
 
 @runtime_checkable
+class Dependent(Protocol):
+    """An objective that finds out which files and variables its solver reads.
+
+    It names them in `ObjectiveInfo.dependencies` and `Outcome.dependencies`.
+    """
+
+    def dependency_digest(self, name: str) -> str:
+        """Return the present digest of a dependency, which an earlier job may have named."""
+
+
+@runtime_checkable
 class Drawable(Protocol):
     """An objective that can draw a solution for the report."""
 
@@ -100,6 +114,22 @@ class Portable(Protocol):
 
         It raises InputError if an instance has changed since `prepare`.
         """
+
+
+@runtime_checkable
+class Embedding(Protocol):
+    """A portable objective that carries the text of source files inside itself."""
+
+    def embedded_files(self) -> list[Path]:
+        """Return those that are hidden or outside the project, which the user must name."""
+
+
+@runtime_checkable
+class SendsCode(Protocol):
+    """A portable objective that carries parts of the user's modules, as they are in memory."""
+
+    def modules_sent(self) -> list[Path]:
+        """Return the files of those modules."""
 
 
 @runtime_checkable
@@ -126,6 +156,14 @@ class Built(Protocol):
 
     def build_result(self) -> BuildResult:
         """Return what `prepare` built."""
+
+    def share_files_with(self, other: Any) -> None:
+        """Keep its runs apart from those of another prepared objective of its kind."""
+
+
+def dependency_digest(objective: Objective, name: str) -> str:
+    """Return `objective.dependency_digest(name)`, or no text if it has no dependencies."""
+    return objective.dependency_digest(name) if isinstance(objective, Dependent) else ""
 
 
 def portable(objective: Objective) -> tuple[Objective, list[Path]]:

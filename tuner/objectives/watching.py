@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from solvers.common.errors import InputError
@@ -16,7 +16,8 @@ class ChangedError(InputError):
     """Continuing would mix the scores of two versions of a file."""
 
 
-def _digest_file(path: Path) -> str:
+def digest_file(path: Path) -> str:
+    """Return the digest of a file's content."""
     return digest_files([path])
 
 
@@ -31,10 +32,15 @@ class Watched:
         It gives the digest of one file.
     """
 
-    def __init__(self, paths: Iterable[Path] = (), digest: Callable[[Path], str] = _digest_file):
+    def __init__(self, paths: Iterable[Path] = (), digest: Callable[[Path], str] = digest_file):
         self._digest = digest
-        self._stamps = {path: _stamp(path) for path in paths}
+        self._stamps = {path: stamp(path) for path in paths}
         self.digests = {path: digest(path) for path in self._stamps}
+
+    def add(self, path: Path) -> None:
+        """Watch one more file."""
+        self._stamps = {**self._stamps, path: stamp(path)}  # Another thread may be reading it.
+        self.digests[path] = self._digest(path)
 
     def digest(self) -> str:
         """Return one digest of all the files, as they were at the start."""
@@ -42,15 +48,15 @@ class Watched:
 
     def _touched(self, paths: Iterable[Path] | None) -> list[Path]:
         wanted = self._stamps if paths is None else filter(self._stamps.__contains__, paths)
-        return [path for path in wanted if _stamp(path) != self._stamps[path]]
+        return [path for path in wanted if stamp(path) != self._stamps[path]]
 
     def changed(self, paths: Iterable[Path] | None = None) -> list[Path]:
         """Return those of the files, or of `paths` among them, whose content is not as it was."""
         found = []
         for path in self._touched(paths):
-            stamp = _stamp(path)
+            now = stamp(path)
             if path.is_file() and self._digest(path) == self.digests[path]:
-                self._stamps[path] = stamp
+                self._stamps[path] = now
             else:
                 found.append(path)
         return found
@@ -75,10 +81,10 @@ class Watched:
             time.sleep(_POLL_SECONDS)
         return bool(touched)
 
-    def forget_changed(self) -> None:
-        """Stop watching the files that have changed."""
-        changed = self.changed()
-        self._stamps = {path: old for path, old in self._stamps.items() if path not in changed}
+    def forget(self, paths: Collection[Path]) -> None:
+        """Stop watching these files."""
+        if any(path in self._stamps for path in paths):
+            self._stamps = {path: old for path, old in self._stamps.items() if path not in paths}
 
 
 def _stopped(path: Path) -> ChangedError:
@@ -93,7 +99,8 @@ def _stopped(path: Path) -> ChangedError:
     )
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def stamp(path: Path) -> tuple[int, int, int] | None:
+    """Return a file's date, size and inode, or None if there is no such file."""
     try:
         status = path.stat()
     except OSError:

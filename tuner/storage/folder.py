@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count, islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from solvers.common.errors import InputError, file_error
 from solvers.common.files import needing_room, replacing
 from tuner.core.study import StudyInfo
 from tuner.storage import format_1
+from tuner.storage.dependencies import changed_dependencies
 from tuner.storage.journal import FIRST_BYTES, JournalFile, Log, damaged, encoded
 from tuner.storage.publishing import LEDGER, sole_publisher
 from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE
@@ -107,8 +108,10 @@ def _refuse_foreign_files(folder: Path) -> None:
             raise file_error(folder / name, None, cause)
 
 
-def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
+def open_store(folder: Path, info: StudyInfo, digest: Callable[[str], str]) -> tuple[Store, str]:
     """Resume the folder's study if it has the identity of `info`; or set it aside and start anew.
+
+    `digest` gives the present digest of each stored dependency, which must be the same too.
 
     Returns
     -------
@@ -119,7 +122,8 @@ def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
     """
     path, message = folder / JOURNAL, ""
     store, migrated = _load(path)
-    if store and store.info.identity == info.identity:
+    edited = changed_dependencies(store, digest) if store else []
+    if store and store.info.identity == info.identity and not edited:
         if migrated:
             _replace_journal(path, encoded(migrated), "before-upgrade")
             store = read_store(folder)
@@ -127,6 +131,7 @@ def open_store(folder: Path, info: StudyInfo) -> tuple[Store, str]:
     if store:
         before, now = store.info.identity, info.identity
         changed = [label for label in before | now if before.get(label) != now.get(label)]
+        changed = changed or edited[:5]
         message = (
             f"Changed: {', '.join(changed)}. The earlier study is now in {_set_aside(folder)}."
         )

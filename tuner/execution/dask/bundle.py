@@ -8,6 +8,7 @@ import json
 import math
 import os
 import pickle
+import shlex
 import shutil
 import tempfile
 import zipfile
@@ -21,7 +22,7 @@ from solvers.common.errors import file_error
 from solvers.common.files import needing_room
 from tuner.core.runs import Params
 from tuner.objectives.command.programs import is_binary, is_program
-from tuner.objectives.protocol import Objective, portable
+from tuner.objectives.protocol import Embedding, Objective, SendsCode, portable
 from tuner.objectives.watching import Watched
 
 SHIP_ADVICE = "If a file of yours is missing on the worker, name it with --ship."
@@ -45,6 +46,7 @@ class Bundle:
     """
 
     def __init__(self, objective: Objective, defaults: Params, extra: Sequence[Path]) -> None:
+        _refuse_unnamed_helpers(objective, extra)
         moved, needed = portable(objective)
         paths = sorted({Path(os.path.abspath(path)) for path in (*needed, *extra)})
         self.files = [path for path in paths if not path.is_dir()]
@@ -53,6 +55,7 @@ class Bundle:
             largest = max(self.files, key=lambda path: path.stat().st_size)
             cause = f"the files for the workers are over the limit of {MAX_BYTES >> 30} GiB"
             raise file_error(largest, None, f"{cause}, and this is the largest")
+        self._modules = objective.modules_sent() if isinstance(objective, SendsCode) else []
         self._instances = {Path(name).name for name in objective.instances}
         # With no name, it vanishes even if this process is killed.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -70,6 +73,14 @@ class Bundle:
         watched.check()
 
     def __str__(self) -> str:
+        if not self._modules:
+            return self._files_text()
+        modules = ", ".join(map(str, self._modules))
+        return (
+            f"{self._files_text()}, and the code and values that the function uses from {modules}"
+        )
+
+    def _files_text(self) -> str:
         names = [path.name for path in self.files if path.name not in self._instances]
         count = len(self.files) - len(names)
         if len(names) > _NAMES_SHOWN:
@@ -90,6 +101,15 @@ class Bundle:
 
     def close(self) -> None:
         self._file.close()
+
+
+def _refuse_unnamed_helpers(objective: Objective, extra: Sequence[Path]) -> None:
+    named = {path.resolve() for path in extra}
+    for path in objective.embedded_files() if isinstance(objective, Embedding) else ():
+        if path.resolve() not in named:
+            cause = "the solver imports this file, which is hidden or outside its folder"
+            advice = f"to send it to the workers, add --ship {shlex.quote(str(path))}"
+            raise file_error(path, None, f"{cause}; {advice}")
 
 
 def _add(archive: zipfile.ZipFile, path: Path, digest: str) -> tuple[str, bool]:

@@ -105,6 +105,8 @@ class StudyProcess:
             outcome.reason, outcome.stderr = map(
                 self._with_users_paths, (outcome.reason, outcome.stderr)
             )
+            if outcome.dependencies:
+                outcome.dependencies = list(map(self._with_users_paths, outcome.dependencies))
             self._reply(number, cloudpickle.dumps(outcome))
         except (Exception, KeyboardInterrupt) as error:
             self._reply(number, self._error_text(error))

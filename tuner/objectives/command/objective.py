@@ -1,13 +1,14 @@
 """A program that is started once for each run, as an objective."""
 
 import os
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from solvers.common.errors import file_error
+from solvers.common.errors import InputError, file_error
 from solvers.common.files import digest_files
 from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
@@ -17,9 +18,12 @@ from tuner.objectives.command.argv import fill, fill_argv, placeholders
 from tuner.objectives.command.building import build
 from tuner.objectives.command.capture import Capture, last_lines
 from tuner.objectives.command.checking import inspect_command
+from tuner.objectives.command.digests import digest_program
 from tuner.objectives.command.disks import check_disks
 from tuner.objectives.command.environment import TIME_LIMIT, TRACE, length_variables, variables
 from tuner.objectives.command.features import token_features, with_features
+from tuner.objectives.command.isolation import Isolation, Mode
+from tuner.objectives.command.ledger import Fact, Ledger
 from tuner.objectives.command.process import Finished, execute
 from tuner.objectives.command.programs import find_programs
 from tuner.objectives.command.replay import replay_line
@@ -29,8 +33,11 @@ from tuner.objectives.command.spec import CommandSpec, Step
 from tuner.objectives.command.trace import TraceReader, without_trace
 from tuner.objectives.command.unused_parameters import find_unused_parameters
 from tuner.objectives.command.workspace import Workspace
+from tuner.objectives.dependencies import VARIABLES_IN_COMMANDS, Dependencies
 from tuner.objectives.protocol import BuildResult, ObjectiveInfo
 from tuner.objectives.watching import Watched
+
+_MOST_TRIES = 6  # of one run, while the files that it writes are found out
 
 
 class CommandObjective:
@@ -54,8 +61,13 @@ class CommandObjective:
         self.instances = list(spec.instances)
         self._files: dict[str, list[Path]] = {"solver": [], "scorer": []}
         self._workspace: Workspace
+        self._ledger: Ledger
+        self._isolations: dict[int, Isolation] = {}  # by thread
         self._instance_files = Watched()
         self._tokens: dict[str, dict[str, float]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_isolations": {}}
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
         spec = self.spec
@@ -71,15 +83,27 @@ class CommandObjective:
         programs = [find_programs(step, spec.home) for step in steps]
         self.close()
         self._workspace = Workspace(spec.home, steps, programs)
-        self._files = {"solver": [], "scorer": []}
-        for step, found in zip(steps, programs, strict=True):
-            self._files[step.label] += found.files
+        self._ledger, self._isolations = Ledger(self._workspace.ledger_folder), {}
+        self._files = self._workspace.files
         names = [*defaults, *length_variables(spec.length)]
         findings = [*self._findings, *find_unused_parameters(names, spec, self._files["solver"])]
         if length_variables(spec.length).get(TIME_LIMIT, 0) >= spec.timeout:
             message = f"The run time is not shorter than the timeout of {spec.timeout:g} s."
             findings.append(Finding(message))
-        return ObjectiveInfo(self._identity(), findings, spec.timeout)
+        commands = " ".join(arg for step in steps for arg in step.argv)
+        self._dependencies = Dependencies(spec.home, digest_program, names, commands)
+        known = [*self._workspace.digests, *self._instance_files.digests]
+        self._in_identity = {str(self._workspace.real(path)) for path in known}
+        variables_read = map(self._dependencies.variables_in, self._workspace.digests)
+        dependencies = [VARIABLES_IN_COMMANDS, *sorted(variables_read)]
+        return ObjectiveInfo(self._identity(), findings, spec.timeout, dependencies=dependencies)
+
+    def dependency_digest(self, name: str) -> str:
+        return self._dependencies.digest(name)
+
+    def share_files_with(self, other: "CommandObjective") -> None:
+        """Keep runs apart from those of another solver too, which may write the same files."""
+        self._ledger = other._ledger
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
         return inspect_command(self, self.spec, parameters)
@@ -120,18 +144,54 @@ class CommandObjective:
         """Raises InputError if a disk is full, or a file of which we hold no copy has changed."""
         self._check_files(task)
         outcome = self._run_once(task)
-        self._workspace.settle_data()
         if self._check_files(task) and not outcome.ok:  # It may have read a half-written file.
             outcome = self._run_once(task)
             self._check_files(task)
+        read = self._isolation().files_read()
+        new = (path for path in read if str(path) not in self._in_identity)
+        outcome.dependencies = self._dependencies.add(new) or None
         return outcome
+
+    def _isolation(self) -> Isolation:
+        thread = threading.get_ident()
+        if thread not in self._isolations:
+            instances = self._in_identity.difference(map(str, self._workspace.digests))
+            self._isolations[thread] = Isolation(self._workspace, self._ledger, instances)
+        return self._isolations[thread]
 
     def _check_files(self, task: Task) -> bool:
         """Return whether one of a run's files was written again with the same content."""
         files = self.spec.instances[task.case.instance].files
-        return self._instance_files.check(files) | self._workspace.check_unchanged()
+        isolation, found = self._isolation(), self._dependencies.files
+        used = self._dependencies.to_check(isolation.files_read())
+        found.forget([path for path in found.changed(used) if self._ledger.was_written(path)])
+        touched = found.check(used) | self._instance_files.check(files)
+        return touched | self._workspace.check_unchanged(isolation.mode is Mode.ALONE)
 
     def _run_once(self, task: Task) -> Outcome:
+        """Make a run, again if it may have met the files of another."""
+        isolation = self._isolation()
+        for _ in range(_MOST_TRIES):
+            with isolation.run(self.spec.instances[task.case.instance].files):
+                outcome = self._try_run(task)
+                sound = isolation.is_sound(outcome.seconds)
+                written = isolation.files_written()
+                self._workspace.settle_data(written)
+            self._refuse_if_scored_on(written)
+            self._dependencies.files.forget(written)
+            if sound:
+                return outcome
+        cause = "its runs keep sharing files; let the solver write its answer to {output}"
+        raise InputError(f"{self.spec.source}: {cause}")
+
+    def _refuse_if_scored_on(self, written: set[Path]) -> None:
+        """A file that an earlier run only read may turn out to be an answer that the user left."""
+        for path in written & self._dependencies.files.digests.keys():
+            if str(path) in self._ledger.facts()[Fact.ANSWER]:
+                cause = "an earlier run wrote no answer, and was scored on this old one"
+                raise file_error(path, None, f"{cause}; delete it, and run the same command again")
+
+    def _try_run(self, task: Task) -> Outcome:
         run_folder = self._workspace.run_folder()
         own = {name: run_folder / f"{name.lstrip('@')}.txt" for name in self.spec.own_files}
         try:
@@ -143,7 +203,10 @@ class CommandObjective:
         return outcome
 
     def _run_steps(self, task: Task, own: Mapping[str, Path]) -> Outcome:
-        values = self._values(task) | {name: str(path) for name, path in own.items()}
+        isolation, instance = self._isolation(), self.spec.instances[task.case.instance]
+        places = {str(path): str(isolation.place_of(path)) for path in instance.files}
+        values = {name: places.get(text, text) for name, text in self._values(task).items()}
+        values |= {name: str(path) for name, path in own.items()}
         environment = {**os.environ, **variables(task, self.length), TRACE: "1"}
         if not task.traced:
             del environment[TRACE]
@@ -151,7 +214,7 @@ class CommandObjective:
         outputs: list[Output] = []
         printed: list[str] = []
         seconds, digest, logs = 0.0, "", []
-        for step in self._workspace.steps:
+        for step in isolation.steps():
             listener = trace.feed if task.traced and step.solves else None
             stdout = Capture(own.get(step.stdout or ""))
             stderr = Capture(own.get(step.stderr or ""), listener)
@@ -193,12 +256,15 @@ class CommandObjective:
     ) -> Finished:
         spec, argv = self.spec, fill_argv(step.argv, values)
         folder = Path(os.path.normpath(spec.home / fill(step.folder, values)))
-        stdin = spec.home / fill(step.stdin, values) if step.stdin else None
-        if not step.solves and folder.is_dir():
-            real, folder = folder, self._workspace.scorer_folder(folder)
-            argv = [_reachable(arg, real, folder) for arg in argv]
+        isolation, stdin = self._isolation(), None
+        if step.stdin:
+            stdin = isolation.place_of(spec.home / fill(step.stdin, values))
         timeout = spec.timeout_for(task.config.length) if step.solves else spec.score_timeout
-        return execute(argv, folder, environment, timeout, stdin, stdout, stderr)
+        place = isolation.folder_for(step, folder)
+        if place != folder:
+            argv = [isolation.reachable(arg, folder, place) for arg in argv]
+        with isolation.observed(step, stdin) as starter:
+            return execute(argv, place, environment, timeout, stdin, stdout, stderr, starter)
 
     def _values(self, task: Task) -> dict[str, str]:
         instance = self.spec.instances[task.case.instance]
@@ -210,21 +276,13 @@ class CommandObjective:
 
     def close(self) -> None:
         if hasattr(self, "_workspace"):
+            self._ledger.restore_borrowed()
             self._workspace.remove()
 
 
 def _step_identity(step: Step) -> dict[str, Any]:
     """Stored studies have the argv under the key "words"."""
     return {"words" if key == "argv" else key: value for key, value in asdict(step).items()}
-
-
-def _reachable(arg: str, real: Path, scorer_folder: Path) -> str:
-    """Make a path absolute if the scorer folder lacks it, as when it starts with `..`."""
-    option, equals, name = arg.rpartition("=") if arg[:1] == "-" else ("", "", arg)
-    lacking = name.startswith("..") or not os.path.exists(scorer_folder / name)
-    if lacking and os.path.exists(real / name) and not name.endswith((".html", ".svg", ".png")):
-        return f"{option}{equals}{real / name}"
-    return arg
 
 
 def _failed(step: Step, finished: Finished, stderr: str) -> Outcome:

@@ -8,10 +8,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -49,6 +51,7 @@ def execute(
     stdin: Path | None = None,
     stdout: Capture | None = None,
     stderr: Capture | None = None,
+    starter: Callable[[Callable[[], Any]], Any] | None = None,
 ) -> Finished:
     """Run a process to its end, and then end every process that it started.
 
@@ -66,6 +69,8 @@ def execute(
         The file that it reads. None gives it no input.
     stdout, stderr
         Where its output goes. By default, to a new `Capture`.
+    starter
+        It is given the function that creates the process, and calls it.
 
     Returns
     -------
@@ -81,7 +86,8 @@ def execute(
         try:
             source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
             started = time.perf_counter()
-            process = subprocess.Popen(
+            create = partial(
+                subprocess.Popen,
                 [program, *argv[1:]],
                 cwd=folder,
                 env={**environment, **mark},
@@ -91,6 +97,7 @@ def execute(
                 start_new_session=True,
                 creationflags=_OWN_GROUP,
             )
+            process: subprocess.Popen[bytes] = starter(create) if starter else create()
         except (OSError, ValueError) as error:
             if getattr(error, "errno", None) in _SYSTEM_ERRORS:
                 raise

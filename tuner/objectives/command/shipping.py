@@ -17,6 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from solvers.common.errors import InputError
+from tuner.core.folders import is_visible_inside
 from tuner.objectives.command.argv import PATH_LIKE, placeholders
 from tuner.objectives.command.building import expand_wildcards
 from tuner.objectives.command.programs import absolute, find_programs, is_program
@@ -63,7 +64,7 @@ def paths_to_ship(spec: CommandSpec, build_began: float) -> list[Path]:
     shipped = [
         path
         for path in filter(os.path.isfile, files)
-        if (path in named or _is_visible_inside(path, home)) and not _was_built(path, build_began)
+        if (path in named or is_visible_inside(path, home)) and not _was_built(path, build_began)
     ]
     instances = (path for instance in spec.instances.values() for path in instance.files)
     return [*sorted(folders), *sorted(shipped), *instances]
@@ -94,14 +95,6 @@ def _project_sources(spec: CommandSpec) -> tuple[set[Path], set[Path]]:
                 "to send to workers; give the study a folder of its own"
             )
     return folders, sources
-
-
-def _is_visible_inside(path: Path, home: Path) -> bool:
-    """Return whether both a path and its target are below `home`, with no hidden part."""
-    return all(
-        file.is_relative_to(top) and not any(p.startswith(".") for p in file.relative_to(top).parts)
-        for file, top in ((path, home), (path.resolve(), home.resolve()))
-    )
 
 
 def _is_users_folder(folder: Path, home: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -23,6 +24,7 @@ from tuner.objectives.function.instances import (
     load_instance,
     name_instances,
 )
+from tuner.objectives.function.origins import is_users_source
 from tuner.objectives.function.outcomes import outcome_of_error, outcome_of_result
 from tuner.objectives.function.seeding import generators_restored, seed_generators
 from tuner.objectives.function.shipping import Code, can_pickle, dump_code, load_code
@@ -198,6 +200,15 @@ class FunctionObjective:
         twin = copy.copy(self)
         twin._carried = {name: (self._folder / name).read_bytes() for name in (_CODE, _INSTANCES)}
         return twin, list(self._paths.values())
+
+    def modules_sent(self) -> list[Path]:
+        """Pickled code holds the names of its files."""
+        code = (self._folder / _CODE).read_bytes()
+        modules = (module for name, module in list(sys.modules.items()) if is_users_source(name))
+        files = {str(getattr(module, "__file__", "")) for module in modules}
+        return [
+            Path(file) for file in sorted(files) if file.endswith(".py") and file.encode() in code
+        ]
 
     def warm_up(self) -> None:
         """Load the code. If numba compiles some of it, make one short run for that purpose."""

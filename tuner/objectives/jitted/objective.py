@@ -26,12 +26,15 @@ from solvers.problems.drawing import Drawing
 from solvers.problems.loading import load_problem
 from solvers.problems.problem import Problem
 from tuner.core.findings import Finding
+from tuner.core.folders import is_visible_inside
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Direction, LengthUnit, Outcome, Params, RunLength, Status, Task
+from tuner.objectives.dependencies import Dependencies
 from tuner.objectives.instances import name_instances
+from tuner.objectives.jitted.reading import files_read, noting_files
 from tuner.objectives.protocol import ObjectiveInfo
-from tuner.objectives.watching import ChangedError, Watched
+from tuner.objectives.watching import ChangedError, Watched, digest_file
 
 GENERATED_INSTANCES = 200
 _HUNG_AFTER = 60.0  # seconds in which the loop has not come back; it does every 0.02 s
@@ -57,7 +60,11 @@ class JittedObjective:
 
     def __init__(self, source: str, paths: Sequence[Path], length: RunLength, seed: int) -> None:
         self._source = source
-        self.problem = load_problem(source)
+        self._opened: dict[Path, bool] = {}
+        with noting_files(self._opened):
+            self.problem = load_problem(source)
+        self._outputs: set[Path] = set()
+        self._dependencies: Dependencies
         self._origin = self.problem.origin
         self._length = length
         self.length: RunLength | None = length
@@ -74,7 +81,8 @@ class JittedObjective:
         self._files = Watched()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("problem", "_load")}
+        kept = {k: v for k, v in vars(self).items() if k not in ("problem", "_load")}
+        return {**kept, "_opened": {}}
 
     @cached_property
     def problem(self) -> Problem:
@@ -170,6 +178,32 @@ class JittedObjective:
         return found
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
+        self._dependencies = Dependencies(Path(self._source).parent, digest_file)
+        with noting_files(self._opened):
+            info = self._prepare(defaults)
+        variables = map(self._dependencies.variables_in, self._sources())
+        return replace(info, dependencies=[*variables, *self._new_dependencies()])
+
+    def _sources(self) -> list[Path]:
+        project = self.problem.project
+        return [Path(source.file) for source in project.sources.values()] if project else []
+
+    def _new_dependencies(self) -> list[str]:
+        """Watch the files that the problem has read since the last call, and check them all."""
+        if not self.problem.project:
+            return []
+        read = files_read(self._opened, self.problem.project)
+        self._outputs |= {path for path, written in self._opened.items() if written}
+        self._opened.clear()
+        self._dependencies.files.forget(self._outputs)
+        self._dependencies.files.check(self._dependencies.to_check(read))
+        others = (p for p in read if p not in self._files.digests and p not in self._outputs)
+        return self._dependencies.add(others)
+
+    def dependency_digest(self, name: str) -> str:
+        return self._dependencies.digest(name)
+
+    def _prepare(self, defaults: Params) -> ObjectiveInfo:
         self._defaults = defaults
         self._files = Watched(self._paths.values())
         self.problem.settings(defaults)
@@ -195,8 +229,14 @@ class JittedObjective:
 
     def portable(self) -> tuple["JittedObjective", list[Path]]:
         self._files.check()
-        sources = self.problem.project.sources.values() if self.problem.project else ()
-        return self, [*(Path(source.file) for source in sources), *self._paths.values()]
+        return self, [*self._sources()[:1], *self._visible_helpers(), *self._paths.values()]
+
+    def _visible_helpers(self) -> list[Path]:
+        home = Path(os.path.abspath(self._source)).parent
+        return [path for path in self._sources()[1:] if is_visible_inside(path, home)]
+
+    def embedded_files(self) -> list[Path]:
+        return [path for path in self._sources()[1:] if path not in self._visible_helpers()]
 
     def warm_up(self) -> None:
         instance = self.instance(self.instances[0], self._defaults)
@@ -204,6 +244,12 @@ class JittedObjective:
             raise KeyboardInterrupt
 
     def run(self, task: Task) -> Outcome:
+        with noting_files(self._opened):
+            outcome = self._run(task)
+        outcome.dependencies = self._new_dependencies() or None
+        return outcome
+
+    def _run(self, task: Task) -> Outcome:
         budget = run_budget(task.config.length or self._length)
         try:
             instance = self.instance(task.case.instance, task.params)

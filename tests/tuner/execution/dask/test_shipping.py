@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from importlib import import_module
 
 import pytest
 
 import tuner
 from solvers import InputError
+from tests.data import ROOT
 from tuner.config.target import read_target
 from tuner.core.runs import Case, Config, Task
 from tuner.objectives.command.shipping import paths_to_ship
@@ -128,6 +130,57 @@ def test_shipping_takes_folders_and_wildcards_but_no_hidden_file(project):
     assert {os.path.basename(path) for path in shipped} == {"data", "a", "deep", "b", "c.bin"}
     with pytest.raises(InputError, match="nowhere: no such file or folder to ship"):
         read_target(study, (), {"ship": "nowhere"})
+
+
+def test_a_key_that_a_build_file_mentions_is_not_sent(project):
+    project.write("../keys/service.json", "secret")
+    project.write("pyproject.toml", 'credentials-path = "../keys/service.json"')
+    assert sent(project, project.shell_study()) == {"pyproject.toml", "solver.sh"}
+
+
+@pytest.mark.parametrize("private", [".env", "../keys/key"])
+def test_a_link_in_a_folder_sends_nothing_hidden_or_outside(project, private):
+    pytest.importorskip("distributed")
+    key, study = project.write(private), project.shell_study()
+    project.write("data/a")
+    (project.home / "data/link").symlink_to(key)
+    (project.home / "data/folder").symlink_to(project.write("../more/b").parent)
+    (project.home / "data/fine").symlink_to(project.write("table"))
+    for pattern in ("data", "data/*"):
+        options = {"scheduler": "127.0.0.1:1", "ship": str(project.home / pattern)}
+        shipped = read_target(study, (), options).settings.ship
+        assert {os.path.basename(path) for path in shipped} - {"data"} == {"a", "fine"}
+    (project.home / "in/9.txt").symlink_to(key)
+    with pytest.raises(InputError, match=r"9\.txt: this instance is a link.*--ship"):
+        read_target(study, (), options)
+    assert len(read_target(study, (), {**options, "ship": str(key)}).files) == 5
+
+
+def test_a_problems_outside_helper_must_be_named(project):
+    pytest.importorskip("distributed")
+    from tuner.execution.dask.bundle import Bundle
+
+    helper = project.write("../outside/private_helper.py", "KEY = 1")
+    start = f"import sys; sys.path.append({str(helper.parent)!r}); import private_helper\n"
+    ring = (ROOT / "tests/fixtures/format-1/project/ring.py").read_text()
+    objective = objective_of(project.write("ring.py", start + ring))
+    with pytest.raises(InputError, match=r"private_helper\.py: .*add --ship"):
+        Bundle(objective, {}, [])
+    with closing(Bundle(objective, {}, [helper])) as bundle:
+        assert {path.name for path in bundle.files} == {"ring.py", helper.name}
+
+
+def test_a_functions_modules_are_named(project, monkeypatch):
+    pytest.importorskip("distributed")
+    from tuner.execution.dask.bundle import Bundle
+
+    module = project.write("sent_solver.py", "def solve(x=1.0):\n    return x")
+    monkeypatch.syspath_prepend(project.home)
+    target = read_target(import_module("sent_solver").solve, (), {"direction": "minimize"})
+    with closing(load_objective(target)[0]) as objective:
+        objective.prepare({"x": 1.0})
+        with closing(Bundle(objective, {}, [])) as bundle:
+            assert str(bundle).endswith(f"uses from {module}")
 
 
 def test_a_missing_extra_is_named(project, monkeypatch):

@@ -1,0 +1,28 @@
+"""Which files count as a project's own."""
+
+import re
+from pathlib import Path
+
+_OUTPUT = re.compile(
+    r"study(\.[\w-]+)?\.log(\.lock)?|best\.json|(trials|runs|comparison|sweep)\.csv|report\.html"
+    r"|\.anneal-tuner.*"
+)
+
+
+def is_visible_inside(path: Path, home: Path) -> bool:
+    """Return whether both a path and its target are below `home`, with no hidden part."""
+    return all(
+        file.is_relative_to(top) and not any(p.startswith(".") for p in file.relative_to(top).parts)
+        for file, top in ((path, home), (path.resolve(), home.resolve()))
+    )
+
+
+def is_study_output(path: Path) -> bool:
+    """Return whether a study wrote a file. Its folder may hold the user's own files too."""
+    if not _OUTPUT.fullmatch(path.name):
+        return False
+    try:
+        with path.with_name("study.log").open("rb") as journal:
+            return b"anneal_tuner_format" in journal.read(4096)
+    except OSError:
+        return False
