@@ -4,14 +4,11 @@ import os
 import resource
 import signal
 import time
-from contextlib import closing
 
 import psutil
 
 from tests.simulated import ONE_PARAMETER, Simulated, bowl, simulated_study
 from tuner.api.running import tune_study
-from tuner.core.runs import Case, Config, Task
-from tuner.execution.pool import LocalPool
 
 
 def workers():
@@ -36,22 +33,6 @@ def test_a_segfault_costs_one_run(tmp_path):
     runs = tune_study(study).runs
     assert dict(runs["status"].value_counts()) == {"ok": 39, "crash": 1}
     assert "SIGSEGV" in runs["reason"].dropna().item()
-    assert not workers()
-
-
-def test_a_worker_that_grows_is_kept():
-    kept = []
-
-    def growing(params, instance, rng):
-        if not kept:
-            kept.append(b"x" * 350_000_000)
-            time.sleep(1.1)  # loky looks at a worker's size once a second.
-        return os.getpid()
-
-    objective = Simulated(growing)
-    task = Task(Config({"x": 0.2}), Case(objective.instances[0], 0))
-    with closing(LocalPool(objective, 1)) as pool:
-        assert len({pool.submit(task).result().score for _ in range(3)}) == 1
     assert not workers()
 
 

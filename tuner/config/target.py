@@ -157,7 +157,7 @@ def read_target(
         settings = StudyFile(problem=source)
     settings = _overridden(settings, given, source, home)
     patterns = list(instances)
-    files = _find(patterns or settings.instances, Path() if patterns else home, settings)
+    files = _find(patterns or settings.instances, Path() if patterns else home, settings, home)
     return Target(settings.name or name, source, home, files, settings, config)
 
 
@@ -229,12 +229,12 @@ def _overridden(
     if settings.scheduler:
         if find_spec("distributed") is None:
             raise InputError('--scheduler needs Dask: pip install ".[dask]" in our checkout')
-        shipped = _to_ship(settings.ship, Path() if given.get("ship") else home)
+        shipped = _to_ship(settings.ship, Path() if given.get("ship") else home, home)
         settings = settings.model_copy(update={"ship": shipped})
     return settings
 
 
-def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
+def _to_ship(patterns: Sequence[str], home: Path, project: Path) -> list[str]:
     """Expand wildcards, and folders to all that they hold except hidden files.
 
     A link that is only found in this way is followed only to a visible file of the project or of
@@ -247,21 +247,24 @@ def _to_ship(patterns: Sequence[str], home: Path) -> list[str]:
         if not (pattern and found):
             raise file_error(home / pattern, None, "no such file or folder to ship")
         for path in found:
-            paths += [path] if path == home / pattern or _may_send(path, home, pattern) else []
             inner = map(path.joinpath, glob.glob("**", root_dir=path, recursive=True))
-            paths += [file for file in inner if _may_send(file, home, pattern)]
+            paths += [file for file in (path, *inner) if _may_send(file, home / pattern, project)]
     return [str(path) for path in paths if path.is_file() or path.is_dir()]
 
 
-def _may_send(path: Path, home: Path, pattern: str | Path) -> bool:
+def _may_send(path: Path, pattern: Path, project: Path) -> bool:
     """Return whether a match of a pattern is no link to a file that is hidden or elsewhere."""
-    named = home.joinpath(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts))
+    named = Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+    if pattern.exists():
+        named = pattern
     target = path.resolve()
     unlinked = target == named.resolve() / os.path.relpath(path, named)
-    return unlinked or any(is_visible_inside(target, top.resolve()) for top in (named, home))
+    return unlinked or any(is_visible_inside(target, top.resolve()) for top in (named, project))
 
 
-def _find(patterns: Sequence[str | Path], home: Path, settings: StudyFile) -> list[Path]:
+def _find(
+    patterns: Sequence[str | Path], home: Path, settings: StudyFile, project: Path
+) -> list[Path]:
     """Expand files, folders and wildcards, which a Windows shell or a study file leaves to us."""
     files, shipped = [], {Path(name).resolve() for name in settings.ship}
     for pattern in patterns:
@@ -280,7 +283,7 @@ def _find(patterns: Sequence[str | Path], home: Path, settings: StudyFile) -> li
             wild = path.is_dir() or any(sign in str(pattern) for sign in "*?[")
             raise file_error(path, None, "no instance files here" if wild else "no such file")
         for file in found if settings.scheduler else ():
-            if not _may_send(file, home, pattern) and file.resolve() not in shipped:
+            if not _may_send(file, path, project) and file.resolve() not in shipped:
                 cause = f"this instance is a link to {file.resolve()}, which is hidden or elsewhere"
                 raise file_error(file, None, f"{cause}; to send it, name that with --ship")
         files += found

@@ -27,6 +27,7 @@ _INSTANCE = "\0"  # In the name of an answer, it stands for the stem of the inst
 _FIRST_RUNS = 3  # of each worker, which are always observed
 # Later runs that write nothing are observed as often as this allows.
 _SECONDS_FOR_EACH_RUN, _SHARE_OF_A_RUN = 0.0005, 0.01
+_COST_FACTOR = 3  # The observer's own thread has about a third of the cost.
 Starter = Callable[[Callable[[], Any]], Any]
 
 
@@ -66,6 +67,15 @@ class Isolation:
         What the workers share.
     instances
         The paths of all instance files.
+
+    Attributes
+    ----------
+    mode
+        Of the present run.
+    files_read
+        The files that the last run read or looked for, and that no run writes.
+    files_written
+        The files that the last run wrote, or that other runs are known to write.
     """
 
     def __init__(self, workspace: Workspace, ledger: Ledger, instances: Collection[str]) -> None:
@@ -76,7 +86,10 @@ class Isolation:
         self.mode = Mode.SHARED
         self._facts = ledger.facts()
         self._files: dict[Path, _File] = {}  # of the present run, by their real paths
+        self._steps: dict[Mode, tuple[Step, ...]] = {}
         self._stem = ""
+        self.files_read: list[Path] = []
+        self.files_written: set[Path] = set()
         self._instance_files: Collection[Path] = ()
         self._answers: set[Path] = set()
         self._borrowed: set[Path] = set()
@@ -129,9 +142,10 @@ class Isolation:
 
     def steps(self) -> tuple[Step, ...]:
         """Return the steps of the present run."""
-        if self.mode is Mode.SHARED:
-            return self._workspace.steps_using(self._workspace.copy_of)
-        return self._workspace.steps_using(self.place_of)
+        if self.mode not in self._steps:
+            place_of = self._workspace.copy_of if self.mode is Mode.SHARED else self.place_of
+            self._steps[self.mode] = self._workspace.steps_using(place_of)
+        return self._steps[self.mode]
 
     def place_of(self, path: Path) -> Path:
         """Return the path by which the present run's solver reaches a real file."""
@@ -154,7 +168,7 @@ class Isolation:
         written = (file.path for file in self._files.values() if file.first_use is not Use.READ)
         for path in filter(os.path.exists, (*self._instance_files, *written)):
             self._view.show(self._workspace.real(path))
-            if path not in self._instance_files:
+            if self.mode is Mode.SHARED and path not in self._instance_files:
                 self._workspace.link_beside_copies(path)
         return place
 
@@ -171,7 +185,7 @@ class Isolation:
     def observed(self, step: Step, stdin: Path | None) -> Iterator[Starter | None]:
         """Within the block, run a step. Yields what must start its process, if anything."""
         observer = self._observer
-        if stdin:
+        if stdin and not str(stdin).endswith(tuple(map(str, self._instance_files))):
             self._on_use(step, os.path.normpath(stdin), Use.READ)
         if not observer and self._runs < _FIRST_RUNS:
             with self._inferred.during(step, lambda path, use: self._on_use(step, path, use)):
@@ -183,7 +197,7 @@ class Isolation:
                 yield observer.start
             finally:
                 observer.on_use = None
-            self._allowance -= observer.seconds - before
+            self._allowance -= _COST_FACTOR * (observer.seconds - before)
             error, observer.error = observer.error, None
             if error:
                 raise error
@@ -254,6 +268,8 @@ class Isolation:
                 self._borrowed.add(real)
             if self._is_passed(real, file) and file.path not in self._instance_files:
                 sound &= self._learn(real, file)
+        self.files_written = written = self._written()
+        self.files_read = [f.path for f in self._files.values() if f.read and f.path not in written]
         return sound
 
     def _is_passed(self, real: Path, file: _File) -> bool:
@@ -314,13 +330,7 @@ class Isolation:
             return False
         return 1 <= rise <= self._workspace.worker_count()
 
-    def files_read(self) -> list[Path]:
-        """Return the files that the last run read or looked for, and that no run writes."""
-        outputs = self.files_written()
-        return [f.path for f in self._files.values() if f.read and f.path not in outputs]
-
-    def files_written(self) -> set[Path]:
-        """Return the files that the last run wrote, or that are known to be written by runs."""
+    def _written(self) -> set[Path]:
         written = set(self._answers)
         for real, file in self._files.items():
             by_others = not file.may_be_updated and self._ledger.was_written(real)

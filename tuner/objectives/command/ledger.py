@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -25,6 +26,11 @@ class Fact(StrEnum):
     LOG = "log"  # Runs append to it, and share it unless a scorer reads what a solver appends.
     FIXED = "fixed"  # An answer or state that runs reach by a path outside their view.
     BORROWED = "borrowed"  # Runs change the real file, and its original must be put back.
+
+
+@lru_cache(1024)
+def _entry(folder: Path, path: Path) -> Path:
+    return folder / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 
 class Ledger:
@@ -60,10 +66,12 @@ class Ledger:
                 file.write(json.dumps([fact, str(path)]) + "\n")
 
     def _entry(self, path: Path) -> Path:
-        return self._folder / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+        return _entry(self._folder, path)
 
     def keep_original(self, path: Path) -> None:
         """Each run calls this once before it writes a real file. The first call keeps a copy."""
+        if self.was_written_again(path):
+            return
         if self.was_written(path) or not self._keep(path):
             with needing_room(self._folder):
                 (self._entry(path) / "again").touch()
@@ -89,7 +97,7 @@ class Ledger:
 
     def was_written(self, path: Path) -> bool:
         """Return whether a run has opened the real file to write it."""
-        return os.path.exists(self._entry(path))
+        return os.access(self._entry(path), os.F_OK)
 
     def original(self, path: Path) -> Path | None:
         """Return a file with the content that `path` had at first, or None if there was none."""

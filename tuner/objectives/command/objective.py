@@ -147,7 +147,7 @@ class CommandObjective:
         if self._check_files(task) and not outcome.ok:  # It may have read a half-written file.
             outcome = self._run_once(task)
             self._check_files(task)
-        read = self._isolation().files_read()
+        read = self._isolation().files_read
         new = (path for path in read if str(path) not in self._in_identity)
         outcome.dependencies = self._dependencies.add(new) or None
         return outcome
@@ -163,7 +163,7 @@ class CommandObjective:
         """Return whether one of a run's files was written again with the same content."""
         files = self.spec.instances[task.case.instance].files
         isolation, found = self._isolation(), self._dependencies.files
-        used = self._dependencies.to_check(isolation.files_read())
+        used = self._dependencies.to_check(isolation.files_read)
         found.forget([path for path in found.changed(used) if self._ledger.was_written(path)])
         touched = found.check(used) | self._instance_files.check(files)
         return touched | self._workspace.check_unchanged(isolation.mode is Mode.ALONE)
@@ -175,7 +175,7 @@ class CommandObjective:
             with isolation.run(self.spec.instances[task.case.instance].files):
                 outcome = self._try_run(task)
                 sound = isolation.is_sound(outcome.seconds)
-                written = isolation.files_written()
+                written = isolation.files_written
                 self._workspace.settle_data(written)
             self._refuse_if_scored_on(written)
             self._dependencies.files.forget(written)

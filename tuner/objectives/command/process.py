@@ -86,7 +86,7 @@ def execute(
         try:
             source = stack.enter_context(stdin.open("rb")) if stdin else subprocess.DEVNULL
             started = time.perf_counter()
-            create = partial(
+            create: Callable[[], Any] = partial(
                 subprocess.Popen,
                 [program, *argv[1:]],
                 cwd=folder,

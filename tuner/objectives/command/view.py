@@ -1,5 +1,6 @@
 """A worker's private view of the file system, in which a run may write and harm no other."""
 
+import errno
 import os
 import shutil
 from collections.abc import Collection, Mapping
@@ -33,11 +34,14 @@ class View:
         self.root, self._instances, self._programs = root, instances, programs
         self._folders: set[Path] = set()
         self._private: set[Path] = set()
+        self._places: dict[Path, Path] = {}
         self._filled: set[Path] = set()
 
     def place_of(self, real: Path) -> Path:
         """Return the path in the view that stands for a real one."""
-        return self.root.joinpath(*real.parts[1:])
+        if real not in self._places:
+            self._places[real] = self.root.joinpath(*real.parts[1:])
+        return self._places[real]
 
     def enter(self, folder: Path) -> Path:
         """Make a folder and its parents private, and return its place."""
@@ -57,8 +61,13 @@ class View:
             if os.path.isdir(folder):
                 place.mkdir(parents=True, exist_ok=True)
                 self._folders.add(folder)
-        for name in names:
-            self._link(folder / name, place / name)
+        programs = {real.name for real in self._programs if real.parent == folder}
+        with needing_room(self.root):
+            for name in names:
+                if name in programs:
+                    self._link(folder / name, place / name)
+                else:
+                    _symlink(os.path.join(folder, name), os.path.join(place, name))
         return place
 
     def fill_with_copies(self, folder: Path) -> None:
@@ -77,10 +86,9 @@ class View:
                     self._put(place, folder / name)
 
     def _link(self, real: Path, place: Path) -> None:
-        # It may be there already, and Windows may allow no links.
         with suppress(OSError), needing_room(self.root):
             if real not in self._programs:
-                os.symlink(real, place, os.name == "nt" and real.is_dir())
+                _symlink(str(real), str(place))
             elif not os.path.lexists(place):
                 shutil.copy2(self._programs[real], place)
 
@@ -92,6 +100,8 @@ class View:
 
     def show(self, real: Path) -> None:
         """Add a real file that the view lacks. If there is none yet, a run can create it."""
+        if real in self._private or os.access(self.place_of(real), os.F_OK):
+            return
         for path in (real, *real.parents):
             if path.parent in self._folders:
                 if path not in self._private and (path == real or os.path.exists(path)):
@@ -115,6 +125,14 @@ class View:
             self._put(self.place_of(real), None)
             if os.path.lexists(real):
                 self._link(real, self.place_of(real))
+
+
+def _symlink(target: str, place: str) -> None:
+    try:
+        os.symlink(target, place, os.name == "nt" and os.path.isdir(target))
+    except OSError as error:  # It may be there already, and Windows may allow no links.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 def _size(path: Path) -> int:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -111,11 +112,7 @@ class Workspace:
 
     def real(self, path: Path | str) -> Path:
         """Return one name for a file of the study's folder, however a run reaches that folder."""
-        text = f"{path}{os.sep}"
-        for alias in (f"{self._copies}{os.sep}", f"{self.home}{os.sep}"):
-            if text.startswith(alias):
-                return Path(self._real_home, text[len(alias) :])
-        return Path(path)
+        return _real(str(path), str(self._copies), str(self.home), self._real_home)
 
     def link_beside_copies(self, real: Path) -> None:
         """Let a copied program find or create the real file of this name beside itself."""
@@ -156,6 +153,14 @@ class Workspace:
     def remove(self) -> None:
         """Delete the copies and the run folders."""
         shutil.rmtree(self._root, ignore_errors=True)
+
+
+@lru_cache(1024)
+def _real(path: str, copies: str, home: str, real_home: str) -> Path:
+    for alias in (copies, home):
+        if f"{path}{os.sep}".startswith(f"{alias}{os.sep}"):
+            return Path(real_home, path[len(alias) + 1 :])
+    return Path(path)
 
 
 def _entries(folder: Path) -> list[Path]:

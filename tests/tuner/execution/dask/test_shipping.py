@@ -174,7 +174,7 @@ def test_a_functions_modules_are_named(project, monkeypatch):
     pytest.importorskip("distributed")
     from tuner.execution.dask.bundle import Bundle
 
-    module = project.write("sent_solver.py", "def solve(x=1.0):\n    return x")
+    module = project.write("sent_solver.py", "def solve(instance, seed, x=1.0):\n    return x")
     monkeypatch.syspath_prepend(project.home)
     target = read_target(import_module("sent_solver").solve, (), {"direction": "minimize"})
     with closing(load_objective(target)[0]) as objective:
