@@ -7,6 +7,10 @@ from typing import Any
 from tuner.core.parameters import Parameter
 from tuner.core.runs import MAIN, Direction, RunLength
 
+# A command's log is in its identity if the command names it, as only a run shows what it is. The
+# study then gets a dependency whose name starts with this, which is compared in place of "solver".
+SOLVER_WITHOUT_LOGS = "solver, apart from "
+
 
 class Job(StrEnum):
     """What the user asked for."""

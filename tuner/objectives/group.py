@@ -10,6 +10,7 @@ from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Outcome, Params, Task
+from tuner.core.study import SOLVER_WITHOUT_LOGS
 from tuner.objectives.protocol import (
     Built,
     Checkable,
@@ -136,7 +137,10 @@ class ObjectiveGroup:
 
 
 def _of_solver(solver: str, dependencies: list[str]) -> list[str]:
-    return [f"{name} ({solver})" for name in dependencies]
+    """The identity's "solver" covers all members, so no member's dependency can replace it."""
+    return [
+        f"{name} ({solver})" for name in dependencies if not name.startswith(SOLVER_WITHOUT_LOGS)
+    ]
 
 
 def _merged(identities: list[dict[str, Any]]) -> dict[str, Any]:

@@ -4,17 +4,24 @@ They are no part of the study's identity, because most are known only after a ru
 """
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from solvers.common.errors import InputError
+from tuner.core.study import SOLVER_WITHOUT_LOGS
 from tuner.storage.records import Key
 from tuner.storage.store import Store
 
 _DEPENDENCY = Key("dependency", str)
+_NAMES_SHOWN = 5
 
 
-def changed_dependencies(store: Store, digest: Callable[[str], str]) -> list[str]:
-    """Return the names of the stored dependencies whose present digest is another."""
-    return [name for name, before in store.get_all(_DEPENDENCY).items() if digest(name) != before]
+def changes(store: Store, identity: dict[str, Any], digest: Callable[[str], str]) -> list[str]:
+    """Return the labels of the identity that have changed, or else some dependencies that have."""
+    before, stored = store.info.identity, store.get_all(_DEPENDENCY)
+    labels = [label for label in before | identity if before.get(label) != identity.get(label)]
+    if any(name.startswith(SOLVER_WITHOUT_LOGS) for name in stored):
+        labels = [label for label in labels if label != "solver"]
+    return labels or [name for name in stored if digest(name) != stored[name]][:_NAMES_SHOWN]
 
 
 def record_dependencies(store: Store, names: Iterable[str], digest: Callable[[str], str]) -> None:

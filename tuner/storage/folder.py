@@ -13,7 +13,7 @@ from solvers.common.errors import InputError, file_error
 from solvers.common.files import needing_room, replacing
 from tuner.core.study import StudyInfo
 from tuner.storage import format_1
-from tuner.storage.dependencies import changed_dependencies
+from tuner.storage.dependencies import changes
 from tuner.storage.journal import FIRST_BYTES, JournalFile, Log, damaged, encoded
 from tuner.storage.publishing import LEDGER, sole_publisher
 from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE
@@ -122,16 +122,13 @@ def open_store(folder: Path, info: StudyInfo, digest: Callable[[str], str]) -> t
     """
     path, message = folder / JOURNAL, ""
     store, migrated = _load(path)
-    edited = changed_dependencies(store, digest) if store else []
-    if store and store.info.identity == info.identity and not edited:
+    changed = changes(store, info.identity, digest) if store else []
+    if store and not changed:
         if migrated:
             _replace_journal(path, encoded(migrated), "before-upgrade")
             store = read_store(folder)
         return store, f"Resuming after {store.run_count:,} runs." if store.run_count else ""
     if store:
-        before, now = store.info.identity, info.identity
-        changed = [label for label in before | now if before.get(label) != now.get(label)]
-        changed = changed or edited[:5]
         message = (
             f"Changed: {', '.join(changed)}. The earlier study is now in {_set_aside(folder)}."
         )

@@ -76,6 +76,8 @@ class Isolation:
         The files that the last run read or looked for, and that no run writes.
     files_written
         The files that the last run wrote, or that other runs are known to write.
+    logs
+        The files that the last run wrote and did not read.
     """
 
     def __init__(self, workspace: Workspace, ledger: Ledger, instances: Collection[str]) -> None:
@@ -90,6 +92,7 @@ class Isolation:
         self._stem = ""
         self.files_read: list[Path] = []
         self.files_written: set[Path] = set()
+        self.logs: set[Path] = set()
         self._instance_files: Collection[Path] = ()
         self._answers: set[Path] = set()
         self._borrowed: set[Path] = set()
@@ -270,6 +273,7 @@ class Isolation:
                 sound &= self._learn(real, file)
         self.files_written = written = self._written()
         self.files_read = [f.path for f in self._files.values() if f.read and f.path not in written]
+        self.logs = {f.path for f in self._files.values() if not f.read} - self._answers
         return sound
 
     def _is_passed(self, real: Path, file: _File) -> bool:

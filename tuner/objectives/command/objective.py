@@ -1,5 +1,6 @@
 """A program that is started once for each run, as an objective."""
 
+import json
 import os
 import threading
 import time
@@ -14,6 +15,7 @@ from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Status, Task
+from tuner.core.study import SOLVER_WITHOUT_LOGS
 from tuner.objectives.command.argv import fill, fill_argv, placeholders
 from tuner.objectives.command.building import build
 from tuner.objectives.command.capture import Capture, last_lines
@@ -25,7 +27,7 @@ from tuner.objectives.command.features import token_features, with_features
 from tuner.objectives.command.isolation import Isolation, Mode
 from tuner.objectives.command.ledger import Fact, Ledger
 from tuner.objectives.command.process import Finished, execute
-from tuner.objectives.command.programs import find_programs
+from tuner.objectives.command.programs import absolute, find_programs
 from tuner.objectives.command.replay import replay_line
 from tuner.objectives.command.scores import Output, read_score
 from tuner.objectives.command.shipping import paths_to_ship, with_relative_paths
@@ -63,6 +65,8 @@ class CommandObjective:
         self._workspace: Workspace
         self._ledger: Ledger
         self._isolations: dict[int, Isolation] = {}  # by thread
+        self._only_read: set[Path] = set()  # by some earlier run
+        self._logs_reported = False
         self._instance_files = Watched()
         self._tokens: dict[str, dict[str, float]] = {}
 
@@ -99,7 +103,23 @@ class CommandObjective:
         return ObjectiveInfo(self._identity(), findings, spec.timeout, dependencies=dependencies)
 
     def dependency_digest(self, name: str) -> str:
-        return self._dependencies.digest(name)
+        if not name.startswith(SOLVER_WITHOUT_LOGS):
+            return self._dependencies.digest(name)
+        logs = [
+            absolute(self.spec.home / log) for log in json.loads(name[len(SOLVER_WITHOUT_LOGS) :])
+        ]
+        return " ".join(self._workspace.digests[p] for p in self._files["solver"] if p not in logs)
+
+    def _named_logs(self) -> list[str]:
+        """Return a dependency if the last run wrote, and did not read, a file that `run` names."""
+        logs = self._isolation().logs
+        if not logs or self._logs_reported:
+            return []
+        steps = (step for step in self.spec.steps if step.solves)
+        names = (os.path.join(s.folder, a.rpartition("=")[2]) for s in steps for a in s.argv)
+        found = [n for n in names if self._workspace.real(absolute(self.spec.home / n)) in logs]
+        self._logs_reported = bool(found)
+        return [SOLVER_WITHOUT_LOGS + json.dumps(found)] if found else []
 
     def share_files_with(self, other: "CommandObjective") -> None:
         """Keep runs apart from those of another solver too, which may write the same files."""
@@ -149,7 +169,8 @@ class CommandObjective:
             self._check_files(task)
         read = self._isolation().files_read
         new = (path for path in read if str(path) not in self._in_identity)
-        outcome.dependencies = self._dependencies.add(new) or None
+        self._only_read.update(read)
+        outcome.dependencies = [*self._dependencies.add(new), *self._named_logs()] or None
         return outcome
 
     def _isolation(self) -> Isolation:
@@ -186,8 +207,8 @@ class CommandObjective:
 
     def _refuse_if_scored_on(self, written: set[Path]) -> None:
         """A file that an earlier run only read may turn out to be an answer that the user left."""
-        for path in written & self._dependencies.files.digests.keys():
-            if str(path) in self._ledger.facts()[Fact.ANSWER]:
+        for path in written & self._only_read:
+            if str(path) in self._ledger.facts()[Fact.ANSWER] and self._ledger.original(path):
                 cause = "an earlier run wrote no answer, and was scored on this old one"
                 raise file_error(path, None, f"{cause}; delete it, and run the same command again")
 

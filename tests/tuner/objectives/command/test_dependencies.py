@@ -106,6 +106,14 @@ def test_variables_logs_and_a_moved_project(project, monkeypatch):
     assert said(path).startswith("Changed: environment variables in solver.sh.")
 
 
+def test_a_log_that_the_command_names(project):
+    path = project.study('echo >> "$1"; echo Score = 1', tables=X, run="sh solver.sh progress.txt")
+    said(path)
+    assert said(path).startswith("Resuming")
+    project.write("solver.sh", 'echo >> "$1"; echo Score = 2')
+    assert said(path).startswith("Changed: solver")
+
+
 def test_an_edit_in_mid_study_stops_it(project):
     project.write("w", "5")
     objective = project.prepare(project.study("echo Score = $(cat w)"))

@@ -137,9 +137,10 @@ def test_a_scorer_that_writes_into_a_subfolder(project):
 
 
 @observed
-def test_a_first_run_that_was_scored_on_the_users_old_answer(project):
+@pytest.mark.parametrize("score", ["sh scorer.sh", "sh scorer.sh a"])
+def test_a_first_run_that_was_scored_on_the_users_old_answer(project, score):
     project.write("a", "7\n")
-    objective = project.prepare(project.study(WRITE.format("a"), READ.format("a"), X))
+    objective = project.prepare(project.study(WRITE.format("a"), READ.format("a"), X, score=score))
     objective.run(project.task(x=0))
     with pytest.raises(InputError, match="scored on this old one; delete it"):
         objective.run(project.task(x=1))
