@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,12 +26,13 @@ from tuner.core.text import counted
 from tuner.execution.pool import InProcessPool, LocalPool, Pool, physical_cores
 from tuner.execution.runner import Runner
 from tuner.jobs.answer import FINDINGS
-from tuner.objectives.protocol import Objective, ObjectiveInfo
+from tuner.objectives.protocol import Objective, ObjectiveInfo, dependency_digest
 from tuner.reporting.view import View
 from tuner.stages.context import Context
 from tuner.stages.direction import MOST_RUNS, DirectionSearch
 from tuner.stages.probe import DefaultsFailError
 from tuner.stages.validate import OBJECTIVE_GIVEN
+from tuner.storage.dependencies import record_dependencies
 from tuner.storage.folder import locked, open_store, refuse_if_taken
 from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
@@ -96,6 +97,7 @@ def run_job(
         store = stack.enter_context(_opened(folder, study, prepared, caller))
         budget = _budget(options)
         store.set(OBJECTIVE_GIVEN, options.objective is not None)
+        record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
         for finding in prepared.findings:
             caller.say(f"Warning: {finding.message}")
@@ -173,7 +175,7 @@ def _opened(
     with ExitStack() as stack:
         if folder:
             stack.enter_context(locked(folder))
-            store, message = open_store(folder, describe)
+            store, message = open_store(folder, describe, partial(dependency_digest, objective))
         else:
             store, message = Store.create(describe(None)), ""
         stack.enter_context(closing(store))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from tuner.core.runs import Case, Config, LengthUnit, Outcome, Run, Status, Task
 from tuner.core.trials import Trial, TrialKey
 from tuner.execution.pool import Pool
 from tuner.execution.starvation import Starvation
-from tuner.objectives.protocol import Objective
+from tuner.objectives.protocol import Objective, dependency_digest
+from tuner.storage.dependencies import record_dependencies
 from tuner.storage.store import Store
 
 _POLL = 0.2  # seconds between updates of the progress bar
@@ -279,6 +281,8 @@ class Runner:
         if not outcome.ok:
             self._failed += 1
             outcome.replay = self._objective.replay(task)
+        names, outcome.dependencies = outcome.dependencies or [], None
+        record_dependencies(self._store, names, partial(dependency_digest, self._objective))
         solution, outcome.solution = outcome.solution, None
         self._store.add_run(request.trial, request.slot, Run(request.case, outcome))
         self._seconds += outcome.seconds

@@ -9,9 +9,9 @@ ramp, or one choice). Given the number of collapses, the likelihood of a shape i
 the collapses, of ``w(x) / mean of w over all runs``.
 """
 
-from scipy.special import softmax
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, SearchSpace

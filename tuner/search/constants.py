@@ -165,7 +165,7 @@ LEAST_RUNS_IN_BAD_REGION = 2
 # So they do where the model of failure expects this much more than the usual risk. [hand]
 BAD_REGION_RISK = 0.3
 # The prior probability that the rate of collapses is the same everywhere. [hand]
-CONSTANT_RATE_PRIOR = 0.7
+CONSTANT_RATE_PRIOR = 0.5
 # Where a ramp of the rate may start, in the unit cube; and its floor, as a share of its top. [hand]
 RAMP_STARTS = (0.0, 0.25, 0.5, 0.75)
 RAMP_FLOOR = 0.02
@@ -195,3 +195,8 @@ RUNS_BEFORE_WIDENING = 16
 WIDENING_INTERVAL_DIVISOR = 4
 # The cost that TPE and CMA-ES are told for a failure, since they ignore failed trials. [hand]
 FAILED_COST = 1e9
+
+# A score of 0 is a collapse if the median score is within this share of the good ones in its block.
+CLOSE_SCORES = 0.1
+# The ratio that stands for such a score of 0, where a logarithm is taken.
+RATIO_OF_ZERO = 1e-3

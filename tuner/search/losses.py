@@ -48,6 +48,13 @@ def shortfalls(costs: Array, blocks: NDArray[np.intp]) -> tuple[Array, bool, Arr
     """
     levels = quantile_by_block(costs, blocks, constants.REFERENCE_QUANTILE)
     known = costs[np.isfinite(costs)]
+    if len(known) and known.max() == 0:
+        # Among maximised scores that lie close together, 0 is a collapse. It has no logarithm.
+        ratios = np.divide(costs, levels, out=np.isfinite(costs) * 1.0, where=levels != 0)
+        ratios[np.isnan(costs)] = np.nan
+        spread = np.nanmedian(np.abs(ratios[levels < 0] - 1)) if (levels < 0).any() else np.inf
+        if spread < constants.CLOSE_SCORES:
+            return -np.log(np.maximum(ratios, constants.RATIO_OF_ZERO)), True, levels
     if len(known) and (known.min() > 0 or known.max() < 0):
         return np.sign(known[0]) * np.log(costs / levels), True, levels
     return costs - levels, False, levels

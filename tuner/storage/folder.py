@@ -14,6 +14,7 @@ from solvers.common.errors import InputError, file_error
 from solvers.common.files import needing_room, replacing
 from tuner.core.study import StudyInfo
 from tuner.storage import format_1
+from tuner.storage.dependencies import changes
 from tuner.storage.journal import FIRST_BYTES, JournalFile, Log, damaged, encoded
 from tuner.storage.publishing import LEDGER, sole_publisher
 from tuner.storage.records import FORMAT, FORMAT_ATTRIBUTE
@@ -116,7 +117,7 @@ def _refuse_foreign_files(folder: Path) -> None:
 
 
 def open_store(
-    folder: Path, describe: Callable[[StudyInfo | None], StudyInfo]
+    folder: Path, describe: Callable[[StudyInfo | None], StudyInfo], digest: Callable[[str], str]
 ) -> tuple[Store, str]:
     """Resume the folder's study if it is the same study; or set it aside and start anew.
 
@@ -124,6 +125,8 @@ def open_store(
     ----------
     describe
         Returns the description of the job's study, given that of the folder's, if there is one.
+    digest
+        Returns the present digest of a stored dependency, which must be the same too.
 
     Returns
     -------
@@ -137,8 +140,7 @@ def open_store(
     info = describe(store.info if store else None)
     if store is None:
         return Store.create(info, JournalFile(path)), ""
-    before, now = ({**one.identity, "direction": one.direction} for one in (store.info, info))
-    if changed := [label for label in before | now if before.get(label) != now.get(label)]:
+    if changed := changes(store, info, digest):
         home = _set_aside(folder)
         message = f"Changed: {', '.join(changed)}. The earlier study is now in {home}."
         return Store.create(info, JournalFile(path)), message
