@@ -6,20 +6,27 @@ python -m benchmarks.verdict_honesty [--studies N] [--runs N] [--sampler NAME]
 import argparse
 import math
 from contextlib import suppress
+from itertools import count
+
+import numpy as np
 
 from benchmarks.common import Targets
-from benchmarks.simulated import INSTANCES, ONE_PARAMETER, Simulated, simulate
+from benchmarks.simulated import INSTANCES, ONE_PARAMETER, SCHEDULE, Simulated, simulate
 from tuner.stages.probe import DefaultsFailError
 
 # Noise in the logarithm of a score.
 NOISES = {
-    "normal": lambda rng: 0.03 * rng.normal(),
-    "heavy-tailed": lambda rng: 0.02 * rng.standard_t(2.5),
-    "skewed": lambda rng: 0.02 * (rng.lognormal() - math.exp(0.5)),
-    "rare disasters": lambda rng: 0.02 * rng.normal() + 0.5 * ((rng.random() < 0.05) - 0.05),
+    "normal": lambda rng, n=None: 0.03 * rng.normal(size=n),
+    "heavy-tailed": lambda rng, n=None: 0.02 * rng.standard_t(2.5, n),
+    "skewed": lambda rng, n=None: 0.02 * (rng.lognormal(size=n) - math.exp(0.5)),
+    "rare disasters": lambda rng, n=None: (
+        0.02 * rng.normal(size=n) + 0.5 * ((rng.random(n) < 0.05) - 0.05)
+    ),
 }
 # Of the coverage, 92% is two standard errors of 200 studies below 95%.
 FALSE_WINS, COVERAGE = 5, 92
+PAIRS_FOR_THE_TRUTH = 100_000
+DRIFT = 0.02  # over a whole study
 
 
 def excess(params):
@@ -47,28 +54,53 @@ def false_wins(targets, arguments):
     }
     for name, formula in idle.items():
         for reads_seed in (True, False):
-            for count in (1, 4, 100):
-                results = studies(formula, arguments, range(count), reads_seed)
+            for size in (1, 4, 100):
+                results = studies(formula, arguments, range(size), reads_seed)
                 wins = [result.verdict == "improved" for result in results]
                 share = 100 * sum(wins) / len(wins)
-                label = f"improved: {name}, {'obeys' if reads_seed else 'ignores'} SEED, {count}"
+                label = f"improved: {name}, {'obeys' if reads_seed else 'ignores'} SEED, {size}"
                 targets.at_most(f"{label} inst.", share, FALSE_WINS, "%")
 
 
+def drift(targets, arguments):
+    """No parameter matters, but the machine becomes faster or slower during the study."""
+    for name, change in (("faster", -DRIFT), ("slower", DRIFT)):
+        wins = 0
+        for seed in range(arguments.studies):
+
+            def formula(params, instance, rng, runs=count(), change=change):  # noqa: B008
+                return 100 * (1 + change * next(runs) / arguments.runs + 0.002 * rng.normal())
+
+            result = simulate(Simulated(formula), SCHEDULE, runs=arguments.runs, seed=seed)
+            wins += result.verdict == "improved"
+        share = 100 * wins / arguments.studies
+        targets.at_most(f"improved: the machine becomes {name}", share, FALSE_WINS, "%")
+
+
+def true_gain(log_cost, result):
+    """Return the gain in the mean ratio to the better run of a pair, over very many pairs."""
+    rng = np.random.default_rng(0)
+    sides = (result.defaults, result.candidate)
+    costs = np.exp([log_cost(params, rng, PAIRS_FOR_THE_TRUTH) for params in sides])
+    old, new = (costs.min(axis=0) / costs).mean(axis=1)
+    return 0.0 if result.candidate == result.defaults else 100 * (1 - old / new)
+
+
 def coverage(targets, arguments):
-    """Noise has mean zero, so a candidate's true gain follows from the formula."""
     for name, noise in NOISES.items():
         for uneven in (False, True):
 
-            def formula(params, instance, rng, noise=noise, uneven=uneven):
+            def log_cost(params, rng, n=None, noise=noise, uneven=uneven):
                 # Where only poor settings are noisy, the paired differences are skewed too.
                 size = 0.2 + 4 * excess(params) if uneven else 1
-                return 10.0 ** (instance % 4) * math.exp(excess(params) + size * noise(rng))
+                return excess(params) + size * noise(rng, n)
+
+            def formula(params, instance, rng, log_cost=log_cost):
+                return 10.0 ** (instance % 4) * math.exp(log_cost(params, rng))
 
             covered = 0
             for result in studies(formula, arguments):
-                truth = -100 * math.expm1(excess(result.candidate) - excess(result.defaults))
-                covered += result.gain.low <= truth <= result.gain.high
+                covered += result.gain.low <= true_gain(log_cost, result) <= result.gain.high
             label = f"covered: {name}{', mostly in the defaults' * uneven}"
             targets.at_least(label, 100 * covered / arguments.studies, COVERAGE, "%")
 
@@ -79,8 +111,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--sampler", default="block")
     arguments, targets = parser.parse_args(), Targets()
-    false_wins(targets, arguments)
+    drift(targets, arguments)
     coverage(targets, arguments)
+    false_wins(targets, arguments)
     targets.finish()
 
 
