@@ -119,7 +119,7 @@ class Ranking:
         return leader
 
     def gain(self, name: str, over: str) -> Gain | None:
-        """Return one strategy's gain over another, if both succeeded on some case."""
+        """Return one strategy's gain over another, if both ran and some run has a score."""
         if name not in self.failed or over not in self.failed:
             return None
         gain = self._paired.gain(over, name, self.comparisons, self.unit)
@@ -153,7 +153,11 @@ class Ranking:
         if gain is None or name in self.too_slow:
             return Standing(name, Place.WORSE, gain)
         worse = gain.high < 0 or self.fails_more(name, self.leader)
-        if worse and not self.has_higher_total(name):
+        # Where no time was set, either time may be the one that the contest allows.
+        had_less_time = (
+            self._paired.takes_longer(self.leader, name) and not self._paired.free_seconds
+        )
+        if worse and not self.has_higher_total(name) and not had_less_time:
             return Standing(name, Place.WORSE, gain)
         return Standing(name, Place.TIED, gain)
 

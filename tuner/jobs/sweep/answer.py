@@ -1,7 +1,7 @@
 """The answer of a sweep."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -107,10 +107,21 @@ class SweepAnswer(Answer):
             fmean(seconds) if seconds else None,
             params,
             profile,
-            tuning_gain=self._gain(Variant.DEFAULTS.at(length), tuned, PairedRuns.gain),
+            tuning_gain=self._tuning_gain(length),
             speed_gain=self._gain(tuned, Variant.DOUBLED.at(length)),
             over_shortest=self._gain(Variant.TUNED.at(self.lengths[0]), tuned),
         )
+
+    def _tuning_gain(self, length: RunLength) -> Gain | None:
+        """A gain that comes from taking longer, or at the cost of the total score, is none."""
+        defaults, tuned = Variant.DEFAULTS.at(length), Variant.TUNED.at(length)
+        gain = self._gain(defaults, tuned, PairedRuns.gain)
+        if not (self._paired and gain and gain.low > 0):
+            return gain
+        paired = replace(self._paired, free_seconds=self.info.free_seconds(length))
+        if paired.takes_longer(tuned, defaults) or paired.total_falls(defaults, tuned):
+            return None
+        return gain
 
     def _gain(
         self,

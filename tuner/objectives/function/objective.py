@@ -15,6 +15,7 @@ from solvers.common.errors import InputError
 from solvers.common.files import needing_room
 from solvers.parameters.formulas import check_feature_name, checked_features
 from tuner.core.runs import Case, Config, Direction, LengthUnit, Outcome, Params, RunLength, Task
+from tuner.objectives.function.data_files import DataFiles
 from tuner.objectives.function.identity import Walk
 from tuner.objectives.function.instances import (
     Entry,
@@ -98,6 +99,7 @@ class FunctionObjective:
         self._features: dict[str, dict[str, float]] = {}
         self._entries: dict[str, Entry] = {}
         self._files = Watched()
+        self._data = DataFiles(())
         self._code: Code | None = None
         self._has_jitted_code = False
         self._pickling_error = ""
@@ -117,6 +119,7 @@ class FunctionObjective:
         self.close()
         self._defaults = defaults
         self._files = Watched(self._paths.values())
+        self._data = DataFiles(list(self._paths.values()))
         self._folder, self._owns_folder = new_folder(), True
         try:
             with needing_room(self._folder):
@@ -222,10 +225,11 @@ class FunctionObjective:
         length = self.length
         if length:
             length = length._replace(amount=min(length.amount, _WARM_UP_LENGTH[length.unit]))
-        self.run(Task(Config(self._defaults, length=length), Case(self.instances[0], 0)))
+        call = self.run(Task(Config(self._defaults, length=length), Case(self.instances[0], 0)))
+        self._data.unreported += call.dependencies or []
 
     def run(self, task: Task) -> Outcome:
-        """Call the function once. It raises InputError if the instance's file has changed."""
+        """Call the function once. It raises InputError if a file that it reads has changed."""
         name, seed = task.case
         arguments = self._arguments(task)
         if name in self._paths:
@@ -239,18 +243,23 @@ class FunctionObjective:
             with restoring, code.importable():
                 instance = self._instance(name)
                 seed_generators(seed)
-                start, cpu_start = time.perf_counter(), time.process_time()
-                result = code.function(instance, seed, **arguments)
-                seconds = time.perf_counter() - start
-                cpu_seconds = time.process_time() - cpu_start
+                with self._data.noting():
+                    start, cpu_start = time.perf_counter(), time.process_time()
+                    result = code.function(instance, seed, **arguments)
+                    seconds = time.perf_counter() - start
+                    cpu_seconds = time.process_time() - cpu_start
             outcome = outcome_of_result(result, seconds, self._feature_names)
             if outcome.seconds == seconds:  # The function did not report a time of its own.
                 outcome.cpu_seconds = round(cpu_seconds, 6)
-            return outcome
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # The user's own code, which may even call sys.exit.
-            return outcome_of_error(error, time.perf_counter() - start)
+            outcome = outcome_of_error(error, time.perf_counter() - start)
+        outcome.dependencies = self._data.found() or None
+        return outcome
+
+    def dependency_digest(self, name: str) -> str:
+        return self._data.dependencies.digest(name)
 
     def replay(self, task: Task) -> str:
         """Return a line of Python that repeats a run."""

@@ -32,8 +32,8 @@ from tuner.core.parameters import Parameter, defaults_of, differing
 from tuner.core.runs import Direction, LengthUnit, Outcome, Params, RunLength, Status, Task
 from tuner.objectives.dependencies import Dependencies
 from tuner.objectives.instances import name_instances
-from tuner.objectives.jitted.reading import files_read, noting_files
 from tuner.objectives.protocol import ObjectiveInfo
+from tuner.objectives.reading import for_a_problem, noting_files
 from tuner.objectives.watching import ChangedError, Watched, digest_file
 
 GENERATED_INSTANCES = 200
@@ -61,7 +61,7 @@ class JittedObjective:
     def __init__(self, source: str, paths: Sequence[Path], length: RunLength, seed: int) -> None:
         self._source = source
         self._opened: dict[Path, bool] = {}
-        with noting_files(self._opened):
+        with noting_files(self._opened, for_a_problem):
             self.problem = load_problem(source)
         self._outputs: set[Path] = set()
         self._dependencies: Dependencies
@@ -179,7 +179,7 @@ class JittedObjective:
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
         self._dependencies = Dependencies(Path(self._source).parent, digest_file)
-        with noting_files(self._opened):
+        with noting_files(self._opened, for_a_problem):
             info = self._prepare(defaults)
         variables = map(self._dependencies.variables_in, self._sources())
         return replace(info, dependencies=[*variables, *self._new_dependencies()])
@@ -192,7 +192,8 @@ class JittedObjective:
         """Watch the files that the problem has read since the last call, and check them all."""
         if not self.problem.project:
             return []
-        read = files_read(self._opened, self.problem.project)
+        sources = set(self._sources())
+        read = [p for p, written in self._opened.items() if not written and p not in sources]
         self._outputs |= {path for path, written in self._opened.items() if written}
         self._opened.clear()
         self._dependencies.files.forget(self._outputs)
@@ -247,7 +248,7 @@ class JittedObjective:
             raise KeyboardInterrupt
 
     def run(self, task: Task) -> Outcome:
-        with noting_files(self._opened):
+        with noting_files(self._opened, for_a_problem):
             outcome = self._run(task)
         outcome.dependencies = self._new_dependencies() or None
         return outcome

@@ -73,6 +73,12 @@ def read_answer(folder: Path) -> Answer:
     if not path.exists():
         raise file_error(folder, None, f"no {BEST} yet; `anneal-tuner report` writes it")
     constants, formulas, content = read_best(path)
+    if content.get("reason") == Reason.AS_IT_STANDS:
+        cause = (
+            "there is nothing to export, because no values were shown to beat the program's own. "
+            "Keep the program as it is, and copy its values into the study's defaults"
+        )
+        raise file_error(folder, None, cause)
     for name, value in constants.items():
         if not (isinstance(value, str) or (isinstance(value, int | float) and is_finite(value))):
             raise file_error(path, None, f"{name} should be a number, a string, true or false")
@@ -93,8 +99,6 @@ def _heading(content: Mapping[str, Any], scaled: bool) -> str:
     text = f"anneal-tuner: {_NOT_FOR_A_COMMENT.sub('_', verdict)}."
     if content.get("params") == content.get("defaults") and not content.get("formulas"):
         text += " These are the defaults."
-    if content.get("reason") == Reason.AS_IT_STANDS:
-        text += " Keep the program's own values: these were not shown to be better."
     if gain := _gain(content.get("gain")):
         tested = "formulas" if content.get("formulas") else "candidate"
         own = content.get("baseline") == AS_IT_STANDS

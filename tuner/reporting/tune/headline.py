@@ -6,7 +6,7 @@ from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Tabl
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
-from tuner.reporting.tune.text import baseline_name, explanation, times, worth_showing
+from tuner.reporting.tune.text import baseline_name, explanation, side_name, times, worth_showing
 from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
 
@@ -21,7 +21,7 @@ def headline(result: TuneAnswer) -> Headline:
     if len(result.runs):
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
     for name, (mean, _) in times(result).items():
-        facts.append((f"A run of the {name}", f"{mean:.3g} s"))
+        facts.append((f"A run of the {side_name(name)}", f"{mean:.3g} s"))
     facts.append(("Better score", better_score(result.info.direction)))
 
     if result.judgement.reason is Reason.DEFAULTS_FAIL:

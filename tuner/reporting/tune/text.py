@@ -39,7 +39,11 @@ def explanation(result: TuneAnswer) -> str:
 
 
 def baseline_name(result: TuneAnswer) -> str:
-    return "the program as it stands" if result.baseline == AS_IT_STANDS else "the defaults"
+    return f"the {side_name(result.baseline)}"
+
+
+def side_name(arm: str) -> str:
+    return "program as it stands" if arm == AS_IT_STANDS else arm
 
 
 def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
@@ -56,6 +60,11 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
                 f"The candidate did better in the check. But in the search, {risk.count} of the "
                 f"{risk.runs} runs near it failed or scored far below the rest, which may cost "
                 "more than it gains."
+            )
+        case Reason.TAKES_LONGER if result.info.length:
+            return (
+                "The candidate scores better, but overruns the run time. Make the solver check its "
+                "clock more often, or give equal moves with --iterations."
             )
         case Reason.TAKES_LONGER:
             return (
@@ -78,9 +87,11 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
 
 
 def times(result: TuneAnswer) -> dict[str, tuple[float, float]]:
-    """Return the mean and the longest time in the check, of the candidate and of the defaults."""
+    """Return the mean and the longest time in the check, of each side that is reported."""
     seconds = result.validation_runs.groupby("arm")["seconds"].agg(["mean", "max"])
     arms = {"candidate": result.challenger, "defaults": DEFAULTS}
+    if result.baseline == AS_IT_STANDS:
+        arms[AS_IT_STANDS] = AS_IT_STANDS
     return {
         name: (float(seconds["mean"][arm]), float(seconds["max"][arm]))
         for name, arm in arms.items()
@@ -138,7 +149,8 @@ def summary(result: TuneAnswer) -> list[str]:
             lines[-1] += " That is not clearly better, so the constants are kept."
     if taken := times(result):
         parts = (
-            f"{name} {mean:.3g} s (at most {most:.3g})" for name, (mean, most) in taken.items()
+            f"{side_name(name)} {mean:.3g} s (at most {most:.3g})"
+            for name, (mean, most) in taken.items()
         )
         lines.append(f"Time of a run in the check: {', '.join(parts)}.")
     runs = result.runs
