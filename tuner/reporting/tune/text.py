@@ -1,5 +1,7 @@
 """A tuning study in sentences, for the terminal and the page."""
 
+from statistics import fmean
+
 from tuner.core.parameters import MIX_ROLE
 from tuner.core.runs import Params, Status
 from tuner.core.text import shown
@@ -88,15 +90,15 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
 
 def times(result: TuneAnswer) -> dict[str, tuple[float, float]]:
     """Return the mean and the longest time in the check, of each side that is reported."""
-    seconds = result.validation_runs.groupby("arm")["seconds"].agg(["mean", "max"])
+    runs = result.validation.paired().runs if result.validation else {}
     arms = {"candidate": result.challenger, "defaults": DEFAULTS}
     if result.baseline == AS_IT_STANDS:
         arms[AS_IT_STANDS] = AS_IT_STANDS
-    return {
-        name: (float(seconds["mean"][arm]), float(seconds["max"][arm]))
+    seconds = {
+        name: [run.outcome.seconds for run in runs.get(arm, {}).values()]
         for name, arm in arms.items()
-        if arm in seconds.index
     }
+    return {name: (fmean(own), max(own)) for name, own in seconds.items() if own}
 
 
 def _by_score(result: TuneAnswer, judgement: Judgement, held_out: int) -> str:
