@@ -34,6 +34,8 @@ def score(folder, answer):
 def test_tuning_mends_a_poor_start(example):
     study = example / "hot.toml"
     study.write_text((example / "study.toml").read_text().replace("= 100 }", "= 20000 }"))
+    source = example / "main.cpp"
+    source.write_text(source.read_text().replace('"T0", 100', '"T0", 20000'))
     tuner.tune(study, runs=80, iterations=20_000, jobs=1, out=example / "report")
     best = json.loads((example / "report/best.json").read_text())
     assert best["verdict"] == "improved" and best["params"]["T0"] < 20000

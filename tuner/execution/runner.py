@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tuner.core.budget import Budget, Progress
 from tuner.core.runs import Case, Config, LengthUnit, Outcome, Run, Status, Task
-from tuner.core.trials import Trial, TrialKey
+from tuner.core.trials import Stage, Trial, TrialKey
 from tuner.execution.pool import Pool
 from tuner.execution.starvation import Starvation
 from tuner.objectives.protocol import Objective, dependency_digest
@@ -278,6 +278,10 @@ class Runner:
     def _keep(self, request: Request, task: Task, outcome: Outcome) -> None:
         if outcome.killed:
             time.sleep(_SECONDS_AFTER_A_KILL)
+        if not outcome.ok and request.trial.config.unset and request.trial.key.stage is Stage.PROBE:
+            # A solver that has no values of its own must be given them. That is no failure.
+            self._store.finish(request.trial)
+            return
         if not outcome.ok:
             self._failed += 1
             outcome.replay = self._objective.replay(task)

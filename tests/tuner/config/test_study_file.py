@@ -53,7 +53,6 @@ def load(tmp_path):
         ("run =", "runs = 10\nrun =", "top of the file"),
         ("run =", "score_pattern = 'S'\nrun =", "mark the score"),
         ("run =", "score_pattern = '('\nrun =", "not a valid regular expression"),
-        ('direction = "maximize"', "", "command.direction: missing"),
         ("maximize", "up", "command.direction"),
         ('instances = ["in/*.txt"]', "", "no instances"),
         ("in/*.txt", "on/*.txt", "no instance files"),

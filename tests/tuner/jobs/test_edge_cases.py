@@ -88,9 +88,9 @@ def test_random_crashes_mislead_neither_the_pilot_nor_the_verdict():
     results = [simulate(solver, runs=200, seed=seed) for seed in (1, 2, 3, 8)]
     assert max(regret(result.candidate) for result in results) < 3
     for result in results:
-        good = result.validation_runs.query("status == 'ok'")["arm"]
-        lead = (good == "candidate").sum() - (good == "defaults").sum()
-        assert (result.verdict == "improved") == (lead >= 0)
+        # Both sides crash equally often, so the true gain is that of the runs that succeed.
+        truth = regret(result.defaults) - regret(result.candidate)
+        assert result.gain.low < truth < result.gain.high
 
 
 @pytest.mark.parametrize("seed", [2, 5])

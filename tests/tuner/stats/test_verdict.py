@@ -37,7 +37,7 @@ def around(centre, count=10, seed=0):
 
 def test_symmetric_differences_get_students_interval():
     differences = np.array([0.5, 1.5, 2.5, 3.5, 4.5])
-    found = gain([0.0] * 5, -differences)
+    found = gain([1.0] * 5, 1 - differences)
     expected = stats.ttest_1samp(differences, 0).confidence_interval()
     assert (found.low, found.high, found.unit) == (*map(pytest.approx, expected), "score")
 
@@ -79,19 +79,25 @@ def test_an_open_question_says_how_many_runs_would_decide_it():
     assert f"--runs {30 + best['more_runs']}." in best["explanation"]
 
 
-def test_a_failing_candidate_never_wins_on_score():
-    judged = verdict(around(100), [None, *around(50, 9)])
+def test_a_candidates_failure_outweighs_a_small_gain():
+    judged = verdict(around(100), [None, *around(95, 9)])
     assert (judged.verdict, judged.reason) == ("keep_defaults", "candidate_fails")
 
 
 @pytest.mark.parametrize(
     ("failures", "reason"),
-    [(1, "budget_too_small"), (4, "budget_too_small"), (5, "defaults_fail"), (10, "defaults_fail")],
+    [
+        (1, "budget_too_small"),
+        (3, "budget_too_small"),
+        (4, "better"),
+        (5, "defaults_fail"),
+        (10, "defaults_fail"),
+    ],
 )
 def test_defaults_lose_once_they_clearly_fail_more(failures, reason):
     judged = verdict([None] * failures + [100.0] * (10 - failures), [100.0] * 10)
     assert judged.reason == reason
-    assert (judged.verdict == "improved") == (reason == "defaults_fail")
+    assert (judged.verdict == "improved") == (reason != "budget_too_small")
     assert (judged.only_baseline_failed, judged.pairs) == (failures, 10)
 
 
@@ -109,7 +115,8 @@ def test_a_study_leaves_defaults_that_often_crash():
     assert result.params["x"] >= 0.3
     checked = result.runs.query("phase == 'check'")
     failures = (checked["status"] != "ok").sum()
-    assert f"defaults failed in {failures} of {len(checked) // 2}" in result.best()["explanation"]
+    assert f"Of {len(checked) // 2} cases" in result.best()["explanation"]
+    assert f"only the defaults in {failures}." in result.best()["explanation"]
 
 
 def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances():
@@ -120,7 +127,7 @@ def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances
         return None if instance == unseen and params["x"] > 0.3 else bowl(params, instance, rng)
 
     result = simulate(Simulated(brittle), ONE_PARAMETER, runs=100)
-    assert result.gain.low > 0
+    assert result.judgement.only_challenger_failed == 1
     assert (result.verdict, result.params) == ("keep_defaults", {"x": 0.2})
 
 

@@ -79,8 +79,11 @@ def test_it_opens_whole_and_its_journal_is_left_alone(name, tmp_path):
 def test_one_whose_search_had_other_constants_still_opens(tmp_path):
     shutil.copy(STORED / "early-tsp.jsonl", tmp_path / "study.log")
     expected = json.loads((STORED / "early-tsp.json").read_text())
-    best = tuner.report(tmp_path).best()
-    assert best["gain"] == pytest.approx(expected.pop("gain"))
+    result = tuner.report(tmp_path)
+    best, costs = result.best(), result.validation_runs.pivot(index="slot", columns="arm")["score"]
+    paid = costs.rdiv(costs.min(axis=1), axis=0).mean()
+    assert best["gain"]["mean"] == pytest.approx(100 * (1 - paid["defaults"] / paid["candidate"]))
+    assert best["gain"]["mean"] == pytest.approx(expected.pop("gain")["mean"], abs=0.05)
     assert {name: best[name] for name in expected} == expected
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,6 @@ import psutil
 
 from solvers.common.cleanup import MARK, bearing, end_tree, new_mark
 from tuner.objectives.command.capture import Capture
-
-if sys.platform != "win32":
-    import resource
 
 _SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
@@ -140,8 +138,9 @@ def execute(
 def _cpu_of_children() -> float:
     if sys.platform == "win32":
         return 0.0
+    resource = import_module("resource")  # Only Unix has it.
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def _start_failure(error: Exception, program: str, shown: str) -> str:

@@ -64,7 +64,7 @@ class JittedObjective:
         with noting_files(self._opened, for_a_problem):
             self.problem = load_problem(source)
         self._outputs: set[Path] = set()
-        self._dependencies: Dependencies
+        self._dependencies = Dependencies(Path(source).parent, digest_file)
         self._origin = self.problem.origin
         self._length = length
         self.length: RunLength | None = length

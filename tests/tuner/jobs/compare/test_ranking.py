@@ -83,19 +83,23 @@ def test_identical_strategies_are_rarely_called_different():
     assert alarms <= 6
 
 
-def test_a_strategy_that_fails_is_reported_and_never_wins():
+def test_a_strategy_that_fails_is_reported_and_gets_nothing_for_its_failures():
     def formula(params, instance, rng):
         if params["mix_idle"] == 1:
             return None
         if params["mix_harm"]:  # It scores best, where it scores.
-            return None if instance % 4 == 0 else 1 + rng.random()
+            return (
+                None
+                if instance % 2 == 0
+                else 0.9 * planted(params | {"mix_harm": 0}, instance, rng)
+            )
         return planted(params, instance, rng)
 
     result = compare_moves("idle", "core+harm", "core", solver=Simulated(formula), runs=120)
     assert verdicts(result) == {"core": "best", "core+harm": "worse", "idle": "worse"}
     assert notes(result)["idle"].startswith("Cannot work alone: all 4 first runs failed (crash")
     assert notes(result)["core+harm"].startswith("Failed in")
-    assert result.best()["moves"]["harm"] == "unclear"
+    assert result.best()["moves"]["harm"] == "drop"
     assert len(result.runs) == 120
 
 

@@ -38,6 +38,7 @@ def both(stdout, stderr):
 @pytest.mark.parametrize(
     ("stdout", "stderr"),
     [
+        ("Score = 2", "Score = 900"),  # The answer is on stdout, and a tester's score on stderr.
         ("", "Score = 900, Max Score = 1000"),
         ("Score = 900", "Initial Score = 100"),
         ("Score = 900", "iter 5: Score = 3\n[DEBUG] Score = 4"),
@@ -58,8 +59,6 @@ def test_the_right_line_is_read(project, stdout, stderr):
 @pytest.mark.parametrize(
     ("stdout", "stderr", "scores"),
     [
-        ("Score = 2", "Score = 1", [1]),
-        ("Seed = 1, Score = 2", "Score = 1", [2, 1]),
         ("", "Score = 1\n[tester's] Score = -2.5", [1, -2.5]),
         ("", "Score = 1, Best Score = 2", [1, 2]),
         ("", "iter 9: Score = 1\niter 10: Score = 2", [2]),
@@ -89,8 +88,9 @@ def test_an_unclear_score_fails_with_patterns_that_read_it(project, stdout, stde
         ("12 (95%)", 12),
         ("12 M = 3", 12),
         ("9007199254740991", 2**53 - 1),
+        ("9007199254740993", float(2**53 + 1)),
         *[(text, None) for text in ("1 234 567", "12,5", "1.234.567", "0x1F", "1e", "12k")],
-        *[(text, None) for text in ("3/4", "12.5%", "1.2.3", "1.2 x 10^5", "9007199254740993")],
+        *[(text, None) for text in ("3/4", "12.5%", "1.2.3", "1.2 x 10^5")],
     ],
 )
 @pytest.mark.parametrize("pattern", [None, r"Score\D*(?<score>\d+)", r"= \D?(\d+).*"])

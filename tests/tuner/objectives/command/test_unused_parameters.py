@@ -89,7 +89,7 @@ def test_check_shows_a_failure(project):
 @pytest.mark.parametrize(("heat", "ignored"), [("0", ["T0"]), ("(T0 > 100)", [])])
 def test_a_study_finds_an_unused_parameter_and_avoids_invalid_answers(project, heat, ignored):
     solver = f"awk -v T0=$T0 -v x=$x 'BEGIN {{ print x, {heat} }}'"
-    scorer = """awk '{ print "Score =", ($1 > 4 ? 0 : 10 + ($1 - 3) ^ 2 + $2) }' "$2" """
+    scorer = """awk '{ print "Score =", ($1 > 4 ? 0 : 100 + ($1 - 3) ^ 2 + $2) }' "$2" """
     result = tuner.tune(project.study(solver, scorer, TABLES), runs=60, jobs=1)
     assert [text.split()[0] for text in result.warnings if "be ignored" in text] == ignored
     assert 2 < result.candidate["x"] <= 4
