@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import Flag, auto
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -12,13 +13,26 @@ from typing import Any
 
 from tuner.objectives.dependencies import is_system_file, source_of
 
+
+class Access(Flag):
+    """How a file was opened."""
+
+    READ = auto()
+    WRITE = auto()
+    MISSING = auto()  # when it was first opened
+    TEMPORARY = auto()  # `tempfile` chose its name
+
+
 # From the frame that opens a file to whether it does so for the user's code.
 Attribution = Callable[[FrameType | None], bool]
 
 _OUR_PACKAGES = ("solvers.compile", "solvers.problems", "tuner.", "numba.", "importlib.", "_frozen")
 _SOURCE_READERS = ("numba.", "linecache")  # They read code for a message or a cache.
-_WRITING = os.O_WRONLY | os.O_RDWR
-_noting: ContextVar[tuple[dict[Path, bool], Attribution] | None] = ContextVar(
+_EVENTS = {
+    **dict.fromkeys(["open", "ctypes.dlopen", "sqlite3.connect"], Access.READ),
+    **dict.fromkeys(["tempfile.mkstemp", "tempfile.mkdtemp"], Access.TEMPORARY),
+}
+_noting: ContextVar[tuple[dict[Path, Access], Attribution] | None] = ContextVar(
     "noting", default=None
 )
 
@@ -44,8 +58,8 @@ def for_a_function(frame: FrameType | None) -> bool:
 
 
 @contextmanager
-def noting_files(opened: dict[Path, bool], is_for_user: Attribution) -> Iterator[None]:
-    """Within the block, add each file that the user's code opens, and whether it writes it."""
+def noting_files(opened: dict[Path, Access], is_for_user: Attribution) -> Iterator[None]:
+    """Within the block, add each file that the user's code opens, and how."""
     _listen()
     token = _noting.set((opened, is_for_user))
     try:
@@ -60,7 +74,7 @@ def _listen() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "ctypes.dlopen", "sqlite3.connect"):
+    if event not in _EVENTS:
         return
     noting = _noting.get()
     if noting is None or not isinstance(arguments[0], str | bytes | os.PathLike):
@@ -68,6 +82,12 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     opened, is_for_user = noting
     name = os.path.abspath(os.fsdecode(arguments[0]))
     if not is_system_file(name, (os.getcwd() + os.sep,)) and is_for_user(sys._getframe(1)):
+        access = _EVENTS[event]
+        if event == "open" and arguments[2] & os.O_WRONLY:
+            access = Access.WRITE
+        elif event == "open" and arguments[2] & os.O_RDWR:
+            access |= Access.WRITE
         path = Path(source_of(name))
-        written = event == "open" and bool(arguments[2] & _WRITING)
-        opened[path] = written or opened.get(path, False)
+        if access == Access.READ and path not in opened and not os.path.exists(path):
+            access |= Access.MISSING
+        opened[path] = opened.get(path, access) | access

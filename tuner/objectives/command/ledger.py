@@ -4,17 +4,14 @@ import hashlib
 import json
 import os
 import shutil
-import sys
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from solvers.common.files import needing_room
+from tuner.objectives.turns import turn
 
 
 class Fact(StrEnum):
@@ -119,18 +116,6 @@ class Ledger:
             for path in self.facts()[Fact.BORROWED]:
                 self.restore(Path(path))
 
-    @contextmanager
-    def turn(self, alone: bool) -> Iterator[None]:
-        """Wait until a run may start: with no other, or with those that are not alone."""
-        if sys.platform == "win32":
-            if alone:
-                with FileLock(self._folder / "lock"):
-                    yield
-            else:
-                yield
-            return
-        import fcntl  # Windows has none.
-
-        with self._journal.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-            yield
+    def turn(self, alone: bool) -> AbstractContextManager[None]:
+        """Return a context in which to make a run, with no other if `alone`."""
+        return turn(self._journal, alone)

@@ -1,6 +1,7 @@
 """A plain Python function as an objective."""
 
 import copy
+import re
 import shutil
 import sys
 import time
@@ -15,6 +16,7 @@ from solvers.common.errors import InputError
 from solvers.common.files import needing_room
 from solvers.parameters.formulas import check_feature_name, checked_features
 from tuner.core.runs import Case, Config, Direction, LengthUnit, Outcome, Params, RunLength, Task
+from tuner.objectives.dependencies import VARIABLES_IN_COMMANDS
 from tuner.objectives.function.data_files import DataFiles
 from tuner.objectives.function.identity import Walk
 from tuner.objectives.function.instances import (
@@ -31,10 +33,13 @@ from tuner.objectives.function.seeding import generators_restored, seed_generato
 from tuner.objectives.function.shipping import Code, can_pickle, dump_code, load_code
 from tuner.objectives.function.signature import Signature, length_argument
 from tuner.objectives.protocol import ObjectiveInfo
+from tuner.objectives.turns import turn
 from tuner.objectives.watching import Watched
 
 FeatureFunction = Callable[[Any], Mapping[str, float]]
 _CODE, _INSTANCES = "code.pickle", "instances.pickle"
+_TAKING_TURNS = "taking turns"  # The file is there once a run has read back a file of a fixed name.
+_SHORT_STRING = re.compile(rb"\x8c.([A-Za-z_]\w*)", re.DOTALL)  # in a pickle
 _WARM_UP_LENGTH = {LengthUnit.SECONDS: 0.01, LengthUnit.MOVES: 1000}
 
 
@@ -99,10 +104,11 @@ class FunctionObjective:
         self._features: dict[str, dict[str, float]] = {}
         self._entries: dict[str, Entry] = {}
         self._files = Watched()
-        self._data = DataFiles(())
+        self._data = DataFiles()
         self._code: Code | None = None
         self._has_jitted_code = False
         self._pickling_error = ""
+        self._strings = ""
         self._folder = Path()
         self._owns_folder = False
         self._carried: dict[str, bytes] = {}  # the folder's files, on their way to another machine
@@ -119,7 +125,6 @@ class FunctionObjective:
         self.close()
         self._defaults = defaults
         self._files = Watched(self._paths.values())
-        self._data = DataFiles(list(self._paths.values()))
         self._folder, self._owns_folder = new_folder(), True
         try:
             with needing_room(self._folder):
@@ -131,9 +136,12 @@ class FunctionObjective:
             self.close()
             raise
         self._carried = {}
+        self._data = DataFiles(list(self._paths.values()), self._strings)
         if self._originals:
             own_values = Signature(self._originals.function).other_defaults(defaults)
-            self._info = replace(self._info, own_values=own_values)
+            self._info = replace(
+                self._info, own_values=own_values, dependencies=[VARIABLES_IN_COMMANDS]
+            )
         return self._info
 
     def _store(self, originals: _Originals) -> None:
@@ -161,6 +169,7 @@ class FunctionObjective:
             )
         else:
             (self._folder / _CODE).write_bytes(pickled)
+            self._strings = " ".join(name.decode() for name in set(_SHORT_STRING.findall(pickled)))
         if originals.features:
             self._find_features(originals.features)
 
@@ -229,7 +238,19 @@ class FunctionObjective:
         self._data.unreported += call.dependencies or []
 
     def run(self, task: Task) -> Outcome:
-        """Call the function once. It raises InputError if a file that it reads has changed."""
+        """Make one run. It raises InputError if a file that the function reads has changed."""
+        marker = self._folder / _TAKING_TURNS
+        alone = bool(self._originals) or marker.exists()
+        with turn(self._folder / _INSTANCES, alone):
+            outcome = self._call(task)
+            is_sound = alone or not self._data.passed_an_answer()
+        if is_sound:
+            return outcome
+        marker.touch()
+        self._data.unreported += outcome.dependencies or []
+        return self.run(task)
+
+    def _call(self, task: Task) -> Outcome:
         name, seed = task.case
         arguments = self._arguments(task)
         if name in self._paths:

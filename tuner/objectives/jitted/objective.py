@@ -33,7 +33,7 @@ from tuner.core.runs import Direction, LengthUnit, Outcome, Params, RunLength, S
 from tuner.objectives.dependencies import Dependencies
 from tuner.objectives.instances import name_instances
 from tuner.objectives.protocol import ObjectiveInfo
-from tuner.objectives.reading import for_a_problem, noting_files
+from tuner.objectives.reading import Access, for_a_problem, noting_files
 from tuner.objectives.watching import ChangedError, Watched, digest_file
 
 GENERATED_INSTANCES = 200
@@ -60,7 +60,7 @@ class JittedObjective:
 
     def __init__(self, source: str, paths: Sequence[Path], length: RunLength, seed: int) -> None:
         self._source = source
-        self._opened: dict[Path, bool] = {}
+        self._opened: dict[Path, Access] = {}
         with noting_files(self._opened, for_a_problem):
             self.problem = load_problem(source)
         self._outputs: set[Path] = set()
@@ -193,8 +193,11 @@ class JittedObjective:
         if not self.problem.project:
             return []
         sources = set(self._sources())
-        read = [p for p, written in self._opened.items() if not written and p not in sources]
-        self._outputs |= {path for path, written in self._opened.items() if written}
+        written = {
+            p for p, access in self._opened.items() if access & (Access.WRITE | Access.TEMPORARY)
+        }
+        read = [p for p in self._opened if p not in written and p not in sources]
+        self._outputs |= written
         self._opened.clear()
         self._dependencies.files.forget(self._outputs)
         self._dependencies.files.check(self._dependencies.to_check(read))
