@@ -88,6 +88,7 @@ class Isolation:
         self.mode = Mode.SHARED
         self._facts = ledger.facts()
         self._files: dict[Path, _File] = {}  # of the present run, by their real paths
+        self._missed: set[Path] = set()  # looked for by the present run, and not there
         self._steps: dict[Mode, tuple[Step, ...]] = {}
         self._stem = ""
         self.files_read: list[Path] = []
@@ -115,7 +116,7 @@ class Isolation:
         self._instance_files = instance_files
         answers = {Path(name.replace(_INSTANCE, self._stem)) for name in self._facts[Fact.ANSWER]}
         self._answers = answers.difference(instance_files)
-        self._borrowed = set()
+        self._borrowed, self._missed = set(), set()
         with self._ledger.turn(alone=self.mode is Mode.ALONE):
             try:
                 self._clear()
@@ -226,6 +227,10 @@ class Isolation:
         if self._workspace.holds(path) or os.path.isdir(name):
             return
         real = Path(os.path.realpath(path))
+        if use is Use.LOOK_FOR:
+            if not os.path.lexists(real):
+                self._missed.add(real)
+            return
         file = self._files.setdefault(real, _File(path, use, stamp(real)))
         if use is Use.APPEND and real in self._answers:
             use = Use.UPDATE
@@ -273,6 +278,11 @@ class Isolation:
                 sound &= self._learn(real, file)
         self.files_written = written = self._written()
         self.files_read = [f.path for f in self._files.values() if f.read and f.path not in written]
+        self.files_read += [
+            path
+            for path in self._missed - self._files.keys() - written
+            if not (os.path.lexists(path) or self._ledger.was_written(path))
+        ]
         self.logs = {f.path for f in self._files.values() if not f.read} - self._answers
         return sound
 

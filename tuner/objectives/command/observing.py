@@ -1,8 +1,8 @@
 """Seeing which files a process and its descendants open, on Linux.
 
 A thread that has a seccomp filter starts the process, which inherits the filter. The kernel then
-holds each call that opens, runs, renames or deletes a file until we have seen it, and lets it
-continue unchanged. See seccomp_unotify(2). Other calls are not slowed.
+holds each call that looks for, opens, runs, renames or deletes a file until we have seen it, and
+lets it continue unchanged. See seccomp_unotify(2). Other calls are not slowed.
 """
 
 import ctypes
@@ -32,6 +32,7 @@ class Use(Enum):
     REPLACE = auto()
     CREATE = auto()  # only if the name is free, as for a temporary file
     REMOVE = auto()
+    LOOK_FOR = auto()  # It asks whether the file exists, or for its size or date.
 
 
 class _Operand(NamedTuple):
@@ -51,6 +52,7 @@ class _Machine(NamedTuple):
 _OPENAT, _EXECVE = [_Operand(0, 1, None)], [_Operand(None, 0, Use.READ)]
 _UNLINKAT = [_Operand(0, 1, Use.REMOVE)]
 _RENAMEAT = [*_UNLINKAT, _Operand(2, 3, Use.REPLACE)]
+_STAT, _STATAT = [_Operand(None, 0, Use.LOOK_FOR)], [_Operand(0, 1, Use.LOOK_FOR)]
 _MACHINES = {
     "x86_64": _Machine(
         0xC000003E,
@@ -65,10 +67,23 @@ _MACHINES = {
             263: _UNLINKAT,
             264: _RENAMEAT,
             316: _RENAMEAT,
+            **dict.fromkeys([4, 6, 21], _STAT),  # stat, lstat, access
+            **dict.fromkeys(
+                [262, 269, 332, 439], _STATAT
+            ),  # newfstatat, faccessat, statx, faccessat2
         },
     ),
     "aarch64": _Machine(
-        0xC00000B7, 277, {35: _UNLINKAT, 38: _RENAMEAT, 56: _OPENAT, 221: _EXECVE, 276: _RENAMEAT}
+        0xC00000B7,
+        277,
+        {
+            35: _UNLINKAT,
+            38: _RENAMEAT,
+            56: _OPENAT,
+            221: _EXECVE,
+            276: _RENAMEAT,
+            **dict.fromkeys([48, 79, 291, 439], _STATAT),
+        },
     ),
 }
 # From <linux/filter.h>, <linux/seccomp.h> and <fcntl.h>.
@@ -196,6 +211,8 @@ def _path_of(pid: int, operand: _Operand, arguments: list[int]) -> str | None:
         finally:
             os.close(memory)
         path = os.fsdecode(text.partition(b"\0")[0])
+        if not path:  # The call is about a file that is already open.
+            return None
         if not path.startswith("/"):
             start = "cwd"
             if operand.folder is not None:

@@ -139,3 +139,14 @@ def test_what_a_python_problem_reads(project, monkeypatch):
     project.write("later.txt", "777")
     with pytest.raises(InputError, match=r"later\.txt changed during the study"):
         objective.run(project.task())
+
+
+@pytest.mark.skipif(not observing.for_this_thread(), reason="this system cannot observe")
+def test_a_file_that_was_only_looked_for_makes_another_study(project):
+    study = project.study(
+        "[ -f extra.cfg ] && x=$(cat extra.cfg); echo Score = $((x + 5))", tables=X
+    )
+    said(study)
+    assert said(study).startswith("Resuming")
+    (project.home / "extra.cfg").write_text("7")
+    assert said(study).startswith("Changed: extra.cfg")
