@@ -45,6 +45,7 @@ class InUnits:
     def tune(self, seed: int) -> tuner.TuneResult:
         instances = [f"generated:{number}" for number in range(200)]
         options = {"direction": "minimize", "features": self.features, "runs": RUNS, "seed": seed}
+        options["iterations"] = self._solver.iterations
         return tune(self.run, instances, self._parameters, **options)
 
     def features(self, instance: str) -> dict[str, float]:

@@ -43,6 +43,7 @@ class Bed:
     def tune(self, **options: Any) -> tuner.TuneResult:
         """Run our tuner, with these options of `tuner.tune`."""
         options |= {"direction": self.direction.value, "features": self.solver.features}
+        options["iterations"] = self.solver.iterations
         return tune(self.solver, self.instances, self.parameters, **options)
 
     def score(self, params: Params, case: Case) -> float:

@@ -26,6 +26,7 @@ class Solver:
         self._objective: Any
         self._objective, self.parameters = load_objective(read_target(target, instances, options))
         self.instances, self.direction = self._objective.instances, self._objective.direction
+        self.iterations = options.get("iterations")
         self._defaults = defaults_of(self.parameters)
         atexit.register(self._objective.close)
 
@@ -46,7 +47,10 @@ class Solver:
     def features(self, instance: str) -> dict[str, float]:
         return self._objective.features(instance)
 
-    def __call__(self, instance: str, seed: int, **params: Value) -> tuner.Outcome:
+    def __call__(
+        self, instance: str, seed: int, iterations: int | None = None, **params: Value
+    ) -> tuner.Outcome:
+        """`iterations` tells the tuner that the work is fixed. The objective already has it."""
         outcome = self._objective.run(Task(Config(self._defaults | params), Case(instance, seed)))
         if self._objective.obeys_seed:  # Two equal scores must not look like an ignored seed.
             outcome.digest = str(seed)
