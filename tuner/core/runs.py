@@ -41,6 +41,13 @@ class RunLength(NamedTuple):
         return f"{self.amount:.6g} s"
 
 
+def limit_for(limit: float, length: RunLength | None, usual: RunLength | None) -> float:
+    """Return a time limit that is set for `usual` runs, grown in proportion for a longer run."""
+    if length is None or usual is None:
+        return limit
+    return limit * max(length.amount / usual.amount, 1.0)
+
+
 @dataclass(frozen=True)
 class Config:
     """What is run.

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from tuner.core.parameters import Parameter
-from tuner.core.runs import MAIN, Direction, LengthUnit, RunLength
+from tuner.core.runs import MAIN, Direction, LengthUnit, RunLength, limit_for
 
 # A command's log is in its identity if the command names it, as only a run shows what it is. The
 # study then gets a dependency whose name starts with this, which is compared in place of "solver".
@@ -96,9 +96,7 @@ class StudyInfo:
 
     def time_limit_for(self, length: RunLength | None) -> float | None:
         """Return the judge's limit. It grows in proportion for a sweep's longer runs."""
-        if self.time_limit and length and self.length:
-            return self.time_limit * max(length.amount / self.length.amount, 1.0)
-        return self.time_limit
+        return self.time_limit and limit_for(self.time_limit, length, self.length)
 
     def free_seconds(self, length: RunLength | None = None) -> float | None:
         """Return how long a candidate's run may take, even where the defaults are faster.

@@ -11,3 +11,11 @@ def counted(count: int, noun: str) -> str:
 def shown(value: Any) -> str:
     """Return a parameter's value, without the last digits of a float."""
     return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def changed_during_study(name: object) -> str:
+    """Say that a study has stopped because something that its solver reads was edited."""
+    return (
+        f"{name} changed during the study, which has stopped to avoid mixing two versions. "
+        "Undo the change to resume it, or run again to start a new one."
+    )

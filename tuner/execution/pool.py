@@ -18,6 +18,7 @@ from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from solvers.common.cleanup import end_tree, new_mark
 from tuner.core.runs import Outcome, Status, Task
+from tuner.core.signals import ENDING_SIGNALS, signal_name
 from tuner.execution import worker
 from tuner.objectives.protocol import Objective
 
@@ -149,9 +150,6 @@ def _died(child: BaseProcess | None) -> Outcome:
     """Return the outcome of a run whose worker process ended."""
     if child:
         child.join(_SECONDS_TO_EXIT)
-    cause = "it hung, or exited"
-    if child and child.exitcode and child.exitcode < 0:
-        with suppress(ValueError):
-            cause = signal.Signals(-child.exitcode).name
-    killed = cause in ("SIGKILL", "SIGTERM", "SIGHUP")
+    cause = signal_name(child.exitcode if child else None) or "it hung, or exited"
+    killed = cause in ENDING_SIGNALS
     return Outcome(Status.CRASH, reason=f"the worker process died: {cause}", killed=killed)

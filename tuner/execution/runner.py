@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tuner.core.budget import Budget, Progress
 from tuner.core.runs import Case, Config, LengthUnit, Outcome, Run, Status, Task
-from tuner.core.trials import Stage, Trial, TrialKey
+from tuner.core.trials import Trial, TrialKey
 from tuner.execution.pool import Pool
 from tuner.execution.starvation import Starvation
 from tuner.objectives.protocol import Objective, dependency_digest
@@ -29,12 +29,16 @@ _OVERHEAD = 0.001  # seconds that sending and storing add to a run
 
 
 class Request(NamedTuple):
-    """A run that a stage wants, and the slot of the trial in which to store it."""
+    """A run that a stage wants, and the slot of the trial in which to store it.
+
+    If an `optional` run fails, it is neither stored nor counted, and its trial is finished.
+    """
 
     trial: Trial
     slot: int
     case: Case
     traced: bool = False
+    optional: bool = False
 
 
 @dataclass
@@ -230,12 +234,14 @@ class Runner:
             self.submit(request)
         self.drain()
 
-    def run_alone(self, key: TrialKey, config: Config, case: Case) -> Outcome | None:
-        """Return the outcome of a trial of one run, or None if the budget has no room for it."""
+    def run_alone(
+        self, key: TrialKey, config: Config, case: Case, optional: bool = False
+    ) -> Outcome | None:
+        """Return the outcome of a trial of one run, or None if it was not made or not kept."""
         if not (self._store.find(key) or self.affordable()):
             return None
         trial = self._store.trial(key, config)
-        self.run_each([Request(trial, 0, case)])
+        self.run_each([Request(trial, 0, case, optional=optional)])
         if not trial.runs:
             return None
         self._store.finish(trial)
@@ -278,8 +284,7 @@ class Runner:
     def _keep(self, request: Request, task: Task, outcome: Outcome) -> None:
         if outcome.killed:
             time.sleep(_SECONDS_AFTER_A_KILL)
-        if not outcome.ok and request.trial.config.unset and request.trial.key.stage is Stage.PROBE:
-            # A solver that has no values of its own must be given them. That is no failure.
+        if request.optional and not outcome.ok:
             self._store.finish(request.trial)
             return
         if not outcome.ok:

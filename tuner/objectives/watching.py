@@ -7,6 +7,7 @@ from pathlib import Path
 
 from solvers.common.errors import InputError
 from solvers.common.files import digest_files
+from tuner.core.text import changed_during_study
 
 # A file that is written again with the same content is incomplete for a moment, so we wait.
 _WAIT_SECONDS, _POLL_SECONDS = 1.0, 0.1
@@ -93,10 +94,7 @@ def _stopped(path: Path) -> ChangedError:
             f"{path} was moved or deleted during the study, which has stopped. "
             "Run the same command again to resume it, once the project's files are all there."
         )
-    return ChangedError(
-        f"{path} changed during the study, which has stopped to avoid mixing two versions. "
-        "Undo the change to resume it, or run again to start a new one."
-    )
+    return ChangedError(changed_during_study(path))
 
 
 def stamp(path: Path) -> tuple[int, int, int] | None:

@@ -125,7 +125,7 @@ class BlockSampler(BaseSampler):
 
     def _fit_all(self, study: Study) -> Surrogate | None:
         axes = self.axes or _axes_of(_shared_distributions(study))
-        observations = observations_of(study, [axis.name for axis in axes], bool(self._allowance))
+        observations = observations_of(study, [axis.name for axis in axes])
         if not axes or not any(math.isfinite(run.cost) for run in observations):
             return None
         model = _StudySurrogate(
@@ -221,7 +221,7 @@ class BlockSampler(BaseSampler):
 
     def _refit(self, study: Study, search_space: SearchSpace) -> None:
         names = [axis.name for axis in search_space.axes]
-        observations = observations_of(study, names, bool(self._allowance))
+        observations = observations_of(study, names)
         previous = self._previous
         if previous and list(previous.best_point) != names:
             previous = None

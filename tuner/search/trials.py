@@ -14,7 +14,7 @@ BLOCK = "block"  # the user attribute that names a trial's block
 SECONDS = "seconds"  # the user attribute that holds the time of the run
 
 
-def observations_of(study: Study, names: Sequence[str], timed: bool = False) -> list[Observation]:
+def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
     """Return the finished trials as costs to minimise.
 
     As in Optuna's TPE, a pruned trial never ranks above a complete one. Its cost is its last
@@ -27,8 +27,6 @@ def observations_of(study: Study, names: Sequence[str], timed: bool = False) -> 
         A study with one objective.
     names
         Trials that lack one of these parameters are left out.
-    timed
-        Whether to read each run's time too.
 
     Returns
     -------
@@ -49,7 +47,7 @@ def observations_of(study: Study, names: Sequence[str], timed: bool = False) -> 
         block = _hashable(trial.user_attrs.get(BLOCK))
         if trial.state == TrialState.COMPLETE and math.isfinite(cost):
             worst[block] = max(cost, worst.get(block, cost))
-        seconds = trial.user_attrs.get(SECONDS, 0.0) if timed else 0.0
+        seconds = trial.user_attrs.get(SECONDS, 0.0)
         runs.append((trial.state, Observation(trial.params, cost, block, seconds)))
 
     observations = []

@@ -89,8 +89,8 @@ class TemperaturePosterior:
 
     Attributes
     ----------
-    places, log_prior, log_likelihood
-        The grid of ln T, and the two terms of the log posterior on it.
+    places, log_likelihood
+        The grid of ln T, and the log likelihood on it.
     flat
         Whether all runs of each block had the same cost.
     support
@@ -112,7 +112,6 @@ class TemperaturePosterior:
         distances = (self.places - guess) / constants.GUESS_SCALE
         log_odds = -(degrees + 1) / 2 * np.log1p(distances**2 / degrees)
         log_odds -= np.logaddexp.reduce(log_odds)
-        self.log_prior = log_odds
         self.log_likelihood = np.zeros(len(self.places))
         gaps = shortfalls(costs, blocks)[0]
         failure_gap = constants.FAILURE_LOSS_FACTOR * np.nanmax(np.abs(gaps), initial=0)

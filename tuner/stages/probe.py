@@ -93,7 +93,8 @@ def probe_as_it_stands(ctx: Context, arm: SearchArm) -> Config | None:
     if not config.unset:
         return None
     first = _first_good_run(arm)[1]
-    outcome = ctx.runner.run_alone(key, config, first.case)
+    # A solver that has no values of its own must be given them. That is no failure.
+    outcome = ctx.runner.run_alone(key, config, first.case, optional=True)
     return config if outcome and outcome.ok and not outcome.same_answer(first.outcome) else None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from solvers.common.errors import InputError
 from tuner.core.study import SOLVER_WITHOUT_LOGS, StudyInfo
+from tuner.core.text import changed_during_study
 from tuner.storage.records import Key
 from tuner.storage.store import Store
 
@@ -29,8 +30,5 @@ def record_dependencies(store: Store, names: Iterable[str], digest: Callable[[st
     for name in names:
         key, now = _DEPENDENCY.at(name), digest(name)
         if store.get(key) not in (None, now):
-            raise InputError(
-                f"{name} changed during the study, which has stopped to avoid mixing two versions. "
-                "Undo the change to resume it, or run again to start a new one."
-            )
+            raise InputError(changed_during_study(name))
         store.set(key, now)

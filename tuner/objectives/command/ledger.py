@@ -77,7 +77,7 @@ class Ledger:
         scratch = self._folder / uuid.uuid4().hex
         with needing_room(self._folder):
             scratch.mkdir()
-            (scratch / "path").write_bytes(os.fsencode(path))
+            (scratch / "path").write_bytes(os.fsencode(path))  # `rename` replaces an empty folder.
             if os.path.isfile(path):
                 with suppress(FileNotFoundError, PermissionError):
                     shutil.copy2(path, scratch / "content")

@@ -19,13 +19,13 @@ from typing import Any
 import psutil
 
 from solvers.common.cleanup import MARK, bearing, end_tree, new_mark
+from tuner.core.signals import ENDING_SIGNALS, signal_name
 from tuner.objectives.command.capture import Capture
 
 _SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 _LAST_OUTPUT = 2.0  # seconds to wait on a pipe that stays open in a process that we cannot end
 _ROUNDS_OF_KILLING = 20
-_ENDING_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP")
 _SYSTEM_ERRORS = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 # Windows has no sessions; a group of its own keeps the console's Ctrl-C from a process.
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
@@ -131,7 +131,7 @@ def execute(
             reader.join(_LAST_OUTPUT)
     result.failure = _failure(result, timeout)
     ended_by_us = result.timed_out or result.stdout.fault or result.stderr.fault
-    result.killed = not ended_by_us and _signal_name(result.code) in _ENDING_SIGNALS
+    result.killed = not ended_by_us and signal_name(result.code) in ENDING_SIGNALS
     return result
 
 
@@ -159,16 +159,9 @@ def _failure(result: Finished, timeout: float) -> str:
         return f"wrote output that could not be kept: {fault}"
     if result.timed_out:
         return f"was still running at the timeout of {timeout:g} s"
-    if name := _signal_name(result.code):
+    if name := signal_name(result.code):
         return f"was ended by {name}"
     return f"exited with code {result.code}" if result.code else ""
-
-
-def _signal_name(code: int | None) -> str | None:
-    if code and code < 0:
-        with suppress(ValueError):
-            return signal.Signals(-code).name
-    return None
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.core.runs import Direction, RunLength
+from tuner.core.runs import Direction, RunLength, limit_for
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,4 @@ class CommandSpec:
 
     def timeout_for(self, length: RunLength | None) -> float:
         """The timeout grows in proportion for a run that is longer than the study's own."""
-        if length is None or self.length is None:
-            return self.timeout
-        return self.timeout * max(length.amount / self.length.amount, 1.0)
+        return limit_for(self.timeout, length, self.length)

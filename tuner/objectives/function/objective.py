@@ -239,8 +239,10 @@ class FunctionObjective:
 
     def run(self, task: Task) -> Outcome:
         """Make one run. It raises InputError if a file that the function reads has changed."""
+        if self._originals:  # In the caller's process, no other run is made meanwhile.
+            return self._call(task)
         marker = self._folder / _TAKING_TURNS
-        alone = bool(self._originals) or marker.exists()
+        alone = marker.exists()
         with turn(self._folder / _INSTANCES, alone):
             outcome = self._call(task)
             is_sound = alone or not self._data.passed_an_answer()

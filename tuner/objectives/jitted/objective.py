@@ -243,7 +243,8 @@ class JittedObjective:
         return [path for path in self._sources()[1:] if is_visible_inside(path, home)]
 
     def embedded_files(self) -> list[Path]:
-        return [path for path in self._sources()[1:] if path not in self._visible_helpers()]
+        visible = self._visible_helpers()
+        return [path for path in self._sources()[1:] if path not in visible]
 
     def warm_up(self) -> None:
         instance = self.instance(self.instances[0], self._defaults)
