@@ -255,6 +255,9 @@ class Runner:
 
     def _receive(self, attempt: _Attempt, outcome: Outcome) -> None:
         """Store a run, or try it again if its outcome was the machine's fault."""
+        # A worker reports each dependency once, so it counts even if this outcome is not kept.
+        names, outcome.dependencies = outcome.dependencies or [], None
+        record_dependencies(self._store, names, partial(dependency_digest, self._objective))
         info, config = self._store.info, attempt.request.trial.config
         limit, on_the_judge = info.time_limit_for(config.length), outcome.seconds / info.judge_speed
         too_slow = bool(limit and on_the_judge > limit and (outcome.ok or outcome.mark is not None))
@@ -290,8 +293,6 @@ class Runner:
         if not outcome.ok:
             self._failed += 1
             outcome.replay = self._objective.replay(task)
-        names, outcome.dependencies = outcome.dependencies or [], None
-        record_dependencies(self._store, names, partial(dependency_digest, self._objective))
         solution, outcome.solution = outcome.solution, None
         self._store.add_run(request.trial, request.slot, Run(request.case, outcome))
         self._seconds += outcome.seconds

@@ -6,6 +6,7 @@ score moves is the wrong way.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from solvers.common.errors import InputError
@@ -15,8 +16,9 @@ from tuner.core.questions import Ask
 from tuner.core.runs import Case, Config, Direction, LengthUnit, Run, RunLength, Task
 from tuner.core.study import Strategy
 from tuner.core.trials import Stage, TrialKey
-from tuner.objectives.protocol import Objective
+from tuner.objectives.protocol import Objective, dependency_digest
 from tuner.stages.probe import DefaultsFailError, explain_failure
+from tuner.storage.dependencies import record_dependencies
 from tuner.storage.store import Store
 
 DIRECTION = "direction"  # the arm of these runs
@@ -82,6 +84,8 @@ class DirectionSearch:
     def store_runs(self, store: Store) -> None:
         """Add the runs to the study, so that they count in its budget."""
         for config, run in self._made:
+            names, run.outcome.dependencies = run.outcome.dependencies or [], None
+            record_dependencies(store, names, partial(dependency_digest, self._objective))
             label = str(len(store.trials(Stage.PROBE, DIRECTION)))
             trial = store.trial(TrialKey(Stage.PROBE, DIRECTION, label), config)
             store.add_run(trial, 0, run)

@@ -150,3 +150,28 @@ def test_a_file_that_was_only_looked_for_makes_another_study(project):
     assert said(study).startswith("Resuming")
     (project.home / "extra.cfg").write_text("7")
     assert said(study).startswith("Changed: extra.cfg")
+
+
+FIRST_READERS = {
+    "a run that finds the direction": (
+        'read n < extra.cfg; case $T0 in ?????????*|*e+*) n=1;; esac; echo "Score = $n"',
+        {"tables": "[params]\nT0 = { default = 100 }", "direction": None},
+        {},
+    ),
+    "a run past the time limit": (
+        '[ -e slept ] || { : > slept; sleep 0.7; }; read n < extra.cfg; echo "Score = $n"',
+        {"tables": X},
+        {"time_limit": 0.5},
+    ),
+}
+
+
+@pytest.mark.parametrize("reader", FIRST_READERS)
+def test_a_file_is_watched_whichever_run_read_it_first(project, reader):
+    solver, keys, options = FIRST_READERS[reader]
+    study, messages = project.study(solver, **keys), []
+    options = {"runs": 30, "in_process": True, "out": study.with_name("reports"), **options}
+    for content in ("500\n", "700\n"):
+        (project.home / "extra.cfg").write_text(content)
+        tuner.tune(study, on_message=messages.append, **options)
+    assert any(message.startswith("Changed: extra.cfg") for message in messages)
