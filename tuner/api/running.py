@@ -25,7 +25,7 @@ from tuner.core.study import Job, Strategy, StudyInfo
 from tuner.core.text import counted
 from tuner.execution.pool import InProcessPool, LocalPool, Pool, physical_cores
 from tuner.execution.runner import Runner
-from tuner.jobs.answer import FINDINGS
+from tuner.jobs.answer import FINDINGS, SOURCE
 from tuner.objectives.protocol import Objective, ObjectiveInfo, dependency_digest
 from tuner.reporting.view import View
 from tuner.stages.context import Context
@@ -99,6 +99,8 @@ def run_job(
         store.set(OBJECTIVE_GIVEN, options.objective is not None)
         record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
+        if prepared.source:
+            store.set(SOURCE, prepared.source)
         for finding in prepared.findings:
             caller.say(f"Warning: {finding.message}")
         stack.enter_context(one_thread())
@@ -191,18 +193,23 @@ def _identity(study: Study, prepared: ObjectiveInfo) -> dict[str, Any]:
     options = study.options
     identity = {
         **prepared.identity,
-        "parameters": list(map(asdict, study.parameters)),
+        "parameters": list(map(_as_identity, study.parameters)),
         "seed": options.seed,
         "sampler": options.sampler,
         "objective": options.objective or "relative",
         **options.model_dump(include={"time_limit", "judge_speed"}, exclude_none=True),
     }
     if study.strategies:
-        identity["strategies"] = list(map(asdict, study.strategies))
+        identity["strategies"] = list(map(_as_identity, study.strategies))
     if study.lengths:
         amounts = [length.amount for length in study.lengths]
         identity["run lengths"] = {"unit": study.lengths[0].unit, "lengths": amounts}
     return dict(json.loads(json.dumps(identity)))
+
+
+def _as_identity(part: Parameter | Strategy) -> dict[str, Any]:
+    """`cooling` only describes the solver, so it changes no run."""
+    return asdict(part, dict_factory=lambda items: {k: v for k, v in items if k != "cooling"})
 
 
 @contextmanager

@@ -63,6 +63,7 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     if default is None:
         raise InputError(f"{where}: give a default, the value that your solver uses today")
     common: dict[str, Any] = {"role": None if role == "none" else role, "phase": entry.phase}
+    common["cooling"] = entry.cooling
 
     if entry.choices is not None:
         if entry.low is not None or entry.high is not None or entry.log:

@@ -16,6 +16,7 @@ from tuner.core.runs import Value
 MAX_INSTANCES = 100_000
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Weights = dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]
+RoleName = Literal["T0", "T1", "paramA", "paramB", "rate", "threshold", "weight", "none"]
 _EXAMPLES = {"params": ", such as { default = 1 }", "features": ", such as { token = 0 }"}
 Table = TypeVar("Table", bound=BaseModel)
 
@@ -27,14 +28,17 @@ class ParameterEntry(Keys):
     log: bool = False
     type: Literal["real", "float", "int"] | None = None
     choices: Annotated[list[Value], Field(min_length=1, max_length=64)] | None = None
-    role: Literal["T0", "T1", "paramA", "paramB", "none"] | None = None
+    role: RoleName | None = None
     phase: str = ""
+    cooling: Literal["linear", "exponential"] | None = None
+    when: str | None = None
 
 
 class CommandEntry(Keys):
     build: str | list[str] = []
     run: str | None = None
     score: str | None = None
+    generate: str | None = None
     direction: DirectionName | None = None
     timeout: Seconds | None = None
     score_timeout: Seconds | None = None
@@ -69,8 +73,10 @@ class StrategyEntry(Keys):
 class StudyFile(Options):
     name: Annotated[str, Field(pattern=r"^[^/\\:.][^/\\:]*$")] | None = None
     problem: str | None = None
+    source: str | None = None
     command: CommandEntry | None = None
     instances: list[str] = []
+    constraints: list[str] = []
     params: dict[str, ParameterEntry] = {}
     mix: Weights = {}
     strategies: dict[Annotated[str, Field(min_length=1)], StrategyEntry] = {}

@@ -35,6 +35,8 @@ class Parameter:
         Which schedule or mix it belongs to, where a solver has several.
     fixed
         A fixed parameter is passed to the solver, but not tuned.
+    cooling
+        For an end of a schedule: "linear" or "exponential", if that is known.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Parameter:
     role: str | None = None
     phase: str = ""
     fixed: bool = False
+    cooling: str | None = None
 
     def tidy(self, value: Any) -> Any:
         """Return the nearest allowed value that is also short enough to copy."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from tuner.core.findings import Finding
+from tuner.core.sources import TunedSource
 from tuner.core.trials import TUNING_STAGES, Stage
 from tuner.stages.probe import SPLIT, Split
 from tuner.stages.validate import Validation
@@ -14,6 +15,7 @@ from tuner.storage.records import Key
 from tuner.storage.store import Store
 
 FINDINGS = Key("findings", list[Finding])  # of `Objective.prepare`
+SOURCE = Key("source", TunedSource)
 
 
 class Answer:

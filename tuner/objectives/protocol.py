@@ -11,6 +11,7 @@ from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Direction, Outcome, Params, RunLength, Task
+from tuner.core.sources import TunedSource
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class ObjectiveInfo:
         it is given none.
     dependencies
         The names of the files and variables that it is known to read: see `Dependent`.
+    source
+        Where the parameters stand in its source, if that is known.
     """
 
     identity: dict[str, Any]
@@ -41,6 +44,7 @@ class ObjectiveInfo:
     scaled: bool = False
     own_values: frozenset[str] = frozenset()
     dependencies: list[str] = field(default_factory=list)
+    source: TunedSource | None = None
 
 
 class Objective(Protocol):
