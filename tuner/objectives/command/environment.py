@@ -19,10 +19,15 @@ _SYSTEM_NAMES = re.compile(
 )
 
 
+def is_taken(name: str) -> bool:
+    """Return whether we or the system already use a variable of this name."""
+    return name in _OURS or bool(_SYSTEM_NAMES.fullmatch(name))
+
+
 def check_names(names: Iterable[str], source: str) -> None:
     """Refuse a parameter of the file `source` whose name we or the system already use."""
     for name in names:
-        if name in _OURS or _SYSTEM_NAMES.fullmatch(name):
+        if is_taken(name):
             owner = "anneal-tuner sets it" if name in _OURS else "the system needs it"
             raise InputError(f"{source}: params.{name}: this name is taken ({owner}); rename it")
 

@@ -33,6 +33,13 @@ class Constant:
         Its table under [params], apart from `default`.
     from_environment
         Whether it is the default of an environment variable, which then has the same `name`.
+    marked
+        Whether a comment `tune` switches it on.
+    numbered
+        Whether its name depends on its position, so that an edit may pass the name to another.
+    twins
+        Other literals that must change with it, such as the same threshold in the code that undoes
+        a move.
     """
 
     name: str
@@ -42,6 +49,9 @@ class Constant:
     tuned: bool = False
     keys: dict[str, Any] = field(default_factory=dict)
     from_environment: bool = False
+    marked: bool = False
+    numbered: bool = False
+    twins: tuple[Literal, ...] = ()
 
 
 class TimeLimit(NamedTuple):

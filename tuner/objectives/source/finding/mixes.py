@@ -1,0 +1,271 @@
+"""Finding the probabilities of moves: what a random draw is compared with."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+
+from tuner.objectives.source.finding.draws import Draw, draw_of, is_chance
+from tuner.objectives.source.finding.findings import Findings, Found
+from tuner.objectives.source.finding.terms import is_count
+from tuner.objectives.source.reading import Role
+from tuner.objectives.source.syntax.flow import (
+    Value,
+    factors,
+    is_output,
+    items_of,
+    listed_in,
+    name_of,
+    number_of,
+    origins,
+    reaching,
+    sources,
+)
+from tuner.objectives.source.syntax.nodes import COMPARISONS, Function, Node, Op
+from tuner.objectives.source.syntax.program import Program
+
+_WEIGHTED = re.compile(r"discrete_distribution|Weighted(Alias)?Index|\.choices?$|^choices?$")
+_SMALLEST_RANGE = 5  # A draw from fewer whole numbers usually picks a direction.
+
+
+class Mixes:
+    """Finds the thresholds and weights that choose among moves.
+
+    Parameters
+    ----------
+    beats
+        Nodes that only the search runs: its rules of acceptance, and its looks at the clock. A
+        probability counts only in a loop that has one, so not one that sets the problem up.
+    """
+
+    def __init__(self, program: Program, beats: Collection[Node], found: Findings) -> None:
+        self._program, self._found, self._count = program, found, 0
+        self._loops, self._functions = _search_loops(program, beats)
+
+    def find(self) -> None:
+        tests: dict[Node, tuple[Draw, list[Value]]] = {}
+        for node in self._program.nodes:
+            if node.op in (Op.BINARY, Op.CALL, Op.CHOICE) and self._is_in_search(node):
+                for key, draw, threshold in self._tests_at(Value(node)):
+                    tests.setdefault(key, (draw, []))[1].append(threshold)
+            if node.op is Op.CALL and _WEIGHTED.search(node.detail):
+                self._add_weights(_listed_weights(Value(node)), None)
+        for key, (draw, thresholds) in tests.items():
+            self._add(key, draw, thresholds)
+
+    def _is_in_search(self, node: Node) -> bool:
+        if not self._loops:  # A library runs the loop.
+            return bool(node.loops() or node.function)
+        return node.function in self._functions or not self._loops.isdisjoint(node.loops())
+
+    def _tests_at(self, value: Value) -> Iterator[tuple[Node, Draw, Value]]:
+        """Yield each draw that is tested here: where it is made, its range, and the threshold."""
+        node = value.node
+        if is_chance(node):
+            yield node, Draw(), value.args[0]
+        elif node.is_binary(*COMPARISONS):
+            for one, other in (value.args, value.args[::-1]):
+                if (draw := draw_of(one)) and not is_output(node):
+                    yield _where_made(one.node), draw, other
+        elif node.is_binary("==", "!=") and number_of(node.args[1]) == 0:
+            if (draw := draw_of(value.args[0])) and draw.size and not _only_prints(node):
+                self._add_odds(draw.size)
+        elif node.op is Op.CHOICE and (cases := _cases(node)) and (draw := draw_of(value.args[0])):
+            self._add_cases(cases, draw)
+
+    def _add_odds(self, size: Value) -> None:
+        """The N of "one time in N"."""
+        for literal in _terms(size) if len(_terms(size)) == 1 else []:
+            is_size = is_count(size.node.variable) or size.node.parent.is_binary("&")  # type: ignore[union-attr]
+            if (number_of(literal) or 0) >= _SMALLEST_RANGE and not is_size:
+                self._found.setdefault(literal, Found(Role.MIX, True, {"low": 1}, "one_in"))
+
+    def _add_cases(self, cases: Sequence[Node], draw: Draw) -> None:
+        """Each range of a `match` begins where the last one ends, so the two are twins."""
+        ends = [case.args[-1] for case in cases]
+        starts = {end: after.args[:-1] for end, after in zip(ends, cases[1:], strict=False)}
+        last = (draw.high or 0) - (cases[-1].detail == "..=")
+        self._add_thresholds(
+            {end: starts.get(end, []) for end in ends if number_of(end) != last}, last
+        )
+
+    def _add(self, key: Node, draw: Draw, thresholds: list[Value]) -> None:
+        sums = [_terms(threshold) for threshold in thresholds]
+        tables = [_table(threshold) for threshold in thresholds]
+        counts_down = [
+            Value(d.value)
+            for d in (key.variable.definitions if key.variable else [])
+            if d.operator == "-="
+        ]
+        total = _terms(draw.size) if draw.size else []
+        if table := next(filter(None, [*tables, *map(_table, counts_down)]), None):
+            numbers = [number_of(each) or 0 for each in table]
+            is_direct = thresholds[0].node.op is Op.INDEX and not counts_down
+            if is_direct and numbers == sorted(numbers) and numbers[-1] >= (draw.high or 1) / 2:
+                self._add_thresholds({each: [] for each in table}, draw.high)
+            else:
+                self._add_weights(table, None)
+        elif len(total) > 1:
+            self._add_weights(total, None)
+        elif all(sums) and (counts_down or any(len(terms) > 1 for terms in sums)):
+            weights = list(dict.fromkeys(each for terms in sums for each in terms))
+            self._add_weights(weights, _high(weights, draw.high))
+        else:
+            self._add_plain(thresholds, draw)
+
+    def _add_plain(self, thresholds: list[Value], draw: Draw) -> None:
+        by_value: dict[float | None, list[Node]] = defaultdict(list)
+        for threshold in thresholds:
+            literals = _literals(threshold)
+            if len(literals) == 1 and len(origins(threshold)) == 1 and _terms(threshold):
+                same = by_value[number_of(literals[0])]
+                same += [] if literals[0] in same else literals
+            else:  # It is one of several, or a factor, so it stands for itself.
+                for literal in literals:
+                    self._add_thresholds({literal: []}, draw.high)
+        self._add_thresholds({first: rest for first, *rest in by_value.values()}, draw.high, draw)
+
+    def _add_thresholds(
+        self, twins: dict[Node, list[Node]], high: float | None, draw: Draw | None = None
+    ) -> None:
+        """A move that is switched off, or the end of the range, keeps its threshold."""
+        literals = sorted(
+            (n for n in twins if n not in self._found), key=lambda n: number_of(n) or 0
+        )
+        is_index = draw and draw.size and high is None and all(map(_is_whole, literals))
+        if not literals or is_index:
+            return
+        high = _high(literals, high)
+        inside = [n for n in literals if high and 0 < (number_of(n) or 0) < high]
+        if high and high < _SMALLEST_RANGE and all(map(_is_whole, literals)):
+            return
+        keys = {"role": "threshold", "phase": self._phase(), "high": high} if inside[1:] else {}
+        for literal in literals:
+            own = keys if literal in inside and keys else {"low": 0, "high": high or None}
+            is_tuned = literal in inside or not high
+            self._found[literal] = Found(Role.MIX, is_tuned, dict(own), "p", twins[literal])
+
+    def _add_weights(self, literals: Sequence[Node], high: float | None) -> None:
+        new = [each for each in literals if each not in self._found]
+        used = [each for each in new if number_of(each)]
+        if len(used) + (high is not None) > 1:
+            keys = {"role": "weight", "phase": self._phase(), "high": high}
+            for each in new:
+                self._found[each] = Found(Role.MIX, each in used, dict(keys), "weight")
+
+    def _phase(self) -> str:
+        self._count += 1
+        return f"mix{self._count}"
+
+
+def _search_loops(program: Program, beats: Collection[Node]) -> tuple[set[Node], set[Function]]:
+    """Return the loops that hold a beat or call one, and the functions that those loops call."""
+    loops: set[Node] = set()
+    due, seen = list(beats), set(beats)
+    while due:
+        node = due.pop()
+        loops.update(node.loops())
+        calls = node.function.calls if node.function and not node.loops() else []
+        due += [call for call in calls if call not in seen]
+        seen.update(calls)
+    functions: set[Function] = set()
+    due = list(loops)
+    while due:
+        for node in due.pop().walk():
+            reached = node.callees or (
+                program.functions.get(node.text, []) if node.variable else []
+            )
+            due += [each.node for each in reached if each not in functions]
+            functions.update(reached)
+    return loops, functions
+
+
+def _where_made(draw: Node) -> Node:
+    """Tests of one variable share its draw."""
+    while draw.op is Op.CAST:
+        draw = draw.args[0]
+    if draw.op is Op.NAME and draw.variable:
+        given = [d.place for d in reaching(draw) if d.operator == "="]
+        return given[-1].args[0] if given and given[-1].op is Op.ASSIGN else draw.variable.uses[0]
+    return draw
+
+
+def _cases(choice: Node) -> list[Node]:
+    patterns = (node for arm in choice.args[1:] for part in arm.args[:1] for node in part.walk())
+    ranges = [node for node in patterns if node.op is Op.RANGE and node.text == "pattern"]
+    is_plain = all(case.args and all(end.op is Op.NUMBER for end in case.args) for case in ranges)
+    numbers = [[number_of(end) or 0 for end in case.args] for case in ranges]
+    return ranges if is_plain and all(a[-1] <= b[0] for a, b in pairwise(numbers)) else []
+
+
+def _only_prints(test: Node) -> bool:
+    branch = test.parent.args[-1] if test.parent and test.parent.op is Op.CHOICE else None
+    names = [node for node in branch.walk() if node.op is Op.NAME] if branch else []
+    return bool(names) and all(map(is_output, names))
+
+
+def _is_whole(literal: Node) -> bool:
+    return isinstance(number_of(literal), int)
+
+
+def _high(literals: Sequence[Node], high: float | None) -> float | None:
+    """A draw whose range is not seen is a share of 1, if its thresholds are."""
+    return high or (1 if all(0 <= (number_of(each) or 0) <= 1 for each in literals) else None)
+
+
+def _literals(threshold: Value) -> list[Node]:
+    """Return the numbers that a threshold may be, or be in proportion to."""
+    found = []
+    for origin in origins(threshold):
+        parts = [part for part, power in factors(origin) if power > 0]
+        if len(factors(origin)) > 1:
+            shares = [
+                n for part in parts if len(made := origins(part)) == 1 for n in [made[0].node]
+            ]
+            found += [n for n in shares if 0 < (number_of(n) or 0) < 1][:1]
+        elif type(number_of(origin.node)) in (int, float) and not is_count(threshold.node.variable):
+            found.append(origin.node)
+    return found
+
+
+def _terms(value: Value, depth: int = 0) -> list[Node]:
+    """Return the literals that a value is the sum of, or none if it is anything else."""
+    made = origins(value)
+    if len(made) != 1 or depth > 20:
+        return []
+    if made[0].node.is_binary("+"):
+        left, right = (_terms(side, depth + 1) for side in made[0].args)
+        return left + right if left and right else []
+    return [made[0].node] if type(number_of(made[0].node)) in (int, float) else []
+
+
+def _numbers_in(items: Sequence[Value]) -> list[Node]:
+    terms = [_terms(item) for item in items]
+    return [each[0] for each in terms] if all(len(each) == 1 for each in terms) else []
+
+
+def _table(threshold: Value) -> list[Node]:
+    """Return the list that a threshold is an item of, or a running sum of."""
+    node = threshold.node
+    if node.op is Op.INDEX and number_of(node.args[1]) is None:
+        return _numbers_in(items_of(threshold.args[0]))
+    for value, _, operator in (
+        node.variable.definitions if node.op is Op.NAME and node.variable else ()
+    ):
+        if operator == "in":
+            return _numbers_in(items_of(Value(value)))
+        if operator == "+=" and value.variable is not node.variable and value.op is not Op.NUMBER:
+            return _table(Value(value))
+    return []
+
+
+def _listed_weights(call: Value) -> list[Node]:
+    """Return the weights of a library's weighted choice."""
+    named = [arg for arg in call.args if arg.node.text in ("weights", "p")]
+    given = named or (call.args[1:2] if "choice" in call.node.text else call.args[:1])
+    for arg in given:
+        if name_of(arg.node) == "begin":
+            arg = arg.operands[0]
+        items = listed_in(arg) or [item for each in sources(arg) or [] for item in items_of(each)]
+        return _numbers_in(items or (call.args if call.node.args[1:] and not named else []))
+    return []

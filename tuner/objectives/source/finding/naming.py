@@ -1,0 +1,42 @@
+"""The names of constants as parameters."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.finding.findings import Findings
+from tuner.objectives.source.finding.schedules import name_of_literal
+from tuner.objectives.source.syntax.nodes import Node
+
+
+def parameter_names(found: Findings, variables: Mapping[Node, str]) -> dict[Node, tuple[str, bool]]:
+    """Return each literal's name, and whether that has a number which depends on its position.
+
+    A literal is named after its environment variable, or the variable that it sets, or else after
+    its function and its purpose.
+    """
+    wanted, named = {}, {node: (variables[node], False) for node in found if node in variables}
+    for node, each in found.items():
+        if node not in variables:
+            own = re.sub(r"\W", "_", name_of_literal(node), flags=re.ASCII).strip("_")
+            place = re.sub(r"\W", "_", node.function.name if node.function else "", flags=re.ASCII)
+            stem = "_".join(filter(None, (place.strip("_"), each.stem or "number")))
+            wanted[node] = (own, False) if own.isidentifier() else (stem, True)
+    # Windows ignores the case of variables.
+    taken = {name.lower() for name in variables.values()}
+    counts = Counter(name.lower() for name, _ in wanted.values())
+    for node, (stem, is_bare) in wanted.items():
+        numbered = is_bare or counts[stem.lower()] > 1 or stem.lower() in taken
+        name, number = stem, 0
+        while name.lower() in taken or (numbered and not number) or _is_reserved(name):
+            number += 1
+            name = f"{stem}_{number}"
+        taken.add(name.lower())
+        named[node] = name, numbered
+    return named
+
+
+def _is_reserved(name: str) -> bool:
+    """A time limit is listed under its own name, because it is not passed on."""
+    return is_taken(name) and name != "TIME_LIMIT"

@@ -1,0 +1,110 @@
+"""The constants whose purpose no use shows."""
+
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+
+from tuner.objectives.source.finding import names
+from tuner.objectives.source.finding.clocks import is_clock_function
+from tuner.objectives.source.finding.draws import GENERATOR
+from tuner.objectives.source.finding.findings import Findings
+from tuner.objectives.source.finding.schedules import Schedule
+from tuner.objectives.source.reading import Role
+from tuner.objectives.source.syntax.flow import (
+    Value,
+    destinations,
+    is_output,
+    number_of,
+    origins,
+    variables_set_by,
+)
+from tuner.objectives.source.syntax.nodes import Node, Op, Variable
+from tuner.objectives.source.syntax.program import Program
+
+_TIMES_TOO = ("t0", "t1", "ts", "te", "tn", "tf", "maxt", "mint", "tmax", "tmin", "st", "et", "nt")
+
+
+def schedules_by_name(
+    program: Program, found: Findings, variables: Mapping[Node, str], has_schedule: bool
+) -> list[Schedule]:
+    """Return the schedules that only their names show, as when a library does the annealing.
+
+    Parameters
+    ----------
+    variables
+        The environment variable of which a literal is the default.
+    has_schedule
+        Whether one was found by its use. Then only environment variables count.
+    """
+    named = [(literal, name) for literal, name in variables.items()]
+    for variable in [] if has_schedule else program.variables:
+        if names.schedule_role(variable.name) and _is_needed(variable):
+            made = (o.node for d in variable.definitions for o in origins(Value(d.value)))
+            named += [(literal, variable.name) for literal in made]
+    by_role: dict[Role | None, dict[Node, str]] = {Role.T0: {}, Role.T1: {}, Role.RATE: {}}
+    for literal, name in named:
+        role, number = names.schedule_role(name), number_of(literal)
+        if role and literal not in found and type(number) in (int, float):
+            fits = 0 < number < 1 if role is Role.RATE else number > 0 or role is Role.T1  # type: ignore[operator]
+            by_role[role] |= {literal: name} if fits else {}
+    is_sure = bool(by_role[Role.T0] and by_role[Role.T1])
+    schedules = []
+    for nodes in zip_longest(*by_role.values()):
+        roles = {
+            node: role
+            for node, role in zip(nodes, by_role, strict=True)
+            if node and role and (is_sure or node in variables or _is_clear(by_role[role][node]))
+        }
+        schedules.append(Schedule(roles, set(roles)))
+    return schedules
+
+
+def _is_clear(name: str) -> bool:
+    return name.lower().replace("_", "") not in _TIMES_TOO or name == "T0"
+
+
+def _is_needed(variable: Variable) -> bool:
+    """Whether its value reaches a test, or leaves the program's sight."""
+
+    def passes(up: Node) -> bool:
+        return up.is_binary("+", "-", "*", "/", "**")
+
+    is_field = any(d.place.op is Op.KEYWORD for d in variable.definitions)
+    return is_field or any(next(destinations(use, passes), None) for use in variable.uses)
+
+
+def other_constants(program: Program) -> Iterator[Node]:
+    """Yield the literals that a user may want to tune: named ones, and real numbers in formulas."""
+    for node in program.nodes:
+        number = number_of(node) if node.op is Op.NUMBER else None
+        if number is None or is_output(node) or _is_plumbing(node):
+            continue
+        variables = variables_set_by(node)
+        if variables and not variables[0].parameter_of:
+            is_item = (
+                any(up.op is Op.LIST for up in node.ancestors())
+                and len(variables[0].definitions) == 1
+            )
+            is_table = is_item and node.parent and len(node.parent.args) > 3
+            if _is_constant(variables[0]) and not is_table and (number or variables[0].uses):
+                yield node
+        elif (variables or isinstance(number, float)) and 1e-7 < abs(number) < 1e8:
+            yield from [node] if abs(number) != 1 else []
+
+
+def _is_constant(variable: Variable) -> bool:
+    """Whether it is only ever given numbers, and is not filled in through a reference."""
+    for definition in variable.definitions:
+        made = origins(Value(definition.value))
+        if definition.operator != "=" or all(number_of(each.node) is None for each in made):
+            return False
+        if definition.place.loops() and definition.place.args[0].op is not Op.DECLARE:
+            return False
+    is_read_in = any(use.parent and use.parent.is_binary(">>") for use in variable.uses)
+    return not is_read_in
+
+
+def _is_plumbing(node: Node) -> bool:
+    """Whether it stands in a random number generator or a clock."""
+    function = node.function
+    is_generator = function and GENERATOR.search(f"{function.owner} {function.name}")
+    return is_clock_function(function) or bool(is_generator and not node.loops())

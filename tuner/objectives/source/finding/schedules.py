@@ -1,0 +1,273 @@
+"""The roles of a temperature's literals, found by changing each and seeing which end moves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tuner.objectives.source.finding import names
+from tuner.objectives.source.finding.acceptance import Acceptance
+from tuner.objectives.source.finding.clocks import unit_in
+from tuner.objectives.source.finding.findings import Findings, Found
+from tuner.objectives.source.finding.terms import Form, Term, function_name, worlds
+from tuner.objectives.source.reading import Role
+from tuner.objectives.source.syntax.flow import Value, number_of, origins, variables_set_by
+from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
+
+LINEAR, EXPONENTIAL = "linear", "exponential"
+_NUDGE = 1e-4
+_SLOWEST_RATIO = 0.9  # A base of a power above this is a rate for each step.
+
+
+@dataclass
+class Schedule:
+    """One phase of cooling.
+
+    Attributes
+    ----------
+    direct
+        The literals to which their end of the schedule is proportional.
+    spare
+        Those that only repeat what another does, such as the second of two factors.
+    """
+
+    roles: dict[Node, Role] = field(default_factory=dict)
+    direct: set[Node] = field(default_factory=set)
+    spare: set[Node] = field(default_factory=set)
+    twins: dict[Node, list[Node]] = field(default_factory=dict)
+    cooling: str | None = None
+
+    def tuned(self, role: Role) -> list[Node]:
+        return [node for node in self.roles if self.roles[node] is role and node not in self.spare]
+
+
+class _Effect(NamedTuple):
+    """d ln T / d ln literal, at the start, in the middle and at the end of a run."""
+
+    start: float
+    middle: float
+    end: float
+
+
+def find_schedules(rules: Sequence[Acceptance], found: Findings) -> list[Schedule]:
+    """Give the temperatures their roles, and return the phases."""
+    schedules = []
+    for rule in rules:
+        for world in worlds(rule.temperature):
+            try:
+                schedule = _schedule_of(world, found)
+            except (ArithmeticError, ValueError, TypeError):  # It is no formula of a temperature.
+                continue
+            _add_floors(rule, schedule, found)
+            schedules += [schedule] if schedule.roles else []
+    record(schedules, found)
+    return schedules
+
+
+def name_of_literal(literal: Node) -> str:
+    """Return the name of the variable that a literal sets, alone or as a factor."""
+    node = literal
+    while not (variables := variables_set_by(node)) and (up := node.parent):
+        is_wrapped = function_name(up) in ("min", "max") or (up.op is Op.CALL and unit_in(up.text))
+        if not (is_wrapped or up.is_binary("*", "/") or up.op is Op.CAST):
+            return ""
+        node = up
+    return variables[0].name if variables else ""
+
+
+def _is_structural(literal: Node) -> bool:
+    """Whether it is the 1 of `1 - progress`, an exponent's base, or the like."""
+    number, up = number_of(literal), literal.parent
+    if variables_set_by(literal) and not (up and function_name(up) in ("pow", "min", "max")):
+        return False
+    while up and up.op is Op.CAST:
+        literal, up = up, up.parent
+    if up and function_name(up) == "pow":
+        return Value(up).operands[0].node is literal and number in (2, 10)
+    if up and number == 1:
+        is_first = up.args[:1] == [literal]
+        return up.is_binary("*", "/") or (up.is_binary("-") and is_first)
+    return False
+
+
+def _schedule_of(world: Term, found: Findings) -> Schedule:
+    schedule = Schedule()
+    literals = [
+        literal
+        for literal in world.literals
+        if not (_is_structural(literal) or found.get(literal, Found()).role is Role.TIME_LIMIT)
+    ]
+    for term in world.walk():
+        _add_rates(term, literals, schedule)
+    start = 0.0 if abs(world.at(0, {})) >= abs(world.at(1, {})) else 1.0
+    scales_both = False
+    for literal in literals:
+        if literal in schedule.roles or _only_limits_progress(literal, world, literals):
+            continue
+        twins = _twins(literal, literals)
+        if twins[0] is not literal:
+            continue
+        effect = _effect(world, twins, start)
+        if role := _role_by(effect):
+            schedule.roles[literal], schedule.twins[literal] = role, twins[1:]
+            at_its_end = effect.start if role is Role.T0 else effect.end
+            if abs(at_its_end - 1) < 0.01 or (number_of(literal) == 0 and role is Role.T1):
+                schedule.direct.add(literal)
+            scales_both |= role is Role.T0 and abs(effect.end) > 0.5 and world.has(Form.PROGRESS)
+        elif abs(effect.middle) > 1e-6 and variables_set_by(literal):  # It bends the curve.
+            schedule.roles[literal] = Role.OTHER
+    if scales_both:  # The end is given as a share of the start.
+        schedule.direct -= set(schedule.tuned(Role.T1))
+    _trust_names(schedule)
+    for role in (Role.T0, Role.T1):
+        schedule.spare |= set(sorted(schedule.tuned(role), key=_likeness)[:-1])
+    schedule.cooling = schedule.cooling or _cooling(world, start)
+    return schedule
+
+
+def _twins(literal: Node, literals: list[Node]) -> list[Node]:
+    """A bare number that a formula repeats, as in `9 + (1 - 9) * x`, is one constant."""
+    if variables_set_by(literal):
+        return [literal]
+    same = (each for each in literals if number_of(each) == number_of(literal))
+    return [each for each in same if not variables_set_by(each)]
+
+
+def _only_limits_progress(literal: Node, world: Term, literals: list[Node]) -> bool:
+    for term in world.walk():
+        if term.name in ("min", "max", "clamp") and any(arg.node is literal for arg in term.args):
+            inner = (each for arg in term.args if not arg.node for each in arg.literals)
+            return not any(each in literals for each in inner)
+    return False
+
+
+def _effect(world: Term, literals: list[Node], start: float) -> _Effect:
+    number = number_of(literals[0]) or 0
+    nudge = _NUDGE * (number or abs(world.at(start, {})) or 1)
+    changed = dict.fromkeys(literals, number + nudge)
+
+    def at(progress: float) -> float:
+        before, after = world.at(progress, {}), world.at(progress, changed)
+        if abs(after - before) < 1e-13 * abs(world.at(start, {})) and not before:
+            return 0.0
+        return (after - before) / abs(before) / _NUDGE if before else 1.0
+
+    effect = _Effect(at(start), at(0.5), at(1 - start))
+    # Rounding hides a tiny end beside a large start, or shows a start in it.
+    is_tiny = abs(world.at(1 - start, {})) < 1e-7 * abs(world.at(start, {}))
+    if is_tiny and abs(effect.start) < 1e-6 and abs(number) < 1e-7 * abs(world.at(start, {})):
+        large = world.at(1 - start, dict.fromkeys(literals, world.at(start, {})))
+        return _Effect(0.0, 0.0, float(large > world.at(1 - start, {})))
+    return effect._replace(end=0.0) if is_tiny and abs(effect.start) > 0.5 else effect
+
+
+def _role_by(effect: _Effect) -> Role | None:
+    if abs(effect.start) > 0.01 and abs(effect.start) >= abs(effect.end) - 0.01:
+        return Role.T0
+    return Role.T1 if abs(effect.end) > 0.01 else None
+
+
+def _add_rates(term: Term, literals: list[Node], schedule: Schedule) -> None:
+    """Give roles to the literals of `T *= rate` and `pow(rate, step)`."""
+    if term.name == "pow" and len(term.args) == 2 and term.args[1].has(Form.PROGRESS):
+        base = term.args[0].node
+        if base and _SLOWEST_RATIO < (number_of(base) or 0) < 1:
+            schedule.roles[base] = Role.RATE
+            schedule.direct.add(base)
+    if term.form is not Form.STEP:
+        return
+    first, update = term.args
+    own = [each for each in update.literals if each in literals and each not in first.literals]
+    if update.name in ("max", "min"):
+        floors = [each for arg in update.args if not arg.has(Form.SELF) for each in arg.literals]
+        schedule.roles |= {each: Role.T1 for each in own if each in floors}
+        update = next((arg for arg in update.args if arg.has(Form.SELF)), update)
+        own = [each for each in own if each not in floors]
+    if set(update.literals) & set(first.literals):  # The step is worked out from both ends.
+        own = [each for each in own if names.is_temperature(name_of_literal(each))] or own[:1]
+        schedule.roles |= dict.fromkeys(own, Role.T1)
+        schedule.direct |= set(own)
+        schedule.cooling = LINEAR if update.form is Form.SUM else EXPONENTIAL
+    else:
+        is_factor = update.form is Form.PRODUCT and update.signs[-1] > 0
+        bare = {arg.node for arg in update.args} if is_factor else set()
+        for each in own:
+            is_reheating = each in bare and (number_of(each) or 0) >= 1
+            schedule.roles[each] = Role.OTHER if is_reheating else Role.RATE
+            schedule.direct |= {each} if each in bare and not is_reheating else set()
+    literals[:] = [
+        each for each in literals if each in first.literals or each not in update.literals
+    ]
+
+
+def _trust_names(schedule: Schedule) -> None:
+    """Where an end is scaled by a score, its size is unknown, and the ends may be mixed up."""
+    said = {node: names.schedule_role(name_of_literal(node)) for node in schedule.roles}
+    pairs = {(schedule.roles[node], role) for node, role in said.items() if role}
+    if pairs == {(Role.T0, Role.T1), (Role.T1, Role.T0)}:
+        other = {Role.T0: Role.T1, Role.T1: Role.T0}
+        schedule.roles = {node: other.get(role, role) for node, role in schedule.roles.items()}
+
+
+def _likeness(literal: Node) -> tuple[bool, bool, bool]:
+    name = name_of_literal(literal)
+    return bool(names.schedule_role(name)), names.is_temperature(name), "." in literal.text
+
+
+def _cooling(world: Term, start: float) -> str | None:
+    first, quarter, last = (abs(world.at(p, {})) for p in (start, abs(start - 0.25), 1 - start))
+    if first == last:
+        return None
+    if math.isclose(quarter, 0.75 * first + 0.25 * last, rel_tol=1e-3):
+        return LINEAR
+    is_power = any(
+        term.name in ("pow", "exp", "exp2") and not _is_divisor(term) for term in world.walk()
+    )
+    is_exponential = is_power and math.isclose(quarter, first**0.75 * last**0.25, rel_tol=1e-3)
+    return EXPONENTIAL if is_exponential else None
+
+
+def _is_divisor(term: Term) -> bool:
+    """Whether it only stands for the count in `T0 / count`."""
+    return term.name == "exp" and term.args[0].form is Form.PROGRESS
+
+
+def _add_floors(rule: Acceptance, schedule: Schedule, found: Findings) -> None:
+    """What the temperature is compared with, as in `while (T > 0.01)`, is where it ends."""
+    variables = {part.node.variable for part in rule.factors if part.node.op is not Op.CALL}
+    ends = {Role.T0, Role.RATE} & set(schedule.roles.values())
+    for use in (use for variable in variables if variable and ends for use in variable.uses):
+        test = use.parent
+        if not (test and test.is_binary(*COMPARISONS)):
+            continue
+        limits = [o.node for side in test.args if side is not use for o in origins(Value(side))]
+        for limit in (each for each in limits if number_of(each) and each not in found):
+            guarded = test.parent.walk() if test.parent and test.parent.op is Op.CHOICE else ()
+            same = [n for n in guarded if n is not limit and number_of(n) == number_of(limit)]
+            if limit not in schedule.roles:
+                schedule.roles[limit] = Role.T1
+                schedule.twins[limit] = [n for n in same if use.variable in variables_set_by(n)]
+
+
+def record(schedules: Sequence[Schedule], found: Findings) -> None:
+    """A literal belongs to the first phase that has it. Only direct ones make its coordinates."""
+    phases = []
+    for schedule in schedules:
+        new = {node: role for node, role in schedule.roles.items() if node not in found}
+        for node, role in new.items():
+            twins, is_spare = schedule.twins.get(node, []), node in schedule.spare
+            found[node] = Found(role, not is_spare, {"role": "none"}, role or "shape", twins)
+        ends = {r: n for n, r in new.items() if n in schedule.direct and n not in schedule.spare}
+        hot, cold = (number_of(ends[r]) or 0 if r in ends else 0 for r in (Role.T0, Role.T1))
+        if hot <= cold:
+            ends.pop(Role.T1, None)
+        if hot <= 0:
+            ends.pop(Role.T0, None)
+        for role, node in ends.items():
+            found[node].keys = {"role": role.value}
+            if schedule.cooling and role is not Role.RATE and Role.T1 in ends:
+                found[node].keys["cooling"] = schedule.cooling
+        phases += [list(ends.values())] if ends else []
+    for number, nodes in enumerate(phases if len(phases) > 1 else [], 1):
+        for node in nodes:
+            found[node].keys["phase"] = str(number)

@@ -1,0 +1,1 @@
+"""One small syntax tree for all languages, and the flow of values through it."""

@@ -1,0 +1,360 @@
+"""Where a value comes from, and where it goes."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tuner.objectives.source.literals import value_of
+from tuner.objectives.source.syntax.nodes import Definition, Function, Node, Op, Variable
+from tuner.objectives.source.syntax.program import argument_for, is_reachable
+
+MAX_CALL_DEPTH = 6
+_MAX_VISITS = 400  # of one walk, which bounds the time for any input
+_SAME_VALUE = re.compile(
+    r"(?i)unwrap|expect|clone|into|from|ok|parse\w*|to_?string|to_owned|as_\w+|try_into|atof|atoi"
+    r"|atoll?|sto[dfil]l?|strto[dl]|str|to(double|int32)|f?abs|round|floor|ceil|some|iter|copied"
+    r"|lazy|new_lazy|array|vector|asarray|of|list"
+)
+_FALLBACK = re.compile(r"(?i)unwrap_or(_else)?|map_or(_else)?|or_?else|value_or")
+_OUTPUT = re.compile(r"(?i).*(print|debug|dbg|dump|trace|assert|format).*|write\w*|db|info|warn\w*")
+_ITEMS = {"first": 0, "second": 1, "Item1": 0, "Item2": 1}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
+    **{"//": operator.floordiv, "**": math.pow, "<<": lambda a, b: a * math.pow(2, b)},
+}
+
+
+class Value(NamedTuple):
+    """An expression, and the calls through which it was reached, innermost last."""
+
+    node: Node
+    calls: tuple[Node, ...] = ()
+
+    def at(self, node: Node) -> "Value":
+        return Value(node, self.calls)
+
+    @property
+    def args(self) -> list["Value"]:
+        return [self.at(arg) for arg in self.node.args]
+
+    @property
+    def operands(self) -> list["Value"]:
+        """A call's arguments, after its receiver unless that is a module such as `math`."""
+        receiver = self.node.receiver
+        if receiver is None or receiver.text.lower() in ("math", "mathf", "np", "numpy"):
+            return self.args
+        return [self.at(receiver), *self.args]
+
+
+def number_of(node: Node) -> float | None:
+    """Return the value of a literal, which may be in quotation marks."""
+    return value_of(node.text) if node.op in (Op.NUMBER, Op.STRING) else None
+
+
+def name_of(node: Node) -> str:
+    """Return the name of a variable or a call, under any casts, signs and indexes."""
+    while node.op in (Op.CAST, Op.NEGATE, Op.INDEX):
+        node = node.args[0]
+    return node.text if node.op in (Op.NAME, Op.FIELD, Op.CALL) else ""
+
+
+def reaching(use: Node) -> list[Definition]:
+    """Return the definitions of a variable that may be in force at one of its uses."""
+    assert use.variable
+    definitions = use.variable.definitions
+    if len(definitions) < 2:
+        return definitions
+    own = [d for d in definitions if d.place.function is use.function and d.place.op is Op.ASSIGN]
+    outermost = use.loops()[-1:]
+    certain = [d for d in own if d.operator == "=" and _always_before(d.place, use)]
+    is_shared = len(own) < len(definitions) and not use.variable.parameter_of
+    since = certain[-1].place.start if certain else -1
+    found = []
+    for definition in definitions:
+        place = definition.place
+        if definition not in own:
+            is_earlier = place.function is None or not is_shared
+            keeps = not (certain and is_earlier)
+        elif place.end > use.start and not place.holds(use):
+            loop = next((loop for loop in use.loops() if loop.holds(place)), None)
+            again = loop and not (certain and loop.holds(certain[-1].place))
+            keeps = bool(again) or (is_shared and not certain and not outermost)
+        else:
+            keeps = place.start >= since and (bool(outermost) or not place.holds(use))
+        if keeps:
+            found.append(definition)
+    return found
+
+
+def _always_before(assignment: Node, use: Node) -> bool:
+    if assignment.end > use.start or assignment.args[0].op is Op.INDEX:
+        return False
+    if any(node.variable is use.variable for node in assignment.args[1].walk()):
+        return False
+    for up in assignment.ancestors():
+        if up.holds(use):
+            return up.op is not Op.CHOICE
+        if up.op in (Op.CHOICE, Op.LOOP, Op.BINARY) or "try" in up.text or "case" in up.text:
+            return False
+    return True
+
+
+def sources(value: Value) -> list[Value] | None:
+    """Return the expressions whose value this one takes, or None if it makes its own."""
+    node = value.node
+    if node.op is Op.CAST or node.op is Op.KEYWORD:
+        return value.args
+    if node.op is Op.BLOCK or (node.op is Op.ASSIGN and node.text == "="):
+        return value.args[-1:] or None
+    if node.op is Op.CHOICE:
+        return value.args[1:] or None
+    if node.is_binary("or", "??"):
+        return value.args
+    if node.op is Op.FUNCTION:
+        return [value.at(result) for result in node.callees[0].results] or None
+    if node.op is Op.INDEX or (
+        node.op is Op.FIELD and (node.text.isdigit() or node.text in _ITEMS)
+    ):
+        return _items(value)
+    if node.op is Op.CALL:
+        return _results(value)
+    if node.op in (Op.NAME, Op.FIELD) and node.variable:
+        return _definitions(value)
+    return None
+
+
+def _definitions(value: Value) -> list[Value] | None:
+    variable, definitions = value.node.variable, reaching(value.node)
+    assert variable
+    if not definitions or any(d.operator not in ("=", "in") for d in definitions):
+        return None
+    function, found = variable.parameter_of, []
+    if function and value.calls and function in value.calls[-1].callees:
+        if given := argument_for(value.calls[-1], function, variable):
+            found.append(Value(given, value.calls[:-1]))
+        passed = [d for d in definitions if d.place.op is Op.CALL or (given and is_default(d))]
+        definitions = [d for d in definitions if d not in passed]
+    elif (
+        function
+        and function.calls
+        and all(argument_for(c, function, variable) for c in function.calls)
+    ):
+        definitions = [d for d in definitions if not is_default(d)]
+    for definition in definitions:
+        is_local = definition.place.function is value.node.function
+        defined = Value(definition.value, value.calls if is_local else ())
+        if definition.operator == "in":
+            listed = items_of(defined)
+            if not listed:
+                return None
+            found += listed
+        else:
+            found.append(defined)
+    return found or None
+
+
+def is_default(definition: Definition) -> bool:
+    """Return whether it gives a parameter's default value."""
+    function = definition.place.function
+    return bool(function and definition.place.parent is function.node.args[0])
+
+
+def _items(value: Value) -> list[Value] | None:
+    node = value.node
+    if not node.args:
+        return None
+    index = number_of(node.args[1]) if node.op is Op.INDEX else _ITEMS.get(node.text)
+    index = int(node.text) if node.text.isdigit() else index
+    found: list[Value] = []
+    for whole in origins(value.args[0]):
+        items = listed_in(whole)
+        if index is not None and 0 <= index < len(items):
+            items = [items[int(index)]]
+        found += items or ([whole] if node.op is Op.INDEX and whole.node is not node else [])
+    return [
+        each for each in found if each.node.op not in (Op.NAME, Op.FIELD) or sources(each)
+    ] or None
+
+
+def listed_in(value: Value) -> list[Value]:
+    """Return the items of a list, or of a call that makes one."""
+    node = value.node
+    if node.op is Op.LIST and len(node.args) == 1 and node.args[0].op is Op.LIST:
+        return value.args[0].args
+    if node.op is Op.CALL and re.fullmatch(r"vector|array|pair|tuple|of|asList|V[ID]", node.text):
+        return listed_in(value.args[0]) if len(node.args) == 1 else value.args
+    return value.args if node.op is Op.LIST else []
+
+
+def items_of(value: Value) -> list[Value]:
+    """Return the items of all the lists that a value may be."""
+    return [item for whole in origins(value) for item in listed_in(whole)]
+
+
+def _results(value: Value) -> list[Value] | None:
+    call = value.node
+    if _FALLBACK.fullmatch(call.text) and call.args:
+        return value.args[:1]
+    if default := named_default(value):
+        return [default]
+    if call.callees:
+        if len(value.calls) >= MAX_CALL_DEPTH or call in value.calls:
+            return None
+        inside = (*value.calls, call)
+        return [Value(result, inside) for f in call.callees for result in f.results] or None
+    if _SAME_VALUE.fullmatch(call.text) or "Lazy" in call.detail:
+        takes_receiver = call.receiver and (not call.args or call.text == "expect")
+        return value.operands[:1] if takes_receiver else value.args[:1] or None
+    return None
+
+
+def named_default(value: Value) -> Value | None:
+    """Return the 100 of `param("T0", 100)`, or of any other look-up with a name and a default."""
+    call = value.node
+    if call.op is not Op.CALL or len(call.args) < 2 or _OUTPUT.fullmatch(call.text):
+        return None
+    if call.args[0].op is not Op.STRING or not re.fullmatch(r"[A-Za-z_][\w.-]*", call.args[0].text):
+        return None
+    keywords = [arg for arg in value.args if arg.node.op is Op.KEYWORD and "def" in arg.node.text]
+    return (keywords or value.args[1:])[0]
+
+
+def origins(value: Value) -> list[Value]:
+    """Follow `sources` to the end, and return the expressions that make the value."""
+    known = value.node.origins
+    if value.calls not in known:
+        known[value.calls] = [value]  # until it is known, as an array may be filled from itself
+        found, due, seen = [], [value], {value}
+        while due and len(seen) < _MAX_VISITS:
+            each = due.pop()
+            earlier = sources(each)
+            if earlier is None:
+                found.append(each)
+            else:
+                new = [source for source in dict.fromkeys(earlier) if source not in seen]
+                due += reversed(new)
+                seen.update(new)
+        known[value.calls] = found + due
+    return list(known[value.calls])
+
+
+def constant(value: Value, depth: int = 0) -> float | None:
+    """Return the number that an expression always is, if there is one."""
+    found = origins(value)
+    if len(found) != 1 or depth > 12:
+        return None
+    node, args = found[0].node, found[0].args
+    if node.op is Op.NEGATE:
+        inner = constant(args[0], depth + 1)
+        return None if inner is None else -inner
+    if node.op is Op.BINARY and node.text in _ARITHMETIC:
+        left = constant(args[0], depth + 1)
+        right = None if left is None else constant(args[1], depth + 1)
+        with suppress(ArithmeticError, ValueError):
+            return None if left is None or right is None else _ARITHMETIC[node.text](left, right)
+    return number_of(node)
+
+
+def is_output(node: Node) -> bool:
+    """Return whether an expression is only printed or asserted."""
+    for up in node.ancestors():
+        if up.op is Op.CALL and _OUTPUT.fullmatch(up.text):
+            return True
+        if up.is_binary("<<"):
+            while up.is_binary("<<"):
+                up = up.args[0]
+            if re.fullmatch(r"cerr|cout|clog|os|LOG|\w*(fs|out|ss)", name_of(up)):
+                return True
+        elif up.op in (Op.BLOCK, Op.LOOP):
+            break
+    return False
+
+
+def destinations(node: Node, passes: Callable[[Node], bool]) -> Iterator[tuple[Node, Node]]:
+    """Follow a value forward, through variables, calls, and the expressions that it `passes`.
+
+    Yields
+    ------
+    tuple of Node
+        An expression at which it stops, and the operand that brings it there.
+    """
+    due, seen = [node], {node}
+    while due and len(seen) < _MAX_VISITS:
+        operand = due.pop()
+        up = operand.parent
+        if up is None or is_output(operand):
+            continue
+        onward = _onward(operand, up)
+        if onward is None and passes(up):
+            onward = [up]
+        if onward is None:
+            yield up, operand
+        else:
+            due += [each for each in onward if each not in seen and is_reachable(each)]
+            seen.update(onward)
+
+
+def _onward(operand: Node, up: Node) -> list[Node] | None:
+    if receivers := receivers_of(operand):
+        return [use for variable in receivers for use in variable.uses]
+    if up.op is Op.RETURN:
+        return _calls_of(up.function)
+    is_branch = up.op is Op.CHOICE and operand is not up.args[0]
+    if up.op in (Op.CAST, Op.NEGATE, Op.LIST, Op.BLOCK, Op.KEYWORD, Op.INDEX) or is_branch:
+        return [up] if up.op is not Op.BLOCK or up.args[-1] is operand else []
+    return None
+
+
+def _calls_of(function: Function | None) -> list[Node]:
+    return function.calls if function else []
+
+
+def receivers_of(node: Node) -> list[Variable]:
+    """Return the variables that get this expression as their value."""
+    up = node.parent
+    if up is None:
+        return []
+    if up.op is Op.ASSIGN and up.args[1] is node:
+        return [n.variable for n in up.args[0].walk() if n.variable][: _count(up.args[0])]
+    if up.op is Op.KEYWORD and up.variable:
+        return [up.variable]
+    call = up.parent if up.op is Op.KEYWORD else up
+    if call and node in call.defines:
+        return [call.defines[node]]
+    if call and call.op is Op.CALL and not named_default(Value(call)):
+        return [p for f in call.callees for p in f.parameters if argument_for(call, f, p) is node]
+    return []
+
+
+def _count(target: Node) -> int:
+    return len(target.args) if target.op is Op.LIST else 1
+
+
+def factors(value: Value, power: int = 1) -> list[tuple[Value, int]]:
+    """Return the factors of a product as it is written, each with the power 1 or -1."""
+    node = value.node
+    if node.is_binary("*", "/"):
+        left, right = value.args
+        return factors(left, power) + factors(right, power if node.text == "*" else -power)
+    if node.op in (Op.CAST, Op.NEGATE):
+        return factors(value.args[0], power)
+    return [(value, power)]
+
+
+def variables_set_by(node: Node) -> list[Variable]:
+    """Return the variables that get a value as it is: through branches, casts and defaults."""
+    while not (found := receivers_of(node)) and (up := node.parent):
+        if up.op is Op.LIST and up.parent and up.parent.op is Op.ASSIGN:
+            targets = up.parent.args[0].args if up.parent.args[0].op is Op.LIST else []
+            if len(targets) == len(up.args):
+                return list(filter(None, [targets[up.args.index(node)].variable]))
+        if up.op is Op.LIST and (names := variables_set_by(up)):
+            return [names[up.args.index(node)]] if len(names) == len(up.args) else names[:1]
+        is_source = any(each.node is node for each in sources(Value(up)) or [])
+        if not (is_source or up.op is Op.NEGATE):
+            break
+        node = up
+    return found
