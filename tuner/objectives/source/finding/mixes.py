@@ -11,6 +11,7 @@ from tuner.objectives.source.finding.terms import is_count
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
+    choice_on,
     factors,
     is_output,
     items_of,
@@ -65,20 +66,21 @@ class Mixes:
             yield node, Draw(), value.args[0]
         elif node.is_binary(*COMPARISONS):
             for one, other in (value.args, value.args[::-1]):
-                if (draw := draw_of(one)) and not is_output(node):
+                if (draw := draw_of(one)) and not _only_prints(node):
                     yield _where_made(one.node), draw, other
         elif node.is_binary("==", "!=") and number_of(node.args[1]) == 0:
-            if (draw := draw_of(value.args[0])) and draw.size and not _only_prints(node):
+            draw = None if node.args[0].op is Op.NAME else draw_of(value.args[0])
+            if draw and draw.size and not _only_prints(node):
                 self._add_odds(draw.size)
         elif node.op is Op.CHOICE and (cases := _cases(node)) and (draw := draw_of(value.args[0])):
             self._add_cases(cases, draw)
 
     def _add_odds(self, size: Value) -> None:
         """The N of "one time in N"."""
-        for literal in _terms(size) if len(_terms(size)) == 1 else []:
-            is_size = is_count(size.node.variable) or size.node.parent.is_binary("&")  # type: ignore[union-attr]
-            if (number_of(literal) or 0) >= _SMALLEST_RANGE and not is_size:
-                self._found.setdefault(literal, Found(Role.MIX, True, {"low": 1}, "one_in"))
+        literals, up = _terms(size), size.node.parent
+        is_size = is_count(size.node.variable) or (up and up.is_binary("&"))
+        if len(literals) == 1 and (number_of(literals[0]) or 0) >= _SMALLEST_RANGE and not is_size:
+            self._found.setdefault(literals[0], Found(Role.MIX, True, {"low": 1}, "one_in"))
 
     def _add_cases(self, cases: Sequence[Node], draw: Draw) -> None:
         """Each range of a `match` begins where the last one ends, so the two are twins."""
@@ -199,9 +201,13 @@ def _cases(choice: Node) -> list[Node]:
 
 
 def _only_prints(test: Node) -> bool:
-    branch = test.parent.args[-1] if test.parent and test.parent.op is Op.CHOICE else None
-    names = [node for node in branch.walk() if node.op is Op.NAME] if branch else []
-    return bool(names) and all(map(is_output, names))
+    """Whether a test changes nothing but the log."""
+    choice = choice_on(test)
+    if choice is None or len(choice.args) != 2:
+        return is_output(test)
+    branch = choice.args[1]
+    statements = branch.args if branch.op is Op.BLOCK else [branch]
+    return all(each.args and is_output(each.args[-1]) for each in statements)
 
 
 def _is_whole(literal: Node) -> bool:

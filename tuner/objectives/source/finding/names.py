@@ -6,7 +6,7 @@ from tuner.objectives.source.reading import Role
 
 _TEMP = r"(t|te?mp|tempr|temperature)"
 _HOT = r"(0|s|st|start|begin|init|initial|first|max|hi|high|hot)"
-_COLD = r"(1|n|e|f|end|stop|final|last|min|lo|low|cold)"
+_COLD = r"(1|n|e|f|end|stop|final|last|min|lo|low|cold|limit)"
 _SCHEDULE = {
     Role.T0: re.compile(rf"{_TEMP}{_HOT}\d?|{_HOT}{_TEMP}\d?"),
     Role.T1: re.compile(rf"{_TEMP}{_COLD}\d?|{_COLD}{_TEMP}\d?"),

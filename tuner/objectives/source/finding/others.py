@@ -12,6 +12,7 @@ from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
     destinations,
+    factors,
     is_output,
     number_of,
     origins,
@@ -40,11 +41,15 @@ def schedules_by_name(
         if names.schedule_role(variable.name) and _is_needed(variable):
             made = (o.node for d in variable.definitions for o in origins(Value(d.value)))
             named += [(literal, variable.name) for literal in made]
+    for name, functions in () if has_schedule else program.functions.items():
+        results = (Value(each) for f in functions if f.is_reachable for each in f.results)
+        parts = (part.node for each in results for o in origins(each) for part, _ in factors(o))
+        named += [(part, name) for part in parts] if names.schedule_role(name) else []
     by_role: dict[Role | None, dict[Node, str]] = {Role.T0: {}, Role.T1: {}, Role.RATE: {}}
     for literal, name in named:
         role, number = names.schedule_role(name), number_of(literal)
-        if role and literal not in found and type(number) in (int, float):
-            fits = 0 < number < 1 if role is Role.RATE else number > 0 or role is Role.T1  # type: ignore[operator]
+        if role and number is not None and literal not in found and not literal.text.isalpha():
+            fits = 0 < number < 1 if role is Role.RATE else number > 0 or role is Role.T1
             by_role[role] |= {literal: name} if fits else {}
     is_sure = bool(by_role[Role.T0] and by_role[Role.T1])
     schedules = []
@@ -54,7 +59,9 @@ def schedules_by_name(
             for node, role in zip(nodes, by_role, strict=True)
             if node and role and (is_sure or node in variables or _is_clear(by_role[role][node]))
         }
-        schedules.append(Schedule(roles, set(roles)))
+        schedules.append(
+            Schedule(roles, set(filter(variables_set_by, roles)) | (roles.keys() & variables))
+        )
     return schedules
 
 

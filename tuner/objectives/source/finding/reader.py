@@ -113,6 +113,10 @@ class _Reader:
                 each.role = Role.TIME_LIMIT
             is_setting = each.role is not Role.TIME_LIMIT and node not in self._seeds
             each.tuned = is_setting and not names.is_never_tuned(name)
+            if name in ("paramA", "paramB"):  # They belong to the schedule of the manual.
+                start = self._variables.get("T0", Read(None, [])).default
+                phase = self._found[start].keys.get("phase") if start in self._found else None
+                each.role, each.keys = Role.OTHER, {"role": name, "phase": phase}
 
     def _follow_marks(self) -> None:
         def is_listed(node: Node) -> bool:

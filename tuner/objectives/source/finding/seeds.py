@@ -29,7 +29,8 @@ def find_seeds(program: Program) -> list[Node]:
     for variable in program.variables:
         if _SEED.fullmatch(variable.name):
             given += [each.value for each in variable.definitions if each.operator == "="]
-    made = (origin.node for each in given for origin in origins(Value(each)))
+    made = [origin.node for each in given for origin in origins(Value(each))]
+    made += [term for each in made if each.is_binary("+") for term in each.args]  # as in 42 + run
     numbers = (node for node in made if node.op is Op.NUMBER and type(number_of(node)) is int)
     return [node for node in dict.fromkeys(numbers) if (number_of(node) or 0) >= 0]
 

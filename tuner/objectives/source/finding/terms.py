@@ -140,7 +140,7 @@ def combined(form: Form, args: Sequence[Term], signs: Sequence[int] = (), name: 
 
 
 def _is_bare(term: Term) -> bool:
-    return bool(term.node) and not variables_set_by(term.node)  # type: ignore[arg-type]
+    return term.node is not None and not variables_set_by(term.node)
 
 
 def choice(options: Sequence[Term]) -> Term:

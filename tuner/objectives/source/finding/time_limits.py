@@ -11,6 +11,7 @@ from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
+    choice_on,
     constant,
     destinations,
     factors,
@@ -74,7 +75,9 @@ class TimeLimits:
                 found.setdefault(part.literal, Found(Role.TIME_LIMIT, stem="limit"))
                 if part.scaled:
                     amount = number * part.factor
-                    seconds = amount * (part.unit or unit or _likely_unit(amount))
+                    seconds = amount * (
+                        part.unit or unit or _likely_unit(amount, isinstance(number, float))
+                    )
                     self.seconds[part.literal] = max(seconds, self.seconds.get(part.literal, 0))
 
     def _limits_at(self, value: Value) -> Iterator[tuple[Value, float | None]]:
@@ -83,7 +86,7 @@ class TimeLimits:
         if node.is_binary(*COMPARISONS, "+", "-") or node.text in (*_COMPARING, "Add", "plus"):
             sides = value.operands
             clock = next(filter(None, map(reading, sides)), None)
-            if clock and (node.text in (*COMPARISONS, *_COMPARING) or _decides(node)):
+            if clock and _ends_a_phase(node):
                 yield from ((side, clock.unit) for side in sides if not reading(side))
         elif node.is_binary("*", "/") and not reading(value):
             parts = _flattened(value)
@@ -104,7 +107,7 @@ class TimeLimits:
         if depth > _MAX_DEPTH or value in self._seen or self._clocks.reading(value):
             return []
         if number_of(node) is not None:
-            return [_Part(node, unit=unit_in(node.text))]
+            return [] if node.text.isalpha() else [_Part(node, unit=unit_in(node.text))]
         self._seen.add(value)
         if node.is_binary("*", "/") or node.text.startswith("mul_f"):
             return self._parts_of_product(value, depth)
@@ -170,16 +173,30 @@ def _flattened(product: Value) -> list[tuple[Value, int]]:
     return parts
 
 
-def _decides(node: Node) -> bool:
-    """Whether a sum with the clock is compared in the end, as a deadline is."""
+def _ends_a_phase(node: Node) -> bool:
+    """Whether it is a test of the clock, or leads to one, as the sum that makes a deadline does."""
 
     def passes(up: Node) -> bool:
-        return up.is_binary("+", "-", "*", "/") or (up.op is Op.CALL and up.text not in _COMPARING)
+        return up.is_binary("+", "-", "/") or (up.op is Op.CALL and up.text not in _COMPARING)
 
-    stops = (stop for stop, _ in destinations(node, passes))
-    return any(stop.is_binary(*COMPARISONS) or stop.text in _COMPARING for stop in stops)
+    def is_test(stop: Node) -> bool:
+        return stop.is_binary(*COMPARISONS) or stop.text in _COMPARING
+
+    stops = [node] if is_test(node) else [stop for stop, _ in destinations(node, passes)]
+    return any(is_test(stop) and not _is_periodic(stop) for stop in stops)
 
 
-def _likely_unit(amount: float) -> float:
+def _is_periodic(test: Node) -> bool:
+    """Whether its branch only notes when to log next, by setting a variable that it tests."""
+    choice = choice_on(test)
+    if choice is None:
+        return False
+    tested = {node.variable for node in test.walk() if node.op in (Op.NAME, Op.FIELD)}
+    inside = (node for branch in choice.args[1:2] for node in branch.walk())
+    return any(node.op is Op.ASSIGN and node.args[0].variable in tested for node in inside)
+
+
+def _likely_unit(amount: float, is_real: bool) -> float:
     """Return the unit in which a limit is between a tenth of a second and a few minutes."""
-    return next(unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if amount * unit < 400 or unit == 1e-9)
+    longest = 900 if is_real else 400
+    return next((unit for unit in (1.0, 1e-3, 1e-6) if amount * unit < longest), 1e-9)

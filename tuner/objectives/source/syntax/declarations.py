@@ -126,7 +126,9 @@ class Lowering(ExpressionLowering):
         for each in parts(listed) if listed and listed.child_count else filter(None, [listed]):
             if text_of(each) in ("void", "*", "/"):
                 continue
-            lowered = self.lower(each)
+            before = each.prev_named_sibling
+            attributes = [before] if before and before.type == "attribute_item" else []
+            lowered = self._with_default(each, attributes)
             if lowered.op is Op.NAME:
                 lowered.op = Op.DECLARE
             is_group = lowered.op is Op.LIST and self.language is Language.GO

@@ -358,3 +358,9 @@ def variables_set_by(node: Node) -> list[Variable]:
             break
         node = up
     return found
+
+
+def choice_on(test: Node) -> Node | None:
+    """Return the `if` whose condition holds a test."""
+    choice = next((up for up in test.ancestors() if up.op is Op.CHOICE), None)
+    return choice if choice and choice.args[0].holds(test) else None
