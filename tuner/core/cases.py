@@ -23,6 +23,40 @@ class Seeding(StrEnum):
 ENOUGH_TO_HOLD_OUT = {Seeding.OBEYED: 10, Seeding.UNCLEAR: 6, Seeding.IGNORED: 4}
 _SEEDS = 1 << 31  # Seeds fit a C int.
 _CASES_PER_ROUND = 1 << 20
+# A user's own files are usually the generator's first seeds, so ours start far above them.
+FIRST_GENERATED_SEED = 1_000_000
+_GENERATED_FOR_SEARCH = 1000
+_FIRST_FRESH_SEED = FIRST_GENERATED_SEED + _GENERATED_FOR_SEARCH
+
+
+def generated_name(seed: int) -> str:
+    """Return the name of the instance that is made from a seed."""
+    return f"seed-{seed}"
+
+
+def generated_seed(name: str) -> int:
+    """Return the seed in a `generated_name`."""
+    return int(name.removeprefix("seed-"))
+
+
+class Endless(list[str]):
+    """The instances of an objective that can also run any `generated_name`.
+
+    It lists the user's own, and then generated ones for the search. The validation names more as it
+    needs them. An objective that wraps another must pass on this very object, and not a copy.
+
+    Attributes
+    ----------
+    given
+        The user's own instances.
+    by_seed
+        Whether the command makes the instance itself from the run's seed, as TopCoder's testers do.
+    """
+
+    def __init__(self, given: Sequence[str], by_seed: bool = False) -> None:
+        seeds = range(FIRST_GENERATED_SEED, _FIRST_FRESH_SEED)
+        super().__init__([*given, *map(generated_name, seeds)])
+        self.given, self.by_seed = list(given), by_seed
 
 
 @dataclass(frozen=True)
@@ -37,39 +71,69 @@ class Cases:
         How the solver treats its seed.
     first_seed
         All seeds are derived from it. The search and the validation never share one.
+    endless
+        Whether the validation goes on with generated instances, and so uses each instance once.
+    by_seed
+        As in `Endless`.
     """
 
     searched: list[str]
     held_out: list[str]
     seeding: Seeding
     first_seed: int
+    endless: bool = False
+    by_seed: bool = False
 
     @classmethod
     def split(cls, instances: Sequence[str], seed: int, seeding: Seeding) -> "Cases":
         """Shuffle the instances by the study's seed, and hold out half if there are enough."""
         rng = np.random.default_rng([seed, 1])
         order = [instances[index] for index in rng.permutation(len(instances))]
+        if isinstance(instances, Endless):
+            given = set(instances.given)
+            files = [name for name in order if name in given]
+            half = math.ceil(len(files) / 2)
+            for_search = [*files[:half], *(name for name in order if name not in given)]
+            first_seed = int(rng.integers(_SEEDS))
+            return cls(for_search, files[half:], seeding, first_seed, True, instances.by_seed)
         searched = len(order)
         if len(order) >= ENOUGH_TO_HOLD_OUT[seeding]:
             searched = math.ceil(len(order) / 2)
         return cls(order[:searched], order[searched:], seeding, int(rng.integers(_SEEDS)))
 
     @property
+    def unseen(self) -> int:
+        """The number of instances that a validation can use and that no search sees."""
+        return _CASES_PER_ROUND if self.endless else len(self.held_out)
+
+    @property
     def most_validation_cases(self) -> int:
         """If the seed is ignored, a second run on an instance only repeats the first."""
-        return len(self.held_out) if self.seeding is Seeding.IGNORED else _CASES_PER_ROUND
+        return self.unseen if self.seeding is Seeding.IGNORED else _CASES_PER_ROUND
 
     def searching(self, instances: Sequence[str]) -> "Cases":
         """Return these cases, with other instances for the search."""
         return replace(self, searched=list(instances))
 
     def for_search(self, block: int) -> Case:
-        return Case(self.searched[block % len(self.searched)], self._seed(2 * block))
+        instance = self.searched[block % len(self.searched)]
+        if self.by_seed and block < len(self.searched):
+            return Case(instance, generated_seed(instance))
+        return Case(instance, self._seed(2 * block))
 
     def for_validation(self, round_number: int, slot: int) -> Case:
-        instances = self.held_out or self.searched
         number = round_number * _CASES_PER_ROUND + slot
-        return Case(instances[slot % len(instances)], self._seed(2 * number + 1))
+        if not self.endless:
+            instances = self.held_out or self.searched
+            instance = instances[slot % len(instances)]
+        elif number < len(self.held_out):
+            instance = self.held_out[number]
+        else:
+            offset = (self.first_seed + number) % (_SEEDS - _FIRST_FRESH_SEED)
+            instance = generated_name(_FIRST_FRESH_SEED + offset)
+        if self.by_seed:
+            return Case(instance, generated_seed(instance))
+        return Case(instance, self._seed(2 * number + 1))
 
     def reseeded(self, case: Case) -> Case:
         """Return the same instance with a seed that no other run has."""

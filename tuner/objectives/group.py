@@ -12,6 +12,7 @@ from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Outcome, Params, Task
 from tuner.core.study import SOLVER_WITHOUT_LOGS
 from tuner.objectives.protocol import (
+    GENERATED,
     Built,
     Checkable,
     Embedding,
@@ -50,6 +51,8 @@ class ObjectiveGroup:
             except InputError as error:
                 raise InputError(f"{whose}{error}") from None
             findings += [Finding(whose + f.message, f.kind, f.subject) for f in infos[-1].findings]
+        if len({info.identity.get(GENERATED) for info in infos}) > 1:
+            raise InputError("strategies: all must generate the same instances")
         built = [m.objective for m in self._members.values() if isinstance(m.objective, Built)]
         for other in built[1:]:
             other.share_files_with(built[0])

@@ -13,6 +13,8 @@ from tuner.core.parameters import Parameter
 from tuner.core.runs import Direction, Outcome, Params, RunLength, Task
 from tuner.core.sources import TunedSource
 
+GENERATED = "generated instances"  # the key of an identity under which they are digested
+
 
 @dataclass(frozen=True)
 class ObjectiveInfo:
@@ -70,7 +72,10 @@ class Objective(Protocol):
 
     @property
     def instances(self) -> Sequence[str]:
-        """The names of the instances. They stay the same when the project's folder moves."""
+        """The names of the instances. They stay the same when the project's folder moves.
+
+        They are a `tuner.core.cases.Endless` if more can be made from seeds.
+        """
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
         """Check the inputs, and build or compile. It is called once, before any run."""

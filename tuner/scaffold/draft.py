@@ -12,6 +12,7 @@ from tuner.scaffold.languages import language_of, program_from
 from tuner.scaffold.parameter_tables import parameter_tables, tunable
 from tuner.scaffold.roles import judge_in
 from tuner.scaffold.survey import Survey
+from tuner.scaffold.tools import generator_in, marathon_tester
 from tuner.scaffold.variables import read_variables
 
 
@@ -50,17 +51,23 @@ class Draft:
         self.lines.append(f"# The commands, instances and direction come from {CONFIG}.")
 
     def add_instances(self) -> None:
-        if located := self.survey.instances():
+        pattern, is_command = None, "Problem" not in self.found
+        if is_command and marathon_tester(self.survey):
+            self.found["Instances"] = "the tester makes one from each seed"
+        elif located := self.survey.instances():
             pattern, count = located
             self.found["Instances"] = f"{pattern} ({count:,})"
+        elif is_command and generator_in(self.survey):
+            self.found["Instances"] = "generated as they are needed"
         elif self.survey.has(Path("tools/seeds.txt")):
             pattern = "tools/in/*.txt"
             self.to_do.append("Make instances: in tools/, `cargo run -r --bin gen seeds.txt`.")
         else:
             pattern = "in/*.txt"
             self.to_do.append("No instances were found: put them in in/, or edit `instances`.")
+        if pattern:
+            self.lines.append(f"instances = {_toml([pattern])}")
         self.lines += [
-            f"instances = {_toml([pattern])}",
             "# runs = 200  # solver runs for the whole job; or budget = 600, in seconds",
             "# run_time = 1  # seconds for one run, passed as TIME_LIMIT",
         ]
@@ -70,20 +77,32 @@ class Draft:
         judge = judge_in(self.survey, source)
         build, run = solver.build + (judge.program.build if judge else []), solver.run
         score = '# score = "./vis {input} {output}"  # without it, the run must print "Score = N"'
+        note = "the instance is on stdin"
         if judge is None:
             self.found["Scorer"] = 'none, so the solver must print "Score = N"'
             if not re.search(r"Score\s*=", self.survey.text(source)):
                 self.to_do.append('Make the solver print "Score = N" on stderr, or set `score`.')
         elif judge.interactive:
             self.found["Tester"] = f"{judge.file.as_posix()} (interactive)"
-            run, score = f"{judge.program.run} {run}", '# The tester prints "Score = N".'
+            run, score = judge.running(run), '# The tester prints "Score = N".'
+            if judge.makes_instances:
+                self.found["Tester"], note = judge.file.as_posix(), "the seed is the instance"
         else:
             self.found["Scorer"] = judge.file.as_posix()
             score = "score = " + _toml(judge.program.run + " {input} {output}")
+        generator = None if judge and judge.makes_instances else generator_in(self.survey)
+        if generator and (generator.is_clear or not self.survey.instances()):
+            self.found["Generator"] = generator.file.as_posix()
+            build += generator.program.build
+            generate = [f"generate = {_toml(generator.program.run)}  # makes new instances"]
+            if not generator.is_clear:
+                self.to_do.append("Check `generate`: how the generator takes a seed is a guess.")
+        else:
+            generate = ['# generate = "./gen {seed}"  # prints an instance'] if generator else []
         self.lines += ["", "# Commands run from this file's folder, with no shell.", "[command]"]
         if build:
             self.lines.append(f"build = {_toml(build if len(build) > 1 else build[0])}")
-        self.lines += [f"run = {_toml(run)}  # the instance is on stdin", score]
+        self.lines += [f"run = {_toml(run)}  # {note}", score, *generate]
         self.lines.append("# timeout = 10  # seconds; a longer run is ended, and counts as failed")
 
     def add_direction(self, direction: str | None) -> None:

@@ -1,27 +1,42 @@
 """Which of a folder's programs is the solver, and which one scores it."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.scaffold.languages import EXE, Program, language_of, program_from
+from tuner.scaffold.languages import Program, language_of, program_from
 from tuner.scaffold.survey import Survey
+from tuner.scaffold.tools import marathon_command, marathon_tester, takes_input_first, tools_named
 
 _TESTERS = ("tester", "interactor")
 _SCORERS = ("vis", "score", "scorer", "judge", "checker", "evaluate", "eval", "visualizer")
 _TOOL_NAMES = r"(gen|generat(e|or)|run|runner|tests?|tune|optuna|optimize|plot|setup|build|bench)"
 _TOOL_FOLDERS = {"tools", "tool", "tester", "judge", "scripts", "vis", "visualizer", "tests"}
+_STARTS_A_PROGRAM = re.compile(r"subprocess|Command::new|exec_?[vl]?p?\(|popen")
 _SOLVERS = ("main", "solver", "solution", "solve", "sol", "a", "answer")
 
 
 @dataclass(frozen=True)
 class Judge:
-    """A scorer, or an interactive tester that starts the solver itself."""
+    """A scorer, or an interactive tester that starts the solver itself.
+
+    A tester's `program.run` has the arguments that come before the solver's command.
+    """
 
     file: Path
     program: Program
     interactive: bool
+
+    @property
+    def makes_instances(self) -> bool:
+        """Whether it is TopCoder's tester, which takes a seed in place of a file."""
+        return self.file.suffix == ".jar"
+
+    def running(self, solver: str) -> str:
+        """Return the command with which a tester runs the solver's command."""
+        if self.makes_instances:
+            return marathon_command(self.file, solver)
+        return f"{self.program.run} {solver}"
 
 
 def is_problem_file(file: Path, survey: Survey) -> bool:
@@ -51,18 +66,20 @@ def solvers_in(survey: Survey) -> list[Path]:
 
 def judge_in(survey: Survey, solver: Path) -> Judge | None:
     """Find the tester or the scorer. A tester comes first: interactive problems have both."""
+    if jar := marathon_tester(survey):
+        return Judge(jar, Program([], ""), interactive=True)
     for name in _TESTERS + _SCORERS:
-        for folder in ("tools/target/release", "target/release", "tools", "build", "."):
-            built = Path(folder, name + EXE)
-            if survey.has(built) and os.access(survey.folder / built, os.X_OK):
-                return Judge(built, program_from(built, survey, name), name in _TESTERS)
-        for file in survey.files:
-            is_source = language_of(file) or file.suffix == ".sh"
-            if file.stem.lower() != name or not is_source or file == solver:
+        for file in tools_named(name, survey):
+            interactive = name in _TESTERS
+            if file == solver:
                 continue
-            starts = re.search(r"subprocess|Command::new|exec_?v?p?\(|popen", survey.text(file))
-            if starts and name not in (*_TESTERS, "judge"):
-                continue  # A script that runs the whole test set.
-            interactive = bool(starts) or (name in _TESTERS and file.suffix in (".rs", ".sh"))
-            return Judge(file, program_from(file, survey, name), interactive)
+            if language_of(file) or file.suffix == ".sh":
+                starts = _STARTS_A_PROGRAM.search(survey.text(file))
+                if starts and name not in (*_TESTERS, "judge"):
+                    continue  # A script that runs the whole test set.
+                interactive = bool(starts) or (interactive and file.suffix in (".rs", ".sh"))
+            program = program_from(file, survey, name)
+            if interactive and takes_input_first(file, survey):
+                program = Program(program.build, f"{program.run} {{input}}")
+            return Judge(file, program, interactive)
     return None

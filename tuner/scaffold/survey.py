@@ -1,6 +1,7 @@
 """What a contest folder holds: its files and its instances."""
 
 import glob
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -9,6 +10,7 @@ from solvers.common.errors import InputError
 from solvers.common.files import read_text
 from tuner.objectives.command.sources import walk_project
 
+WINDOWS_TOOLS = "tools_x86_64-pc-windows-gnu"  # AtCoder's tools, already built
 _DEPTH, _MAX_TEXT_BYTES = 4, 2_000_000
 _ANSWER_FOLDERS = {"out", "output", "outputs", "err", "pahcer"}  # Their files look like instances.
 _INSTANCE_FOLDERS = ("in", "input", "inputs", "instances", "testcases", "cases", "tests", "data")
@@ -54,9 +56,13 @@ class Survey:
             likely = suffix == ".in" or (suffix == ".txt" and numbered)
             return len(_INSTANCE_FOLDERS) if likely else None
 
-        ranked = [(r, -len(groups[g]), g) for g in groups if (r := rank(g)) is not None]
+        def is_foreign(group: tuple[Path, str]) -> bool:
+            return (WINDOWS_TOOLS in group[0].parts) != (os.name == "nt")
+
+        ranks = ((rank(group), group) for group in groups)
+        ranked = [(r, -len(groups[g]), is_foreign(g), g) for r, g in ranks if r is not None]
         if not ranked:
             return None
-        parent, suffix = min(ranked)[2]
+        parent, suffix = min(ranked)[-1]
         pattern = Path(glob.escape(parent.as_posix())) / f"*{glob.escape(suffix)}"
         return pattern.as_posix(), len(groups[parent, suffix])

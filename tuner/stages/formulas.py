@@ -49,7 +49,7 @@ def search_with_features(ctx: Context, arm: SearchArm, cases: Cases, this_round:
     """Search for formulas if the instances' features vary, and otherwise for constants."""
     store, until = ctx.store, this_round.search_until
     # The other samplers compare points on a fixed panel of a few instances.
-    if store.info.sampler == "block" and cases.held_out and not latest_feature_model(store):
+    if store.info.sampler == "block" and cases.unseen and not latest_feature_model(store):
         runs = partial(ctx.runner.affordable, until)
         _begin(ctx, arm, cases, until, store.decide(_PLANNED_RUNS.at(ctx.job), runs))
     if not load_feature_model(store, arm):
@@ -103,6 +103,8 @@ def _features_of_searched(
 ) -> dict[str, dict[str, float]]:
     """Where only a run tells the features, the defaults run on as many instances as is cheap."""
     names = cases.searched[: constants.MAX_FEATURE_INSTANCES]
+    if cases.endless:  # Reading an instance's features may need it to be generated.
+        names = names[: runs // 2]
     made = []
     if read_features(ctx, names[0]) is None:
         affordable = runs // constants.RUNS_PER_FEATURE_RUN

@@ -110,7 +110,7 @@ def split_cases(ctx: Context, seedings: Collection[Seeding | None]) -> Cases | N
         # An arm that never leaves its start only seems to ignore the seed.
         order = (Seeding.UNCLEAR, Seeding.OBEYED, Seeding.IGNORED)
         seeding = next(kind for kind in order if kind in seedings)
-        return Split(seeding, len(split_for(seeding).held_out))
+        return Split(seeding, split_for(seeding).unseen)
 
     return split_for(ctx.store.decide(SPLIT, first_split).seeding)
 

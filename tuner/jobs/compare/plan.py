@@ -42,7 +42,7 @@ def compare(ctx: Context, seconds: float | None) -> None:
         candidates = {arm.name: arm.candidate() for arm in arms}
         risks = {arm.name: arm.collapse_risk(candidates[arm.name].params) for arm in arms}
         collapses = {name: risk for name, risk in risks.items() if risk}
-        plan = ValidationPlan(candidates, len(final_cases.held_out), fresh, collapses=collapses)
+        plan = ValidationPlan(candidates, final_cases.unseen, fresh, collapses=collapses)
         Validation.begin(ctx.store, this_round.number, plan)
     for latest in Validation.all(ctx.store)[-1:]:
         validate(ctx, latest, final_cases)
@@ -75,7 +75,7 @@ def _refuse_if_too_short(ctx: Context, seconds: float, runs: int) -> None:
 
 def _cases_to_validate(cases: Cases, tuned: bool) -> Cases:
     """Where nothing is tuned, every instance is unseen. Where none is unseen, all are used."""
-    if not cases.most_validation_cases or (cases.held_out and not tuned):
+    if not cases.most_validation_cases or (cases.unseen and not tuned):
         return replace(cases, held_out=[*cases.held_out, *cases.searched])
     return cases
 

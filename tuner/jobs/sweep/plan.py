@@ -83,4 +83,4 @@ def _validation_plan(arms: dict[RunLength, SearchArm], cases: Cases) -> Validati
         variants[Variant.DOUBLED.at(length)] = replace(tuned, length=doubled)
         if risk := arm.collapse_risk(tuned.params):
             collapses[Variant.TUNED.at(length)] = risk
-    return ValidationPlan(variants, len(cases.held_out), collapses=collapses)
+    return ValidationPlan(variants, cases.unseen, collapses=collapses)

@@ -78,7 +78,7 @@ def _validation_plan(arm: SearchArm, baselines: dict[str, Config], cases: Cases)
     risk = arm.collapse_risk(typical.params)
     return ValidationPlan(
         arms=baselines | dict.fromkeys(challengers, constants),
-        held_out=len(cases.held_out),
+        held_out=cases.unseen,
         fresh=bool(cases.most_validation_cases),
         formulas={FORMULAS: formulas} if formulas else {},
         collapses=dict.fromkeys(challengers, risk) if risk else {},

@@ -39,10 +39,14 @@ def build(spec: CommandSpec) -> tuple[Step, ...]:
     for step in spec.build:
         folder = spec.home / step.folder
         _run(expand_wildcards(step.argv, folder), folder, spec.source)
-    steps = tuple(_without_cargo(step, spec) for step in spec.steps)
-    for step in steps:
-        _check_program(step, spec)
-    return steps
+    return tuple(ready_to_run(step, spec) for step in spec.steps)
+
+
+def ready_to_run(step: Step, spec: CommandSpec) -> Step:
+    """Return a step whose program exists. The build steps must have run."""
+    step = _without_cargo(step, spec)
+    _check_program(step, spec)
+    return step
 
 
 def expand_wildcards(argv: Sequence[str], folder: Path) -> list[str]:

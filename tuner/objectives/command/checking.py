@@ -1,23 +1,27 @@
 """`check` for a command: one run shown in full, then the seed and each parameter changed."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from tuner.core.cases import Endless, generated_seed
 from tuner.core.findings import Finding, FindingKind, unused_parameter
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
 from tuner.core.runs import Case, Config, Outcome, Params, Task, Value
 from tuner.objectives.command.environment import as_text, variables
-from tuner.objectives.command.features import token_features
 from tuner.objectives.command.spec import CommandSpec
 from tuner.objectives.protocol import Objective
 
 _NEAR_TIMEOUT = 0.9  # as a share of the timeout
+_GENERATED_SHOWN = 8  # instances whose features are shown
 
 
 def inspect_command(
-    objective: Objective, spec: CommandSpec, parameters: Sequence[Parameter]
+    objective: Objective,
+    spec: CommandSpec,
+    parameters: Sequence[Parameter],
+    token_features: Callable[[str], dict[str, float]],
 ) -> Inspection:
     """Build a command, and run it a few times on its first instance.
 
@@ -29,6 +33,8 @@ def inspect_command(
         Its commands and limits.
     parameters
         The study's parameters. Each one that is tuned is changed in turn.
+    token_features
+        It returns the features in the file of an instance.
 
     Returns
     -------
@@ -37,17 +43,27 @@ def inspect_command(
     """
     defaults = defaults_of(list(parameters))
     findings = objective.prepare(defaults).findings
-    task = Task(Config(defaults), Case(objective.instances[0], 1), traced=True)
+    instances, count = objective.instances, f"1 of {len(objective.instances):,}"
+    if isinstance(instances, Endless):
+        instances = instances[: len(spec.instances) + _GENERATED_SHOWN]
+        count = "no file: the seed is the instance" if spec.by_seed else "generated"
+        if spec.instances:
+            count = f"1 of {len(spec.instances):,}, and more are generated"
+    seed = generated_seed(instances[0]) if spec.by_seed else 1
+    task = Task(Config(defaults), Case(instances[0], seed), traced=True)
     passed = " ".join(f"{k}={shlex.quote(v)}" for k, v in variables(task, spec.length).items())
     report = Inspection([f"Built: {shlex.join(step.argv)}" for step in spec.build])
     report.lines += [
-        f"Instance: {task.case.instance} (1 of {len(objective.instances):,})",
+        f"Instance: {task.case.instance} ({count})",
         f"Passed: {passed}",
         f"Ran: {objective.replay(task)}",
     ]
     first = objective.run(task)
     if first.ok:
-        _describe_run(objective, spec, first, report)
+        features = [first.features] if first.features else list(map(token_features, instances))
+        _describe_run(spec, first, features, report)
+        if spec.generate and spec.instances:
+            _check_generated(objective, replace(task, case=Case(instances[-1], 1)), report)
         if first.seconds > _NEAR_TIMEOUT * spec.timeout:
             findings.append(Finding(f"The run came near the timeout of {spec.timeout:g} s."))
         if _check_repeatable(objective, task, first, report):
@@ -60,20 +76,26 @@ def inspect_command(
 
 
 def _describe_run(
-    objective: Objective, spec: CommandSpec, outcome: Outcome, report: Inspection
+    spec: CommandSpec, outcome: Outcome, features: list[dict[str, float]], report: Inspection
 ) -> None:
     score = as_text(outcome.score or 0)
     aim = f"to {spec.direction}" if spec.direction else "with no direction yet"
     report.lines.append(f"Read: score {score}, {aim}, in {outcome.seconds:.3g} s")
-    if outcome.features:
-        report.show_features([outcome.features])
-    else:
-        report.show_features([token_features(spec, name) for name in objective.instances])
+    report.show_features(features)
     if outcome.trace:
         moves = ", ".join(outcome.trace["moves"]) or "none"
         report.lines.append(f"Trace: {len(outcome.trace['progress'])} steps; moves: {moves}")
     else:
         report.lines.append("Trace: none (it is optional)")
+
+
+def _check_generated(objective: Objective, task: Task, report: Inspection) -> None:
+    outcome, name = objective.run(task), task.case.instance
+    if outcome.ok:
+        report.lines.append(f"Generated: {name}, with the score {as_text(outcome.score or 0)}")
+    else:
+        fault = f"the defaults fail on the generated {name} ({outcome.status}): {outcome.reason}"
+        report.faults.append(f"{fault}\n  To repeat it: {objective.replay(task)}")
 
 
 def _check_repeatable(objective: Objective, task: Task, first: Outcome, report: Inspection) -> bool:

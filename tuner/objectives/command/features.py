@@ -13,7 +13,7 @@ from tuner.config.study_file import FeatureEntry
 from tuner.core.runs import Outcome, Status
 from tuner.objectives.command.printed_numbers import captured_number, parse_number
 from tuner.objectives.command.scores import compile_pattern
-from tuner.objectives.command.spec import CommandSpec, Feature
+from tuner.objectives.command.spec import CommandSpec, Feature, Instance
 
 _PIECE = 4096  # characters read at a time
 _LONGEST_TOKEN = 400  # Longer ones are cut, and are no number.
@@ -33,12 +33,12 @@ def declared_features(entries: Mapping[str, FeatureEntry], source: str) -> tuple
     return tuple(features)
 
 
-def token_features(spec: CommandSpec, instance: str) -> dict[str, float]:
-    """Return the features that are read from the file of the instance with this name."""
+def token_features(spec: CommandSpec, instance: Instance) -> dict[str, float]:
+    """Return the features that are read from an instance's file."""
     places = {f.name: f.token for f in spec.features if f.token is not None}
     if not places:
         return {}
-    path = next(iter(spec.instances[instance].files), None)
+    path = next(iter(instance.files), None)
     if path is None:
         cause = "no step reads an instance file, so it has no tokens; use a pattern"
         raise InputError(f"{spec.source}: features.{next(iter(places))}: {cause}")
@@ -58,7 +58,7 @@ def token_features(spec: CommandSpec, instance: str) -> dict[str, float]:
 
 
 def with_features(
-    outcome: Outcome, texts: Sequence[str], spec: CommandSpec, instance: str
+    outcome: Outcome, texts: Sequence[str], spec: CommandSpec, instance: Instance
 ) -> Outcome:
     """Add the features that the solver prints to an outcome whose score is, or may be, real.
 
@@ -71,7 +71,7 @@ def with_features(
     spec
         The study's commands.
     instance
-        The name of the run's instance.
+        The run's instance.
 
     Returns
     -------

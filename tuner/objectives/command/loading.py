@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
     usual = _SPARE_SECONDS + _SPARE_FACTOR * longest if longest else _DEFAULT_TIMEOUT
     timeout = entry.timeout or usual
     if pahcer:
-        parts = _from_pahcer(pahcer, home, files, source)
+        parts = _from_pahcer(pahcer, entry, home, files, source)
     else:
         parts = _from_entry(entry, files, [*names, *length_variables(study.length)], source)
     stated = None if _is_guessed(home / Path(source).name) else entry.direction
@@ -63,6 +64,7 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
         score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
         length=study.length,
         features=declared_features(study.features, source),
+        generate=_generator(entry, source),
         **parts,
     )
     return CommandObjective(spec), parameters
@@ -72,30 +74,44 @@ def _is_guessed(file: Path) -> bool:
     return file.is_file() and has_guessed_direction(read_text(file))
 
 
+def _parse(key: str, line: str, names: list[str], source: str) -> tuple[str, ...]:
+    where = f"{source}: command.{key}"
+    found = split(line, where)
+    known = ["input", "output", "seed", SEED, *names]
+    used = placeholders(found)
+    if key == "build" and (early := used.intersection(known)):
+        raise InputError(f"{where}: it runs only once, so it cannot use {{{min(early)}}}")
+    for name, option in ((TIME_LIMIT, "--run-time"), (ITERATIONS, "--iterations")):
+        if name in used and name not in names:
+            raise InputError(f"{where}: {{{name}}} has no value; give {option}")
+    check_placeholders(found, known, where)
+    return found
+
+
+def _build_steps(entry: CommandEntry, names: list[str], source: str) -> tuple[Step, ...]:
+    lines = [entry.build] if isinstance(entry.build, str) else entry.build
+    return tuple(Step("build", _parse("build", s, names, source)) for s in lines if s.strip())
+
+
+def _generator(entry: CommandEntry, source: str) -> Step | None:
+    if not entry.generate:
+        return None
+    where = f"{source}: command.generate"
+    argv = split(entry.generate, where)
+    check_placeholders(argv, ["seed", SEED, "seeds", "output"], where)
+    return Step("generator", argv)
+
+
 def _from_entry(
     entry: CommandEntry, files: Sequence[Path], names: list[str], source: str
 ) -> dict[str, Any]:
-    def parse(key: str, line: str) -> tuple[str, ...]:
-        where = f"{source}: command.{key}"
-        found = split(line, where)
-        known = ["input", "output", "seed", SEED, *names]
-        used = placeholders(found)
-        if key == "build" and (early := used.intersection(known)):
-            raise InputError(f"{where}: it runs only once, so it cannot use {{{min(early)}}}")
-        for name, option in ((TIME_LIMIT, "--run-time"), (ITERATIONS, "--iterations")):
-            if name in used and name not in names:
-                raise InputError(f"{where}: {{{name}}} has no value; give {option}")
-        check_placeholders(found, known, where)
-        return found
-
     if entry.run is None:
         raise InputError(f'{source}: command.run: missing; give the solver, such as "./a.out"')
-    lines = [entry.build] if isinstance(entry.build, str) else entry.build
-    build = tuple(Step("build", parse("build", line)) for line in lines if line.strip())
-    run = parse("run", entry.run)
+    build = _build_steps(entry, names, source)
+    run = _parse("run", entry.run, names, source)
     steps = [Step("solver", run, stdin="{input}")]
     if entry.score:
-        score = parse("score", entry.score)
+        score = _parse("score", entry.score, names, source)
         named = [arg for arg in score if _ANSWER_FILE.search(arg)]
         if named and "output" not in placeholders(score):
             cause = f"write {{output}} in place of {named[0]}, which parallel runs would share"
@@ -107,10 +123,18 @@ def _from_entry(
             Step("solver", run, stdin="{input}", stdout=stdout, scored=False),
             Step("scorer", score, stdin=stdin),
         ]
-    if not files:
-        raise InputError(f'{source}: no instances; put instances = ["in/*.txt"] above [command]')
-    paths = name_instances(files)
+    by_seed = not (files or entry.generate)
+    if by_seed:
+        used = placeholders([arg for step in steps for arg in step.argv])
+        if "input" in used or not placeholders(run) & {"seed", SEED}:
+            raise InputError(
+                f'{source}: no instances; put instances = ["in/*.txt"] above [command], '
+                'or generate = "./gen {seed}" under it'
+            )
+        steps[0] = replace(steps[0], stdin=None)
+    paths = name_instances(files) if files else {}
     return {
+        "by_seed": by_seed,
         "build": build,
         "steps": tuple(steps),
         "own_files": ("output",),
@@ -121,15 +145,20 @@ def _from_entry(
 
 
 def _from_pahcer(
-    config: PahcerConfig, home: Path, files: Sequence[Path], source: str
+    config: PahcerConfig, entry: CommandEntry, home: Path, files: Sequence[Path], source: str
 ) -> dict[str, Any]:
     compile_pattern(config.problem.score_regex, f"{source}: problem.score_regex")
     project = Project(config, home, source)
+    if entry.generate:  # pahcer's own steps do not build a generator.
+        build = _build_steps(entry, [], source) + project.build
+        instances = project.instances_beside_generated(files)
+    else:
+        build, instances = project.build, project.instances(files)
     return {
-        "build": project.build,
+        "build": build,
         "steps": project.steps,
         "own_files": project.own_files,
-        "instances": project.instances(files),
+        "instances": instances,
         "score_pattern": config.problem.score_regex,
         # To pahcer a 0 is always a wrong answer.
         "invalid_scores": (0.0, -1.0),

@@ -4,7 +4,8 @@ import json
 import os
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,32 +13,41 @@ from typing import Any
 
 from solvers.common.errors import InputError, file_error
 from solvers.common.files import digest_files
+from tuner.core.cases import Endless, generated_seed
 from tuner.core.findings import Finding
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Status, Task
 from tuner.core.study import SOLVER_WITHOUT_LOGS
 from tuner.objectives.command.argv import fill, fill_argv, placeholders
-from tuner.objectives.command.building import build
+from tuner.objectives.command.building import build, ready_to_run
 from tuner.objectives.command.capture import Capture, Output, last_lines
 from tuner.objectives.command.checking import inspect_command
 from tuner.objectives.command.digests import digest_program
 from tuner.objectives.command.disks import check_disks
-from tuner.objectives.command.environment import TIME_LIMIT, TRACE, length_variables, variables
+from tuner.objectives.command.environment import (
+    SEED,
+    TIME_LIMIT,
+    TRACE,
+    length_variables,
+    variables,
+)
 from tuner.objectives.command.features import token_features, with_features
+from tuner.objectives.command.generator import Generator
 from tuner.objectives.command.isolation import Isolation, Mode
 from tuner.objectives.command.ledger import Fact, Ledger
+from tuner.objectives.command.pahcer import number_values
 from tuner.objectives.command.process import Finished, execute
-from tuner.objectives.command.programs import absolute, find_programs
+from tuner.objectives.command.programs import absolute, find_programs, with_inner_commands
 from tuner.objectives.command.replay import replay_line
 from tuner.objectives.command.scores import lines_with_scores, read_score
 from tuner.objectives.command.shipping import paths_to_ship, with_relative_paths
-from tuner.objectives.command.spec import CommandSpec, Step
+from tuner.objectives.command.spec import CommandSpec, Instance, Step
 from tuner.objectives.command.trace import TraceReader, without_trace
 from tuner.objectives.command.unused_parameters import find_unused_parameters
 from tuner.objectives.command.workspace import Workspace
 from tuner.objectives.dependencies import VARIABLES_IN_COMMANDS, Dependencies
-from tuner.objectives.protocol import BuildResult, ObjectiveInfo
+from tuner.objectives.protocol import GENERATED, BuildResult, ObjectiveInfo
 from tuner.objectives.watching import Watched
 
 _MOST_TRIES = 6  # of one run, while the files that it writes are found out
@@ -59,6 +69,10 @@ class CommandObjective:
         self.direction = spec.direction
         self.length = spec.length
         self.instances = list(spec.instances)
+        if spec.generate or spec.by_seed:
+            self.instances = Endless(self.instances, spec.by_seed)
+        self._generator: Generator | None = None
+        self._sent_sample = ""  # on a cluster's worker: what the generator gave on the sender
         self._files: dict[str, list[Path]] = {"solver": [], "scorer": []}
         self._workspace: Workspace
         self._ledger: Ledger
@@ -75,20 +89,23 @@ class CommandObjective:
         spec = self.spec
         self._build_began = time.time()
         steps = build(spec)
-        for name in self.instances:
-            for path in spec.instances[name].files:
+        for name, instance in spec.instances.items():
+            for path in instance.files:
                 if not path.is_file():
                     raise file_error(path, None, f"no such file, though {spec.source} needs it")
-            self._tokens[name] = token_features(spec, name)
+            self._tokens[name] = token_features(spec, instance)
         files = (path for instance in spec.instances.values() for path in instance.files)
         self._instance_files = Watched(files)
         programs = [find_programs(step, spec.home) for step in steps]
+        if spec.by_seed:
+            programs[0] = with_inner_commands(programs[0], steps[0], spec.home)
         self.close()
         self._workspace = Workspace(spec.home, steps, programs)
         self._ledger, self._isolations = Ledger(self._workspace.ledger_folder), {}
         self._files = self._workspace.files
         names = [*defaults, *length_variables(spec.length)]
         findings = find_unused_parameters(names, spec, self._files["solver"])
+        findings += self._prepare_generator()
         if length_variables(spec.length).get(TIME_LIMIT, 0) >= spec.timeout:
             message = f"The run time is not shorter than the timeout of {spec.timeout:g} s."
             findings.append(Finding(message))
@@ -109,6 +126,18 @@ class CommandObjective:
             own_values=own_values,
             dependencies=dependencies,
         )
+
+    def _prepare_generator(self) -> list[Finding]:
+        spec, findings = self.spec, []
+        if spec.generate:
+            step = ready_to_run(spec.generate, spec)
+            self._generator = Generator(spec, step, self._workspace.generated_folder)
+            findings = self._generator.findings
+            if self._sent_sample not in ("", self._generator.sample):
+                raise InputError(f"{spec.source}: the generator makes other instances here")
+        if isinstance(self.instances, Endless):  # A faulty feature is refused before any run.
+            self.token_features(self.instances[len(spec.instances)])
+        return findings
 
     def dependency_digest(self, name: str) -> str:
         if not name.startswith(SOLVER_WITHOUT_LOGS):
@@ -132,25 +161,52 @@ class CommandObjective:
     def share_files_with(self, other: "CommandObjective") -> None:
         """Keep runs apart from those of another solver too, which may write the same files."""
         self._ledger = other._ledger
+        if self._generator and other._generator:
+            self._generator.share_cache_with(other._generator)
 
     def inspect(self, parameters: Sequence[Parameter]) -> Inspection:
-        return inspect_command(self, self.spec, parameters)
+        return inspect_command(self, self.spec, parameters, self.token_features)
 
     def _identity(self) -> dict[str, Any]:
         spec, digests = self.spec, self._workspace.digests
-        return {
+        identity = {
             "commands": [_step_identity(step) for step in (*spec.build, *spec.steps)],
             **{label: [digests[path] for path in paths] for label, paths in self._files.items()},
             "scoring": [spec.score_pattern, spec.invalid_scores],
-            "instances": [self.instances, self._instance_files.digest()],
+            "instances": [list(spec.instances), self._instance_files.digest()],
             "run length": length_variables(spec.length),
             "timeout": spec.timeout,
             **({"features": list(map(list, spec.features))} if spec.features else {}),
         }
+        if spec.generate and self._generator:
+            identity["generator"] = [spec.generate.argv, self._generator.programs.digest()]
+            identity[GENERATED] = self._generator.sample
+        return identity
 
     def features(self, instance: str) -> dict[str, float] | None:
-        known = self._tokens[instance]
-        return known if len(known) == len(self.spec.features) else None
+        if any(feature.token is None for feature in self.spec.features):
+            return None
+        return self.token_features(instance)
+
+    def token_features(self, name: str) -> dict[str, float]:
+        """Return the features that are read from an instance's file."""
+        if all(feature.token is None for feature in self.spec.features):
+            return {}
+        if name not in self._tokens:
+            with self._instance(name, self._workspace.features_folder()) as instance:
+                self._tokens[name] = token_features(self.spec, instance)
+        return self._tokens[name]
+
+    @contextmanager
+    def _instance(self, name: str, folder: Path) -> Iterator[Instance]:
+        """Yield an instance. A generated one has its file in the new `folder` meanwhile."""
+        if name in self.spec.instances:
+            yield self.spec.instances[name]
+        elif self._generator:
+            with self._generator.instance(generated_seed(name), folder) as file:
+                yield _generated(name, file)
+        else:
+            yield _generated(name, None)
 
     def changed_program(self) -> Path | None:
         """Return a program that runs in place and has changed since `prepare`, if any."""
@@ -163,13 +219,18 @@ class CommandObjective:
     def portable(self) -> tuple["CommandObjective", list[Path]]:
         self._instance_files.check()
         spec = with_relative_paths(self.spec)
-        return CommandObjective(spec), paths_to_ship(spec, self._build_began)
+        moved = CommandObjective(spec)
+        moved._sent_sample = self._generator.sample if self._generator else ""
+        return moved, paths_to_ship(spec, self._build_began)
 
     def warm_up(self) -> None:
         pass
 
     def run(self, task: Task) -> Outcome:
-        """Raises InputError if a disk is full, or a file of which we hold no copy has changed."""
+        """Raises InputError if a disk is full, or a file of which we hold no copy has changed.
+
+        So does a generator that fails.
+        """
         self._check_files(task)
         outcome = self._run_once(task)
         if self._check_files(task) and not outcome.ok:  # It may have read a half-written file.
@@ -190,7 +251,8 @@ class CommandObjective:
 
     def _check_files(self, task: Task) -> bool:
         """Return whether one of a run's files was written again with the same content."""
-        files = self.spec.instances[task.case.instance].files
+        given = self.spec.instances.get(task.case.instance)
+        files = given.files if given else ()
         isolation, found = self._isolation(), self._dependencies.files
         used = self._dependencies.to_check(isolation.files_read)
         found.forget([path for path in found.changed(used) if self._ledger.was_written(path)])
@@ -200,9 +262,13 @@ class CommandObjective:
     def _run_once(self, task: Task) -> Outcome:
         """Make a run, again if it may have met the files of another."""
         isolation = self._isolation()
+        folder = self._workspace.run_folder() / "in"
         for _ in range(_MOST_TRIES):
-            with isolation.run(self.spec.instances[task.case.instance].files):
-                outcome = self._try_run(task)
+            with (
+                self._instance(task.case.instance, folder) as instance,
+                isolation.run(instance.files),
+            ):
+                outcome = self._try_run(task, instance)
                 sound = isolation.is_sound(outcome.seconds)
                 written = isolation.files_written
                 self._workspace.settle_data(written)
@@ -220,21 +286,22 @@ class CommandObjective:
                 cause = "an earlier run wrote no answer, and was scored on this old one"
                 raise file_error(path, None, f"{cause}; delete it, and run the same command again")
 
-    def _try_run(self, task: Task) -> Outcome:
+    def _try_run(self, task: Task, instance: Instance) -> Outcome:
         run_folder = self._workspace.run_folder()
         own = {name: run_folder / f"{name.lstrip('@')}.txt" for name in self.spec.own_files}
         try:
-            outcome = self._run_steps(task, own)
+            outcome = self._run_steps(task, instance, own)
             check_disks(outcome, self._workspace.temp, self.spec)
         finally:
             for path in own.values():
                 path.unlink(missing_ok=True)
         return outcome
 
-    def _run_steps(self, task: Task, own: Mapping[str, Path]) -> Outcome:
-        isolation, instance = self._isolation(), self.spec.instances[task.case.instance]
+    def _run_steps(self, task: Task, instance: Instance, own: Mapping[str, Path]) -> Outcome:
+        isolation = self._isolation()
         places = {str(path): str(isolation.place_of(path)) for path in instance.files}
-        values = {name: places.get(text, text) for name, text in self._values(task).items()}
+        given = self._values(task, instance)
+        values = {name: places.get(text, text) for name, text in given.items()}
         values |= {name: str(path) for name, path in own.items()}
         environment = {**os.environ, **variables(task, self.length), TRACE: "1"}
         if not task.traced:
@@ -267,7 +334,7 @@ class CommandObjective:
                 outputs.append(Output(log, not step.solves, False))
         else:
             outcome = read_score(outputs, self.spec)
-            outcome = with_features(outcome, printed, self.spec, task.case.instance)
+            outcome = with_features(outcome, printed, self.spec, instance)
         outcome.seconds, outcome.digest = seconds, digest
         outcome.cpu_seconds = round(cpu_seconds, 6)
         if outcome.ok or outcome.mark is not None:
@@ -298,18 +365,29 @@ class CommandObjective:
         with isolation.observed(step, stdin) as starter:
             return execute(argv, place, environment, timeout, stdin, stdout, stderr, starter)
 
-    def _values(self, task: Task) -> dict[str, str]:
-        instance = self.spec.instances[task.case.instance]
+    def _values(self, task: Task, instance: Instance) -> dict[str, str]:
         given = variables(task, self.length)
         return {**given, "seed": str(task.case.seed), **instance.values}
 
     def replay(self, task: Task) -> str:
-        return replay_line(self.spec, variables(task, self.length), self._values(task))
+        name, generate, file = task.case.instance, "", None
+        if self._generator and name not in self.spec.instances:
+            generate, file = self._generator.replay(generated_seed(name))
+        values = self._values(task, self.spec.instances.get(name) or _generated(name, file))
+        return replay_line(self.spec, variables(task, self.length), values, generate)
 
     def close(self) -> None:
         if hasattr(self, "_workspace"):
             self._ledger.restore_borrowed()
             self._workspace.remove()
+
+
+def _generated(name: str, file: Path | None) -> Instance:
+    """Return an instance that is made from a seed: into a file, or else by the run itself."""
+    seed = generated_seed(name)
+    if file is None:
+        return Instance({"seed": str(seed), SEED: str(seed)}, ())
+    return Instance({"input": str(file), **number_values(seed)}, (file,))
 
 
 def _step_identity(step: Step) -> dict[str, Any]:

@@ -91,7 +91,7 @@ class Project:
             if arg.startswith("/dev/") or not (numbered or written):
                 return None
             if written is None:
-                exists = os.path.exists(fill(_numbered(path), _values(self._test.start_seed)))
+                exists = os.path.exists(fill(_numbered(path), number_values(self._test.start_seed)))
                 by_name = _WRITTEN.search(arg) and not _READ.search(arg)
                 written = bool(by_name or (self._inputs and not exists))
             if written:
@@ -121,8 +121,16 @@ class Project:
             names = {number: f"{number:04}" for number in instances}
         return {names[number]: instance for number, instance in instances.items()}
 
+    def instances_beside_generated(self, files: Sequence[Path]) -> dict[str, Instance]:
+        """As `instances`, for a study with a generator. It needs none of pahcer's input files."""
+        if len(self._inputs) != 1:
+            cause = f"it makes one file for a run, but pahcer's steps read {len(self._inputs)}"
+            raise InputError(f"{self._source}: command.generate: {cause}")
+        instances = self.instances(files).items()
+        return {name: instance for name, instance in instances if instance.files[0].exists()}
+
     def _instance(self, number: int, file: Path | None) -> Instance:
-        values = _values(number)
+        values = number_values(number)
         files = [Path(fill(_numbered(path), values)) for path in self._inputs]
         files = [file, *files[1:]] if file else files
         values |= {_input_name(index): str(path) for index, path in enumerate(files)}
@@ -134,7 +142,8 @@ def _numbered(text: str) -> str:
     return _NUMBER.sub(r"{@\1}", text)
 
 
-def _values(number: int) -> dict[str, str]:
+def number_values(number: int) -> dict[str, str]:
+    """Return the values of pahcer's placeholders for the instance with this number."""
     return {"@SEED": str(number), "@SEED04": f"{number:04}"}
 
 

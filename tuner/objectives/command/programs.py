@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import shutil
+import tempfile
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -91,6 +92,17 @@ def find_programs(step: Step, home: Path) -> Programs:
                 added = _with_imports([path], path.parent)
                 scripts += added
                 found.indirect += added
+    return found
+
+
+def with_inner_commands(found: Programs, step: Step, home: Path) -> Programs:
+    """Add the programs of commands that a tester is given in one argument: `-exec "java Main"`."""
+    for arg in step.argv:
+        if len(words := arg.split()) > 1:
+            found.indirect += _classes(tuple(words), home / step.folder)
+    if " " in os.path.realpath(tempfile.gettempdir()):  # The tester would split a copy's path.
+        given = [n for n in found.named if n and step.argv[n - 1] in ("-exec", "-ex")]
+        found.indirect += [found.named.pop(index) for index in given]
     return found
 
 

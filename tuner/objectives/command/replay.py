@@ -2,15 +2,17 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tuner.objectives.command.argv import fill, fill_argv
 from tuner.objectives.command.spec import CommandSpec
 
-_SCRATCH = "/@scratch@"  # Stands for "$d" until the arguments are quoted.
+SCRATCH = "/@scratch@"  # Stands for "$d" until the arguments are quoted.
 
 
-def replay_line(spec: CommandSpec, variables: Mapping[str, str], values: Mapping[str, str]) -> str:
+def replay_line(
+    spec: CommandSpec, variables: Mapping[str, str], values: Mapping[str, str], generate: str = ""
+) -> str:
     """Return a shell command that repeats a run, with its files in a new temporary folder.
 
     Parameters
@@ -21,15 +23,17 @@ def replay_line(spec: CommandSpec, variables: Mapping[str, str], values: Mapping
         The run's environment variables.
     values
         The text for each placeholder.
+    generate
+        A shell command that makes the instance first, if it is a generated one.
 
     Returns
     -------
     str
         One line. It runs the user's own programs, and not our copies.
     """
-    values = {**values, **{name: f"{_SCRATCH}/{name.lstrip('@')}" for name in spec.own_files}}
+    values = {**values, **{name: f"{SCRATCH}/{name.lstrip('@')}" for name in spec.own_files}}
     settings = [f"{name}={shlex.quote(text)}" for name, text in variables.items()]
-    commands = []
+    commands = [generate] if generate else []
     for step in spec.steps:
         argv = [_quoted(arg) for arg in fill_argv(step.argv, values)]
         stdin = spec.home / fill(step.stdin, values) if step.stdin else os.devnull
@@ -48,5 +52,10 @@ def replay_line(spec: CommandSpec, variables: Mapping[str, str], values: Mapping
     return f"({' && '.join([*start, *commands])})"
 
 
+def shell_words(argv: Sequence[str]) -> str:
+    """Quote and join arguments, which may name files in `SCRATCH`."""
+    return " ".join(map(_quoted, argv))
+
+
 def _quoted(arg: str) -> str:
-    return '"$d"'.join(shlex.quote(part) if part else "" for part in arg.split(_SCRATCH)) or "''"
+    return '"$d"'.join(shlex.quote(part) if part else "" for part in arg.split(SCRATCH)) or "''"

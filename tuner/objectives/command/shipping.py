@@ -47,7 +47,7 @@ def paths_to_ship(spec: CommandSpec, build_began: float) -> list[Path]:
     home = spec.home
     folders, files = _project_sources(spec)
     named: set[Path] = set()
-    for step in (*spec.build, *spec.steps):
+    for step in filter(None, (*spec.build, *spec.steps, spec.generate)):
         if step.stdin and not placeholders([step.stdin]):
             named.add(absolute(home / step.stdin))
             files.add(absolute(home / step.stdin))
@@ -79,7 +79,8 @@ def with_relative_paths(spec: CommandSpec) -> CommandSpec:
         return replace(step, argv=tuple(home.sub(lambda _: prefix, arg) for arg in step.argv))
 
     build, steps = (tuple(map(relative, part)) for part in (spec.build, spec.steps))
-    return replace(spec, build=build, steps=steps)
+    generate = relative(spec.generate) if spec.generate else None
+    return replace(spec, build=build, steps=steps, generate=generate)
 
 
 def _project_sources(spec: CommandSpec) -> tuple[set[Path], set[Path]]:

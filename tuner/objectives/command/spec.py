@@ -11,7 +11,7 @@ from tuner.core.runs import Direction, RunLength, limit_for
 class Step:
     """One process. Its argv and its stdin may hold placeholders."""
 
-    label: str  # "solver", "scorer" or "build"
+    label: str  # "solver", "scorer", "generator" or "build"
     argv: tuple[str, ...]
     folder: str = "."  # relative to the study's
     stdin: str | None = None
@@ -57,6 +57,8 @@ class CommandSpec:
     score_timeout: float
     length: RunLength | None
     features: tuple[Feature, ...] = ()
+    generate: Step | None = None  # It makes more instances, beside those of `instances`.
+    by_seed: bool = False  # There are no instance files: the steps make an instance from {seed}.
 
     def timeout_for(self, length: RunLength | None) -> float:
         """The timeout grows in proportion for a run that is longer than the study's own."""

@@ -54,6 +54,7 @@ class Workspace:
             self._root = new_folder().resolve()
         self._copies = self._root / "programs"
         self._runs, self.ledger_folder = self._root / "runs", self._root / "ledger"
+        self.generated_folder = self._root / "generated"
         self.own_folders = (f"{self._real_home}{os.sep}", f"{self._root}{os.sep}")
         self._settled = False
         try:
@@ -145,6 +146,10 @@ class Workspace:
         with needing_room(self.temp):
             run_folder.mkdir(exist_ok=True)
         return run_folder
+
+    def features_folder(self) -> Path:
+        """Return a name for a folder in which this thread can read an instance, outside any run."""
+        return self._root / f"features-{os.getpid()}-{threading.get_ident()}"
 
     def worker_count(self) -> int:
         """Return how many workers have begun a run."""
