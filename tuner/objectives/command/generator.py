@@ -61,7 +61,7 @@ class Generator:
 
     def __init__(self, spec: CommandSpec, step: Step, folder: Path) -> None:
         self._spec, self._step, self._folder = spec, step, folder
-        self._private = GeneratorFolder(spec)
+        self._private = GeneratorFolder(spec, step.argv)
         self.programs = Watched(find_programs(step, spec.home).files, digest_program)
         self.findings: list[Finding] = []
         self._slots = _MOST_SLOTS

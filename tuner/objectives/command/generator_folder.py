@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from solvers.common.errors import InputError
+from tuner.objectives.command.argv import PATH_LIKE
 from tuner.objectives.command.programs import absolute, is_program
 from tuner.objectives.command.replay import shell_words
 from tuner.objectives.command.spec import CommandSpec
@@ -29,9 +31,16 @@ class GeneratorFolder:
     ----------
     spec
         The study's folder and instance files.
+    argv
+        The generator's command. It may name a folder to write into, as in `--dir data/in2`.
+
+    Raises
+    ------
+    InputError
+        If the command names a folder of instances by its absolute path.
     """
 
-    def __init__(self, spec: CommandSpec) -> None:
+    def __init__(self, spec: CommandSpec, argv: Sequence[str]) -> None:
         self._home = spec.home
         # All four hold paths relative to the study's folder.
         self._filled: list[Path] = []
@@ -40,6 +49,16 @@ class GeneratorFolder:
         self._links: list[Path] = []
         instances = {path for instance in spec.instances.values() for path in instance.files}
         folders = {path.parent for path in instances}
+        values = [arg.rpartition("=")[2] for arg in argv[1:]]
+        for name in (*values, *PATH_LIKE.findall(" ".join(argv[1:]))):
+            path = absolute(spec.home / name)
+            if os.path.isabs(name) and os.path.exists(path / FIRST_FILE):
+                cause = (
+                    f"it could overwrite the instances in {name}; give no folder, or a relative one"
+                )
+                raise InputError(f"{spec.source}: command.generate: {cause}")
+            if not os.path.isfile(path):
+                folders.add(path.parent)
         self._plan(Path(), instances, folders.union(*(folder.parents for folder in folders)))
 
     def _plan(self, folder: Path, instances: set[Path], their_parents: set[Path]) -> None:

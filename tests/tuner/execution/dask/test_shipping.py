@@ -192,3 +192,16 @@ def test_a_missing_extra_is_named(project, monkeypatch):
 def test_nothing_imports_dask_unless_asked():
     code = "import sys, tuner.cli, tuner.api.running; sys.exit('dask' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_generator_is_sent_and_must_make_the_same_instances_there(project):
+    script = project.write("tools/gen.sh", "echo $1 $(cat size.txt)")
+    project.write("size.txt", "1")
+    study = project.shell_study(more='generate = "sh tools/gen.sh {seed}"')
+    with closing(load_objective(read_target(study, (), {}))[0]) as objective:
+        objective.prepare({"x": 20})
+        moved, paths = objective.portable()
+    assert script in paths
+    project.write("size.txt", "2")
+    with closing(moved), pytest.raises(InputError, match="makes other instances here"):
+        moved.prepare({"x": 20})
