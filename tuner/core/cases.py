@@ -26,7 +26,9 @@ _CASES_PER_ROUND = 1 << 20
 # A user's own files are usually the generator's first seeds, so ours start far above them.
 FIRST_GENERATED_SEED = 1_000_000
 _GENERATED_FOR_SEARCH = 1000
-_FIRST_FRESH_SEED = FIRST_GENERATED_SEED + _GENERATED_FOR_SEARCH
+# A validation's seeds fill the upper half of the range. They are far apart: a weak generator
+# makes similar instances from neighbouring seeds. The step is odd, so that none comes twice.
+_FRESH_SEEDS, _FRESH_STEP = _SEEDS // 2, 0x278DDE6D
 
 
 def generated_name(seed: int) -> str:
@@ -54,7 +56,7 @@ class Endless(list[str]):
     """
 
     def __init__(self, given: Sequence[str], by_seed: bool = False) -> None:
-        seeds = range(FIRST_GENERATED_SEED, _FIRST_FRESH_SEED)
+        seeds = range(FIRST_GENERATED_SEED, FIRST_GENERATED_SEED + _GENERATED_FOR_SEARCH)
         super().__init__([*given, *map(generated_name, seeds)])
         self.given, self.by_seed = list(given), by_seed
 
@@ -129,8 +131,8 @@ class Cases:
         elif number < len(self.held_out):
             instance = self.held_out[number]
         else:
-            offset = (self.first_seed + number) % (_SEEDS - _FIRST_FRESH_SEED)
-            instance = generated_name(_FIRST_FRESH_SEED + offset)
+            offset = (self.first_seed + number * _FRESH_STEP) % _FRESH_SEEDS
+            instance = generated_name(_FRESH_SEEDS + offset)
         if self.by_seed:
             return Case(instance, generated_seed(instance))
         return Case(instance, self._seed(2 * number + 1))

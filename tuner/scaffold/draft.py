@@ -87,6 +87,8 @@ class Draft:
             run, score = judge.running(run), '# The tester prints "Score = N".'
             if judge.makes_instances:
                 self.found["Tester"], note = judge.file.as_posix(), "the seed is the instance"
+            elif "{input}" in run:
+                note = "the tester reads the instance"
         else:
             self.found["Scorer"] = judge.file.as_posix()
             score = "score = " + _toml(judge.program.run + " {input} {output}")

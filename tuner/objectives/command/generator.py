@@ -24,6 +24,7 @@ from tuner.objectives.turns import turn
 from tuner.objectives.watching import Watched
 
 _CACHE_BYTES = 256 << 20
+# With a power of two, the seeds that follow each other in a validation never share a slot.
 _FEWEST_SLOTS, _MOST_SLOTS = 4, 2048
 _MOST_SAMPLES = 8  # seeds that are tried, to find two different instances
 _SEEDS, _OUTPUT, _STDOUT, _WORK = "seeds.txt", "output.txt", "stdout.txt", "work"
@@ -95,7 +96,8 @@ class Generator:
             message = f"The generator gives the same instance for seeds {first} and {first + 1}."
             self.findings.append(Finding(message))
         largest = max(path.stat().st_size for path in samples)
-        self._slots = min(max(_CACHE_BYTES // largest, _FEWEST_SLOTS), _MOST_SLOTS)
+        while self._slots > _FEWEST_SLOTS and self._slots * largest > _CACHE_BYTES:
+            self._slots //= 2
         return digest_files(samples)
 
     @contextmanager
