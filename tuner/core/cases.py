@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from tuner.core.generated import Endless, generated_name, generated_seed
 from tuner.core.runs import Case
 
 
@@ -23,42 +24,9 @@ class Seeding(StrEnum):
 ENOUGH_TO_HOLD_OUT = {Seeding.OBEYED: 10, Seeding.UNCLEAR: 6, Seeding.IGNORED: 4}
 _SEEDS = 1 << 31  # Seeds fit a C int.
 _CASES_PER_ROUND = 1 << 20
-# A user's own files are usually the generator's first seeds, so ours start far above them.
-FIRST_GENERATED_SEED = 1_000_000
-_GENERATED_FOR_SEARCH = 1000
 # A validation's seeds fill the upper half of the range. They are far apart: a weak generator
 # makes similar instances from neighbouring seeds. The step is odd, so that none comes twice.
 _FRESH_SEEDS, _FRESH_STEP = _SEEDS // 2, 0x278DDE6D
-
-
-def generated_name(seed: int) -> str:
-    """Return the name of the instance that is made from a seed."""
-    return f"seed-{seed}"
-
-
-def generated_seed(name: str) -> int:
-    """Return the seed in a `generated_name`."""
-    return int(name.removeprefix("seed-"))
-
-
-class Endless(list[str]):
-    """The instances of an objective that can also run any `generated_name`.
-
-    It lists the user's own, and then generated ones for the search. The validation names more as it
-    needs them. An objective that wraps another must pass on this very object, and not a copy.
-
-    Attributes
-    ----------
-    given
-        The user's own instances.
-    by_seed
-        Whether the command makes the instance itself from the run's seed, as TopCoder's testers do.
-    """
-
-    def __init__(self, given: Sequence[str], by_seed: bool = False) -> None:
-        seeds = range(FIRST_GENERATED_SEED, FIRST_GENERATED_SEED + _GENERATED_FOR_SEARCH)
-        super().__init__([*given, *map(generated_name, seeds)])
-        self.given, self.by_seed = list(given), by_seed
 
 
 @dataclass(frozen=True)

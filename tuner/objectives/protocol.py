@@ -74,7 +74,7 @@ class Objective(Protocol):
     def instances(self) -> Sequence[str]:
         """The names of the instances. They stay the same when the project's folder moves.
 
-        They are a `tuner.core.cases.Endless` if more can be made from seeds.
+        They are a `tuner.core.generated.Endless` if more can be made from seeds.
         """
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from tuner.core.cases import Endless, generated_seed
 from tuner.core.findings import Finding, FindingKind, unused_parameter
+from tuner.core.generated import Endless, generated_seed
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
 from tuner.core.runs import Case, Config, Outcome, Params, Task, Value

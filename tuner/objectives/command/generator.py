@@ -9,8 +9,8 @@ from pathlib import Path
 
 from solvers.common.errors import InputError
 from solvers.common.files import check_room, digest_files, needing_room
-from tuner.core.cases import FIRST_GENERATED_SEED, generated_name
 from tuner.core.findings import Finding
+from tuner.core.generated import FIRST_GENERATED_SEED, generated_name
 from tuner.objectives.command.argv import fill_argv, placeholders
 from tuner.objectives.command.capture import Capture, last_lines
 from tuner.objectives.command.digests import digest_program

@@ -13,8 +13,8 @@ from typing import Any
 
 from solvers.common.errors import InputError, file_error
 from solvers.common.files import digest_files
-from tuner.core.cases import Endless, generated_seed
 from tuner.core.findings import Finding
+from tuner.core.generated import Endless, generated_seed
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Outcome, Params, Status, Task

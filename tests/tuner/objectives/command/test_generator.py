@@ -8,7 +8,8 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
-from tuner.core.cases import Cases, Endless, Seeding
+from tuner.core.cases import Cases, Seeding
+from tuner.core.generated import Endless
 from tuner.core.runs import Case
 from tuner.objectives.command import generator
 
