@@ -196,3 +196,13 @@ def test_the_seed_is_the_instance(project):
 def test_no_instances_and_no_way_to_make_them(project, run):
     with pytest.raises(InputError, match="no instances; put instances"):
         project.load(without_files(project.study(run=run)))
+
+
+@pytest.mark.parametrize("answer", ["result.txt", '"$1.out"'])
+def test_each_run_is_scored_on_its_own_answer(project, answer):
+    commands = {"run": "sh solver.sh {input}", "score": "sh scorer.sh {input}"}
+    solver, scorer = f"test $x = 0 || cat > {answer}", f"n=$(cat {answer}) && echo Score = $n"
+    study = project.study(solver, scorer, X, generate="echo {seed}", **commands)
+    objective, case = project.prepare(study), Case("seed-5000000", 7)
+    outcomes = [objective.run(replace(project.task(x=x), case=case)) for x in (1, 0, 1)]
+    assert [outcome.score for outcome in outcomes] == [5_000_000, None, 5_000_000]
