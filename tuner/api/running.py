@@ -38,6 +38,7 @@ from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
 
 _SECONDS_FOR_THE_REPORT = 1.0  # of a time budget
+_OPTIONAL_KEYS = ("cooling",)  # of a parameter
 Result = TypeVar("Result", bound=View)
 
 
@@ -208,8 +209,12 @@ def _identity(study: Study, prepared: ObjectiveInfo) -> dict[str, Any]:
 
 
 def _as_identity(part: Parameter | Strategy) -> dict[str, Any]:
-    """`cooling` only describes the solver, so it changes no run."""
-    return asdict(part, dict_factory=lambda items: {k: v for k, v in items if k != "cooling"})
+    """A key that is not used is left out, so that a study from before that key still resumes."""
+
+    def used(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in items if value or key not in _OPTIONAL_KEYS}
+
+    return asdict(part, dict_factory=used)
 
 
 @contextmanager

@@ -10,8 +10,22 @@ from typing import Any
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.parameters.settings import END_MIX, MIX, RULES
+from tuner.config.roles import (
+    check_phases,
+    check_role,
+    check_values,
+    with_cooling,
+    with_ordered_thresholds,
+)
 from tuner.config.study_file import ParameterEntry, StudyFile
-from tuner.core.parameters import MAX_PARAMETERS, MIX_ROLE, SCHEDULE_ROLES, Parameter, shares
+from tuner.core.parameters import (
+    MAX_PARAMETERS,
+    MIX_ROLE,
+    SCHEDULE_ROLES,
+    SPLIT_ROLES,
+    Parameter,
+    shares,
+)
 from tuner.core.runs import Value
 
 _AHC_ROLES = {
@@ -64,6 +78,10 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
         raise InputError(f"{where}: give a default, the value that your solver uses today")
     common: dict[str, Any] = {"role": None if role == "none" else role, "phase": entry.phase}
     common["cooling"] = entry.cooling
+    check_role(role, entry, where)
+    is_number = entry.type or entry.log or (entry.low, entry.high) != (None, None)
+    if isinstance(default, bool) and entry.choices is None and role == "none" and not is_number:
+        entry = entry.model_copy(update={"choices": [False, True]})
 
     if entry.choices is not None:
         if entry.low is not None or entry.high is not None or entry.log:
@@ -145,7 +163,7 @@ def with_settings(
 ) -> list[Parameter]:
     """Fix the parameters named in `settings`, and check the whole."""
     settings = _at_both_ends(parameters, settings)
-    by_name = {parameter.name: parameter for parameter in parameters}
+    by_name = {parameter.name: parameter for parameter in with_ordered_thresholds(parameters)}
     if len(by_name) < len(parameters):
         raise InputError(f"{source}: a name is both in [params] and, with mix_ before it, in [mix]")
     for name, value in settings.items():
@@ -158,18 +176,18 @@ def with_settings(
             raise InputError(f"--set {name}: should be a whole number, not {value!r}")
         if parameter.role and parameter.kind != "choice" and float(value) < 0:
             raise InputError(f"--set {name}: should be 0 or more, not {value!r}")
+        if parameter.role in SPLIT_ROLES and parameter.kind == "int":
+            value = int(value)
         by_name[name] = replace(parameter, default=value, fixed=True)
     for phase in {p.phase for p in parameters if p.role == MIX_ROLE}:
         members = [p for p in by_name.values() if p.role == MIX_ROLE and p.phase == phase]
         by_name.update({p.name: p for p in _rebalanced(members)})
 
-    roles = [(p.role, p.phase) for p in parameters if p.role in SCHEDULE_ROLES]
-    for role, phase in roles:
-        if roles.count((role, phase)) > 1:
-            raise InputError(f"{source}: two parameters are the {role}; give each schedule a phase")
+    check_phases(parameters, source)
+    check_values(list(by_name.values()), source)
     if len(parameters) > MAX_PARAMETERS:
         raise InputError(f"{source}: {len(parameters)} parameters; the limit is {MAX_PARAMETERS}")
-    return list(by_name.values())
+    return with_cooling(list(by_name.values()))
 
 
 def _rebalanced(members: list[Parameter]) -> list[Parameter]:

@@ -1,5 +1,7 @@
 """A solver's parameters, as the user sees them."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,6 +13,9 @@ from tuner.core.runs import Params, Value
 
 SCHEDULE_ROLES = ("T0", "T1", "paramA", "paramB")
 MIX_ROLE = "mix"
+RATE = "rate"  # of geometric cooling
+THRESHOLD, WEIGHT = SPLIT_ROLES = ("threshold", "weight")  # of a mix in the solver's own units
+RATE_LIMITS = (1e-6, 1 - 1e-11)
 MAX_PARAMETERS = 64
 _DIGITS = 4
 
@@ -26,11 +31,12 @@ class Parameter:
     kind
         "real", "int" or "choice".
     low, high
-        The user's own limits. None leaves the range to the search.
+        The user's own limits. None leaves the range to the search. For a threshold or a weight,
+        `high` is the total of its mix.
     log
         Whether to search on a log scale.
     role
-        One of `SCHEDULE_ROLES`, or `MIX_ROLE`, or None for a plain parameter.
+        One of `SCHEDULE_ROLES` or `SPLIT_ROLES`, `RATE`, `MIX_ROLE`, or None for a plain parameter.
     phase
         Which schedule or mix it belongs to, where a solver has several.
     fixed
@@ -58,14 +64,42 @@ class Parameter:
         digits = _DIGITS
         if self.low is not None and self.high is not None:  # A narrow range needs more digits.
             digits += len(str(int(abs(self.high) / (self.high - self.low)))) - 1
+        if self.role == RATE:
+            value = min(max(value, RATE_LIMITS[0]), RATE_LIMITS[1])
+        if self.role == RATE or (not self.role and self.high == 1 and nines(self.default)):
+            digits = max(digits, _DIGITS + nines(value))
         value = float(f"{value:.{digits}g}") if self.kind == "real" else round(value)
-        if self.kind == "int" and self.role == "T0":
+        if self.kind == "int" and (self.role == "T0" or self.cooling == "exponential"):
             value = max(value, 1)  # A solver divides by it.
         if self.low is not None:
             value = max(value, self.low)
         if self.high is not None:
             value = min(value, self.high)
         return float(value) if self.kind == "real" else int(value)
+
+
+def nines(value: float) -> int:
+    """Return the number of nines after the point: 3 for 0.9995. They are no significant digits."""
+    return math.floor(1e-3 - math.log10(1 - value)) if 0 < value < 1 else 0
+
+
+def splits(parameters: Iterable[Parameter]) -> list[list[Parameter]]:
+    """Return the members of each mix of thresholds, and of each mix of weights."""
+    found = defaultdict(list)
+    for parameter in parameters:
+        if parameter.role in SPLIT_ROLES:
+            found[parameter.role, parameter.phase].append(parameter)
+    return list(found.values())
+
+
+def in_order(thresholds: Iterable[Parameter]) -> list[Parameter]:
+    """Return thresholds from the lowest. Equal ones stay in the order of their declarations."""
+    return sorted(thresholds, key=lambda parameter: parameter.default)
+
+
+def is_linear(schedule: Iterable[Parameter]) -> bool:
+    """Return whether any parameter of a schedule says that it cools in a straight line."""
+    return any(parameter.cooling == "linear" for parameter in schedule)
 
 
 def parse_value(text: str) -> Any:

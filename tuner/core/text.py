@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tuner.core.parameters import nines
+
 
 def counted(count: int, noun: str) -> str:
     """Return "1 run" or "2,000 runs"."""
@@ -10,7 +12,19 @@ def counted(count: int, noun: str) -> str:
 
 def shown(value: Any) -> str:
     """Return a parameter's value, without the last digits of a float."""
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return f"{value:.{max(10, nines(value) + 4)}g}" if isinstance(value, float) else str(value)
+
+
+def range_text(low: float, high: float) -> str:
+    """Return "2 to 15.1", with three digits; or more, if the ends are near each other or near 1."""
+
+    def short(end: float) -> str:
+        for digits in range(max(3, nines(end) + 2), 17):
+            if abs((rounded := float(f"{end:.{digits}g}")) - end) <= (high - low) / 20:
+                return f"{rounded:.{max(digits, 6)}g}"
+        return shown(end)
+
+    return f"{short(low)} to {short(high)}"
 
 
 def changed_during_study(name: object) -> str:

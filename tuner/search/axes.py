@@ -46,6 +46,9 @@ class Axis:
         How fast the loss is expected to rise away from `centre`, as a factor.
     trusted_centre
         Whether `centre` has done well before, so that leaving it needs evidence.
+    origin, knee
+        With a knee, the scale is asinh((value - origin) / knee): linear near the origin, and
+        logarithmic beyond the knee. Unlike a log scale, it holds the origin itself.
     """
 
     name: str
@@ -63,6 +66,8 @@ class Axis:
     weight: float = 1.0
     prior_curvature: float = 1.0
     trusted_centre: bool = False
+    origin: float = 0.0
+    knee: float | None = None
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":
@@ -92,6 +97,8 @@ class Axis:
         low, high = self.low - half, self.high + half
         if self.log:
             return math.log(low), math.log(high)
+        if knee := self.knee:
+            return math.asinh((low - self.origin) / knee), math.asinh((high - self.origin) / knee)
         return low, high
 
     def to_unit(self, values: Sequence[Any] | Array) -> Array:
@@ -105,6 +112,8 @@ class Axis:
         numbers = np.asarray(values, dtype=float)
         if self.log:
             numbers = np.log(np.maximum(numbers, 1e-300))
+        elif self.knee:
+            numbers = np.arcsinh((numbers - self.origin) / self.knee)
         return (numbers - low) / (high - low)
 
     def _numbers(self, units: Array) -> Array:
@@ -112,6 +121,8 @@ class Axis:
         numbers = low + units * (high - low)
         if self.log:
             numbers = np.exp(numbers)
+        elif self.knee:
+            numbers = self.origin + self.knee * np.sinh(numbers)
         if self.step:
             numbers = self.low + np.round((numbers - self.low) / self.step) * self.step
         return numbers
@@ -136,7 +147,21 @@ class Axis:
         return units
 
     def widened(self, value: Any) -> "Axis":
-        """Return this axis, widened at the end that `value` is near, if that end may move."""
+        """Return this axis, with more room at the end that `value` is near.
+
+        That end moves, if it may. An end at the origin gets a finer scale instead.
+        """
+        wider = self._extended(value)
+        if wider != self or not self.knee or self.origin not in (self.low, self.high):
+            return wider
+        if np.ptp(self.to_unit([value, self.origin])) >= constants.EDGE_WIDTH:
+            return self
+        low, high = self._ends()
+        finest = self.step or (self.high - self.low) * constants.FINEST_KNEE
+        knee = self.knee * math.exp(-constants.WIDENING_STEP * (high - low))
+        return replace(self, knee=min(max(knee, finest), self.knee))
+
+    def _extended(self, value: Any) -> "Axis":
         if self.choices:
             return self
         unit = self.to_unit([value])[0]
@@ -151,7 +176,7 @@ class Axis:
     def reaching(self, value: float) -> "Axis":
         """Return this axis, widened as far as it may be until `value` is well inside it."""
         axis = self
-        while (wider := axis.widened(value)) != axis:
+        while (wider := axis._extended(value)) != axis:
             axis = wider
         return axis
 

@@ -24,6 +24,8 @@ or longer studies.
 EDGE_WIDTH = 0.08
 # A range widens by this share of its width. [hand]
 WIDENING_STEP = 0.4
+# The smallest `Axis.knee` that widening gives, as a share of the range. [hand]
+FINEST_KNEE = 1e-7
 # It widens only if the end is better than the middle by this many standard deviations. [hand]
 WIDENING_Z = 1.5
 # Runs up to this far outside the unit cube are still fitted. Position. [hand]

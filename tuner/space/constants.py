@@ -47,6 +47,13 @@ DROP_WEIGHT = 0.7  # [revised]
 DROP_CURVATURE = 5.5  # [revised]
 SHARE_WEIGHT = 0.5  # [hand]
 SHARE_CURVATURE = 2.5  # [hand]
+# Of a linear schedule: the first upper end of sqrt(T1 / T0), and its highest centre. [hand]
+HIGH_LINEAR_END = 0.7
+MAX_LINEAR_END_CENTRE = 0.4
+# The T1 / T0 below which a linear schedule is as good as one that ends at 0. [hand]
+MIN_LINEAR_END_RATIO = 1e-3
+# -ln(rate) starts within this factor of its default. [hand]
+RATE_RANGE_FACTOR = 10.0
 
 # Other coordinates
 
@@ -56,6 +63,8 @@ MIX_CURVATURE = 0.6
 # second. [hand]
 OPEN_RANGE_FACTOR = 4.0
 OPEN_LIMIT_FACTOR = 1e6
+# A probability this near to 0 or 1 is searched by its distance from there. [hand]
+RARE_PROBABILITY = 0.1
 
 # The temperature posterior
 

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from tuner.core.parameters import MIX_ROLE, Parameter
+from tuner.core.parameters import MIX_ROLE, RATE, Parameter
 from tuner.core.runs import Params
+from tuner.core.text import range_text
 from tuner.search.axes import Array
 from tuner.search.constants import MARGIN
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
 from tuner.space.space import ParameterSpace
+from tuner.space.split import Thresholds
 from tuner.stats.contest import PERCENT, SCORE
 
 
@@ -34,10 +36,7 @@ class Effect:
 
     @property
     def as_good_text(self) -> str:
-        if self.is_choice:
-            text = ", ".join(map(str, self.as_good))
-        else:
-            text = " to ".join(f"{float(f'{end:.3g}'):g}" for end in self.as_good)
+        text = ", ".join(map(str, self.as_good)) if self.is_choice else range_text(*self.as_good)
         return text if self.matters else f"{text} (its whole search range)"
 
 
@@ -100,6 +99,8 @@ def _grid(parameter: Parameter, chosen: Any, extremes: list[Any]) -> tuple[list[
     low, high = min(*extremes, chosen), max(*extremes, chosen)
     wide = low > 0 and high > constants.LOG_SCALE_RATIO * low
     log = wide and parameter.role in (None, "T0", "T1")
+    if parameter.role == "T1" and parameter.cooling == "linear":
+        log = False
     if parameter.role == MIX_ROLE:
         grid = np.linspace(0, 1, constants.PROFILE_POINTS) ** 2 * high
     elif log:
@@ -121,9 +122,19 @@ def _effect(
     is_choice = parameter.kind == "choice"
     log = False
     values: list[Any] = list(parameter.choices)
-    if not is_choice:
+    part = space.part_of(name)
+    axis = next((axis for axis in model.search_space.axes if axis.name == name), None)
+    if isinstance(part, Thresholds):
+        values = part.values(candidate, name)
+    elif part and axis and not is_choice and (axis.knee or parameter.role == RATE):
+        units = np.linspace(0, 1, constants.PROFILE_POINTS).tolist()
+        values = [part.decode({name: axis.from_unit(unit)})[name] for unit in units]
+    elif not is_choice:
         values, log = _grid(parameter, chosen, extremes)
-    rows, inside = rows_of(model, space, [space.with_value(candidate, name, v) for v in values])
+    moved = (space.with_value(candidate, name, value) for value in values)
+    by_value: dict[Any, Params] = {params[name]: params for params in moved} | {chosen: candidate}
+    values = list(by_value) if is_choice else sorted(by_value)
+    rows, inside = rows_of(model, space, [by_value[value] for value in values])
     inside[values.index(chosen)] = True
     values = [value for value, kept in zip(values, inside, strict=True) if kept]
     here = values.index(chosen)

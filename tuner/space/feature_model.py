@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
-from tuner.core.parameters import MIX_ROLE, Parameter, shares
+from tuner.core.parameters import MIX_ROLE, RATE, SPLIT_ROLES, Parameter, shares
 from tuner.core.runs import Params
 from tuner.space import constants
 
@@ -25,7 +25,8 @@ def parameter_groups(
     tuned: Sequence[Parameter], parameters: Sequence[Parameter]
 ) -> list[list[Parameter]]:
     """Return the groups of parameters that may follow a feature together, temperatures first."""
-    numeric = [p for p in tuned if p.kind != "choice"]
+    # A formula could take a rate above 1, or put thresholds out of order.
+    numeric = [p for p in tuned if p.kind != "choice" and p.role not in (RATE, *SPLIT_ROLES)]
     temperatures = defaultdict(list)
     for parameter in numeric:
         if parameter.role in ("T0", "T1"):
@@ -112,7 +113,7 @@ class FeatureModel:
         if parameter.role == MIX_ROLE:
             high = None
         # With no limit from the user, a parameter still keeps the sign of its default.
-        if low is None and parameter.default >= 0:
+        if low is None and (parameter.default > 0 or parameter.role):
             low = 0.0
         if integer and form == POWER:
             low = max(low or 0, 1)

@@ -8,6 +8,14 @@ from tuner.search.axes import Axis, Point
 from tuner.space import constants
 
 
+def simplex_axes(simplex: str, start: Point) -> list[Axis]:
+    """Return an axis for the square root of each share of a mix, centred on `start`."""
+    return [
+        Axis(name, centre=root, simplex=simplex, prior_curvature=constants.MIX_CURVATURE)
+        for name, root in start.items()
+    ]
+
+
 class Mix:
     """Coordinates x_i = sqrt(weight_i / total), so that small weights and zero can be reached.
 
@@ -28,11 +36,7 @@ class Mix:
         self.parameters = free if len(free) > 1 and self._total > 1e-9 else []
 
     def axes(self) -> list[Axis]:
-        start = self.encode(defaults_of(self.parameters))
-        return [
-            Axis(name, centre=root, simplex=self._phase, prior_curvature=constants.MIX_CURVATURE)
-            for name, root in start.items()
-        ]
+        return simplex_axes(self._phase, self.encode(defaults_of(self.parameters)))
 
     def encode(self, params: Params) -> Point:
         return {

@@ -34,12 +34,17 @@ class Plain:
         log = p.log or (p.low is None and p.high is None and p.default > 0)
         low, high = _open_range(p, log, constants.OPEN_RANGE_FACTOR)
         floor, ceiling = _open_range(p, log, constants.OPEN_LIMIT_FACTOR)
+        if p.default == 0 and not (log or p.role):  # Zero has no sign to keep.
+            floor = -ceiling
+            if p.high == 0:
+                low = -high
         if p.low is not None:
             low = p.low
         if p.high is not None:
             high = p.high
         if high <= low:
             high = low + _size(p)
+        origin, knee = (0.0, None) if log else _scale(p)
         return [
             Axis(
                 p.name,
@@ -51,6 +56,8 @@ class Plain:
                 integer=integer,
                 floor=floor if p.low is None else None,
                 ceiling=ceiling if p.high is None else None,
+                origin=origin,
+                knee=knee,
             )
         ]
 
@@ -69,6 +76,18 @@ class Plain:
 
 def _size(parameter: Parameter) -> float:
     return abs(parameter.default) or 1.0
+
+
+def _scale(parameter: Parameter) -> tuple[float, float | None]:
+    """Return `Axis.origin` and `Axis.knee`. If the range says little, the default is the unit."""
+    if parameter.low is None or parameter.high is None:
+        knee = _size(parameter) / constants.OPEN_RANGE_FACTOR
+        return 0.0, max(knee, 1.0) if parameter.kind == "int" else knee
+    if (parameter.low, parameter.high) == (0, 1):
+        origin = float(round(parameter.default))
+        if 0 < (distance := abs(parameter.default - origin)) < constants.RARE_PROBABILITY:
+            return origin, distance / constants.OPEN_RANGE_FACTOR
+    return 0.0, None
 
 
 def _open_range(parameter: Parameter, log: bool, factor: float) -> tuple[float, float]:

@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import Any
 
 from solvers.parameters.schedule import temperature
-from tuner.core.parameters import Parameter
+from tuner.core.parameters import Parameter, is_linear
 from tuner.core.runs import Params
 from tuner.search.axes import Axis, Point
 from tuner.space import constants
@@ -29,7 +29,9 @@ def _log(value: float) -> float:
 
 def _least(temperature: Parameter) -> float:
     """A whole-number temperature stays the same below this."""
-    return constants.MIN_INTEGER_TEMPERATURE if temperature.kind == "int" else 0.0
+    if temperature.kind != "int":
+        return 0.0
+    return 1.0 if temperature.cooling == "exponential" else constants.MIN_INTEGER_TEMPERATURE
 
 
 class Schedule:
@@ -55,8 +57,10 @@ class Schedule:
         self._shape = {role: p for role, p in shape.items() if not p.fixed}
         self.parameters = [*self._ends, *self._shape.values()]
         self._guess = {p.name: p.default for p in self.parameters}
-        if "T1" in free and not free["T1"].default:  # Zero says nothing of the useful temperatures.
-            hottest = by_role["T0"].default if "T0" in by_role else 1.0
+        hottest = by_role["T0"].default if "T0" in by_role else 1.0
+        negligible = hottest * constants.MIN_LINEAR_END_RATIO if is_linear(by_role.values()) else 0
+        # Zero says nothing of the useful temperatures.
+        if "T1" in free and free["T1"].default <= negligible:
             self._guess[free["T1"].name] = hottest * math.exp(
                 -constants.USUAL_DROP / constants.DROP_INTERVAL
             )
@@ -71,19 +75,11 @@ class Schedule:
 
     def axes(self) -> list[Axis]:
         start = self.encode(self._guess)
-        group = self._name("schedule")
+        group = interaction_group(self._phase)
         axes = []
         if self._ends:
-            floor, ceiling = self._log_temperature_limits()
-            axis = Axis(
-                self._name(LOG_TEMPERATURE),
-                floor=floor,
-                ceiling=ceiling,
-                interaction_group=group,
-                weight=constants.LOG_TEMPERATURE_WEIGHT,
-                prior_curvature=constants.LOG_TEMPERATURE_CURVATURE,
-            )
-            axes.append(centred(axis, start[axis.name]))
+            centre = start[self._name(LOG_TEMPERATURE)]
+            axes.append(temperature_axis(self._phase, centre, *self._log_temperature_limits()))
         if self._name("drop") in start:
             axes.append(self._drop_axis(start[self._name("drop")], group))
         if len(self._shape) == 2:
@@ -173,6 +169,24 @@ class Schedule:
                 math.exp(point[self._name(LOG_TEMPERATURE)] + offset)
             )
         return params
+
+
+def interaction_group(phase: str) -> str:
+    """Return the `Axis.interaction_group` of a schedule's axes."""
+    return f"schedule:{phase}"
+
+
+def temperature_axis(phase: str, centre: float, floor: float, ceiling: float) -> Axis:
+    """Return a schedule's axis of ln T at mid-run. It may widen from `floor` to `ceiling`."""
+    axis = Axis(
+        f"{LOG_TEMPERATURE}:{phase}",
+        floor=floor,
+        ceiling=ceiling,
+        interaction_group=interaction_group(phase),
+        weight=constants.LOG_TEMPERATURE_WEIGHT,
+        prior_curvature=constants.LOG_TEMPERATURE_CURVATURE,
+    )
+    return centred(axis, centre)
 
 
 def is_log_temperature(axis: Axis) -> bool:

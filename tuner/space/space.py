@@ -4,13 +4,26 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from tuner.core.parameters import MIX_ROLE, SCHEDULE_ROLES, Parameter, defaults_of, shares
+from tuner.core.parameters import (
+    MIX_ROLE,
+    RATE,
+    SCHEDULE_ROLES,
+    SPLIT_ROLES,
+    Parameter,
+    defaults_of,
+    is_linear,
+    shares,
+    splits,
+)
 from tuner.core.runs import Params
 from tuner.search.axes import Axis, Point
 from tuner.space.feature_model import FeatureModel, Features
+from tuner.space.linear_schedule import LinearSchedule
 from tuner.space.mix import Mix
 from tuner.space.plain import Plain
+from tuner.space.rate import Rate
 from tuner.space.schedule import Schedule
+from tuner.space.split import Thresholds, split_parts
 
 
 class Coordinates(Protocol):
@@ -51,15 +64,17 @@ class ParameterSpace:
                 mixes[parameter.phase].append(parameter)
             elif parameter.role in SCHEDULE_ROLES and parameter.kind != "choice":
                 schedules[parameter.phase][str(parameter.role)] = parameter
-        self.parts: list[Coordinates] = [Schedule(*item) for item in schedules.items()]
+        self.parts: list[Coordinates] = [_schedule(*item) for item in schedules.items()]
         taken = {p.name for part in self.parts for p in part.parameters}
         self.parts += [Mix(*item) for item in mixes.items()]
+        self.parts += [part for members in splits(parameters) for part in split_parts(members)]
         self.parts += [
-            Plain(p)
+            Rate(p) if p.role == RATE and p.kind != "choice" else Plain(p)
             for p in parameters
-            if not p.fixed and p.name not in taken and p.role != MIX_ROLE
+            if not p.fixed and p.name not in taken and p.role not in (MIX_ROLE, *SPLIT_ROLES)
         ]
         self.tuned = [parameter for part in self.parts for parameter in part.parameters]
+        self._part_of = {p.name: part for part in self.parts for p in part.parameters}
         self.feature_model = FeatureModel()
         self.features: dict[str, Features] = {}
 
@@ -96,13 +111,24 @@ class ParameterSpace:
             params.update(part.decode(point))
         return params
 
+    def part_of(self, name: str) -> Coordinates | None:
+        """Return the part that tunes a parameter, if one does."""
+        return self._part_of.get(name)
+
     def with_value(self, params: Params, name: str, value: Any) -> Params:
-        """Change one parameter. If it is in a mix, the other weights are rescaled to fit."""
-        changed = {**params, name: value}
-        for part in self.parts:
-            names = [p.name for p in part.parameters]
-            if isinstance(part, Mix) and name in names:
-                rest = {other: float(params[other]) for other in names if other != name}
-                room = sum(rest.values()) + float(params[name]) - value
-                changed.update(shares(rest, max(room, 0.0)))
+        """Change one parameter, as far as its mix allows. Other weights are rescaled to fit."""
+        changed, part = {**params, name: value}, self.part_of(name)
+        if isinstance(part, Thresholds):
+            changed.update(part.with_value(params, name, value))
+        elif isinstance(part, Mix):
+            rest = {p.name: float(params[p.name]) for p in part.parameters if p.name != name}
+            room = sum(rest.values()) + float(params[name]) - value
+            changed.update(shares(rest, max(room, 0.0)))
         return changed
+
+
+def _schedule(phase: str, by_role: dict[str, Parameter]) -> Coordinates:
+    ends = [p for role in ("T0", "T1") if (p := by_role.get(role)) and not p.fixed]
+    if len(ends) == 2 and is_linear(ends):
+        return LinearSchedule(phase, *ends)
+    return Schedule(phase, by_role)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from solvers.parameters.formulas import FeatureRange
-from tuner.core.parameters import MIX_ROLE, Parameter, shares
+from tuner.core.parameters import MIX_ROLE, RATE, Parameter, shares
 from tuner.core.runs import Params
 from tuner.search.axes import Axis
 from tuner.space import constants
@@ -40,6 +40,10 @@ def _fits(parameter: Parameter, value: Any) -> bool:
         return value in parameter.choices
     if isinstance(value, str | bool):
         return False
+    if parameter.role == RATE:
+        return 0 < value < 1
+    if parameter.role == "T1" and parameter.cooling == "linear":
+        return value >= 0
     if parameter.log or parameter.role in ("T0", "T1"):
         return value > 0
     return True

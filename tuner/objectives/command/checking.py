@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from tuner.core.findings import Finding, FindingKind, unused_parameter
 from tuner.core.inspection import Inspection
-from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
-from tuner.core.runs import Case, Config, Outcome, Params, Task, Value
+from tuner.core.parameters import MIX_ROLE, WEIGHT, Parameter, defaults_of
+from tuner.core.runs import Case, Config, Outcome, Task
 from tuner.objectives.command.environment import as_text, variables
 from tuner.objectives.command.features import token_features
 from tuner.objectives.command.spec import CommandSpec
 from tuner.objectives.protocol import Objective
+from tuner.space.changes import single_changes
+from tuner.space.space import ParameterSpace
 
 _NEAR_TIMEOUT = 0.9  # as a share of the timeout
 
@@ -106,11 +108,11 @@ def _change_each(
     """Return the earlier findings, corrected and extended by a change to each parameter."""
     findings = list(earlier)
     unused = {f.subject: f for f in earlier if f.kind is FindingKind.UNUSED_PARAMETER}
+    space = ParameterSpace(parameters)
     for parameter in parameters:
-        name, mix = parameter.name, _tuned_weights(parameter, parameters)
-        values = _other_values(parameter, mix)
-        for value in values:
-            params = _with_value(task.params, name, value, mix)
+        name, mix = parameter.name, parameter.role in (MIX_ROLE, WEIGHT)
+        values = single_changes(space, parameter)
+        for value, params in values.items():
             outcome = objective.run(replace(task, config=Config(params)))
             if not outcome.ok:
                 findings.append(Finding(f"With {name}={as_text(value)}, {outcome.reason}"))
@@ -127,37 +129,3 @@ def _change_each(
                 evidence = f"the answer is the same when it is {tried}."
                 findings.append(unused_parameter(name, evidence))
     return findings
-
-
-def _tuned_weights(parameter: Parameter, parameters: Sequence[Parameter]) -> dict[str, float]:
-    """Return the tuned weights of the mix that `parameter` is in, if it is in one."""
-    if parameter.role != MIX_ROLE:
-        return {}
-    mix = (p for p in parameters if p.role == MIX_ROLE and p.phase == parameter.phase)
-    return {p.name: float(p.default) for p in mix if not p.fixed}
-
-
-def _with_value(params: Params, name: str, value: Value, mix: dict[str, float]) -> Params:
-    """Change one parameter. The other weights of its mix are scaled, to keep their sum."""
-    changed = {**params, name: value}
-    if mix:
-        others = {other: weight for other, weight in mix.items() if other != name}
-        changed.update(shares(others, max(sum(mix.values()) - float(value), 0.0)))
-    return changed
-
-
-def _other_values(parameter: Parameter, mix: dict[str, float]) -> list[Value]:
-    """Return values to try, near ones first: far ones show more, but may break the solver."""
-    default, low, high = parameter.default, parameter.low, parameter.high
-    if parameter.fixed or len(mix) == 1:
-        return []
-    if parameter.kind == "choice":
-        return [choice for choice in parameter.choices if choice != default]
-    if mix:
-        values = [share * sum(mix.values()) for share in (0.9, 0.1)]
-    elif low is not None and high is not None:
-        values = [(default + high) / 2, low, high]
-    else:
-        values = [(default or 1) * factor for factor in (2, 0.25, 100)]
-    tidied = dict.fromkeys(parameter.tidy(value) for value in values)
-    return [value for value in tidied if value != default]

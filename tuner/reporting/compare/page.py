@@ -160,7 +160,7 @@ def _parameters(result: CompareAnswer) -> Section:
         one.name: result.tuned[one.name] for one in result.standings if one.name in result.tuned
     }
     names = list(dict.fromkeys(name for params in tuned.values() for name in params))
-    rows = [[name, *(cell(p.get(key), ".10g") for key in names)] for name, p in tuned.items()]
+    rows = [[name, *(cell(p.get(key), ".15g") for key in names)] for name, p in tuned.items()]
     text = "Each strategy ran with its own settings, tuned on an equal budget. best.json has them."
     table = Table("", ["Strategy", *names], rows if names else [])
     return Section("parameters", "Tuned parameters", text, [table])

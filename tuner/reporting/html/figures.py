@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tuner.core.parameters import nines
 from tuner.stats.contest import PERCENT
 
 Spec = dict[str, Any]
@@ -63,7 +64,7 @@ def short_label(text: object) -> str:
 def numbers(values: ArrayLike, digits: int = 7) -> list[float | None]:
     """Return short numbers for JSON, with a gap for each that is missing or infinite."""
     floats = np.asarray(values, dtype=float).tolist()
-    return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in floats]
+    return [float(f"{x:.{digits + nines(x)}g}") if math.isfinite(x) else None for x in floats]
 
 
 def axis(title: str = "", *, unit: str = "", **more: Any) -> Spec:

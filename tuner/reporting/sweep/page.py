@@ -141,7 +141,7 @@ def _parameters(result: SweepAnswer) -> Section:
     table = Table(
         "",
         ["Name", "Default", *(str(found.length) for found in tuned)],
-        [[name, *(cell(params[name], ".10g") for params in columns)] for name in defaults if tuned],
+        [[name, *(cell(params[name], ".15g") for params in columns)] for name in defaults if tuned],
     )
     text = "Use a length's parameters where the interval of its gain of tuning lies above zero."
     return Section("parameters", "Tuned parameters", text, [table])

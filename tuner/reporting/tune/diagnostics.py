@@ -6,8 +6,9 @@ from itertools import combinations, islice
 
 from tuner.core.cases import Seeding
 from tuner.core.findings import FindingKind, unused_parameter
-from tuner.core.parameters import MIX_ROLE, Parameter
+from tuner.core.parameters import MIX_ROLE, RATE, SPLIT_ROLES, Parameter
 from tuner.core.runs import Status
+from tuner.core.text import shown
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS
 from tuner.reporting.text import failure_warnings
@@ -95,7 +96,8 @@ def _unused_parameters(result: TuneAnswer) -> Iterator[str]:
 
 def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> Iterator[str]:
     is_switch = (parameter.kind, parameter.low, parameter.high) == ("int", 0, 1)
-    if effect.is_choice or not effect.matters or parameter.role == MIX_ROLE or is_switch:
+    in_mix = parameter.role in (MIX_ROLE, *SPLIT_ROLES)
+    if effect.is_choice or not effect.matters or in_mix or is_switch:
         return
     steps = len(effect.values) - 1
     first, last = map(effect.values.index, effect.as_good)
@@ -109,15 +111,15 @@ def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> I
         key, side, limit, value = "high", "upper", parameter.high, effect.values[-1]
     else:
         return
-    if limit is None and parameter.role is None and value not in (0, 1):
+    if limit is None and parameter.role in (None, RATE) and value not in (0, 1):
         yield (
             f"The best {parameter.name} is at the end of the range searched so far "
-            f"({value:g}). Give more runs, or a `{key}` beyond that."
+            f"({shown(value)}). Give more runs, or a `{key}` beyond that."
         )
     elif limit is not None and (value == limit or _temperature_at_limit(result, parameter, key)):
         yield (
-            f"The best {parameter.name} is at the {side} limit of its range ({key} = {limit:g}). "
-            "A wider range may do better."
+            f"The best {parameter.name} is at the {side} limit of its range "
+            f"({key} = {shown(limit)}). A wider range may do better."
         )
 
 

@@ -50,7 +50,7 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
         "Parameters",
         ["Name", *(arm.name for arm in arms), "As good as the best"],
         [
-            [name, *(cell(arm.params[name], ".10g") for arm in arms), ranges.get(name, "")]
+            [name, *(cell(arm.params[name], ".15g") for arm in arms), ranges.get(name, "")]
             for name in worth_showing(result, result.defaults)
         ],
         note if result.effects else "",

@@ -96,7 +96,7 @@ def _best(result: TuneAnswer, rated: pd.DataFrame) -> Table:
         [
             cell(number, "d"),
             *(cell(gain, "+.3g", unit) for gain, unit in zip(gains, units, strict=True)),
-            *(cell(values[name], ".10g") for name in names),
+            *(cell(values[name], ".15g") for name in names),
         ]
         for values, (number, *gains) in zip(tried, measured, strict=True)
     ]

@@ -45,8 +45,12 @@ def _plots(result: TuneAnswer) -> Iterator[Plot]:
                 yield from _plot(result, roles["T0"], second, x, y)
 
 
+def _on_log_scale(parameter: Parameter) -> bool:
+    return parameter.role == "T0" or (parameter.role == "T1" and parameter.cooling != "linear")
+
+
 def _grid(parameter: Parameter, values: list[Any]) -> Array:
-    spaced = np.geomspace if parameter.role != "paramB" and min(values) > 0 else np.linspace
+    spaced = np.geomspace if _on_log_scale(parameter) and min(values) > 0 else np.linspace
     return spaced(min(values), max(values), _STEPS)
 
 
@@ -87,6 +91,6 @@ def _plot(
         f"{first.name} and {second.name}",
         drawn,
         axis_for(x, first.name, span=3, zeroline=False),
-        axis_for(y if second.role == "T1" else [], second.name, span=3, zeroline=False),
+        axis_for(y if _on_log_scale(second) else [], second.name, span=3, zeroline=False),
         height=400,
     )

@@ -1,6 +1,7 @@
 """How much each parameter matters, and what it does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from tuner.reporting.html.frame import Block, Group, Section
 from tuner.reporting.tune.arms import candidate_name
 from tuner.search.axes import Array
 from tuner.space.effects import Effect
+from tuner.space.rate import Rate
 
 _HEADROOM = 2.5
 CHOSEN = {"color": BLUE, "size": 11, "line": {"color": "white", "width": 1.5}}
@@ -69,6 +71,11 @@ def _importance(effects: Sequence[Effect]) -> Plot:
 
 def _effect(result: TuneAnswer, effect: Effect) -> Plot:
     x: list[Any]
+    defaults, candidate = result.defaults, result.candidate
+    if isinstance(result.space.part_of(effect.name), Rate):
+        name = f"1 - {effect.name}"
+        defaults, candidate = ({name: 1 - float(p[effect.name])} for p in (defaults, candidate))
+        effect = _from_one(effect, name)
     if effect.is_choice:
         x = list(range(len(effect.values)))
         whiskers = error_bars(effect.loss, effect.low, effect.high)
@@ -80,7 +87,7 @@ def _effect(result: TuneAnswer, effect: Effect) -> Plot:
         drawn = [band(x, effect.low, effect.high), line(x, effect.loss, "", {"color": BLUE})]
         good = [(effect.as_good[0], effect.as_good[1])]
         x_axis = axis_for(x if effect.log else [], zeroline=False)
-    for params, marker in ((result.defaults, DEFAULT), (result.candidate, CHOSEN)):
+    for params, marker in ((defaults, DEFAULT), (candidate, CHOSEN)):
         value: Any = params[effect.name]
         if effect.is_choice:
             value = effect.values.index(value) if value in effect.values else -1
@@ -89,6 +96,15 @@ def _effect(result: TuneAnswer, effect: Effect) -> Plot:
     layout = {"shapes": [_shaded(*ends) for ends in good]}
     y_axis = _loss_axis(effect.loss, effect.low, effect.high, effect.unit)
     return Plot(effect.name, drawn, x_axis, y_axis, height=200, layout=layout)
+
+
+def _from_one(effect: Effect, name: str) -> Effect:
+    """Rates crowd together near 1, so their distance from 1 is drawn, on a log scale."""
+    values, as_good = ([1 - x for x in reversed(own)] for own in (effect.values, effect.as_good))
+    loss, low, high = effect.loss[::-1], effect.low[::-1], effect.high[::-1]
+    return replace(
+        effect, name=name, values=values, as_good=as_good, loss=loss, low=low, high=high, log=True
+    )
 
 
 def _shaded(start: float, end: float) -> Spec:
