@@ -154,7 +154,7 @@ class Axis:
         wider = self._extended(value)
         if wider != self or not self.knee or self.origin not in (self.low, self.high):
             return wider
-        if np.ptp(self.to_unit([value, self.origin])) >= constants.EDGE_WIDTH:
+        if abs(value - self.origin) >= self.knee:
             return self
         low, high = self._ends()
         finest = self.step or (self.high - self.low) * constants.FINEST_KNEE
