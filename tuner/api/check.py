@@ -24,6 +24,7 @@ def check(
     seed: int | None = None,
     set: Mapping[str, Value] | None = None,
     params: Mapping[str, Any] | Sequence[str] | None = None,
+    constraints: Sequence[str] | None = None,
 ) -> Inspection:
     """Look for mistakes in a problem's moves, or in one run of a command.
 
@@ -31,7 +32,7 @@ def check(
 
     Parameters
     ----------
-    target, instances, run_time, iterations, seed, set, params
+    target, instances, run_time, iterations, seed, set, params, constraints
         As for `tune`, but the target cannot be a function.
 
     Returns
@@ -46,7 +47,12 @@ def check(
     """
     if callable(target):
         raise InputError("`check` takes a problem or a study file. To try a function, call it.")
-    options = {"run_time": run_time, "iterations": iterations, "seed": seed}
+    options = {
+        "run_time": run_time,
+        "iterations": iterations,
+        "seed": seed,
+        "constraints": constraints,
+    }
     found = read_target(target, instances, {**options, "set": set, "params": params})
     objective: Objective
     if any(entry.command or entry.problem for entry in found.settings.strategies.values()):

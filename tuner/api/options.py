@@ -29,6 +29,7 @@ class CommonOptions(TypedDict, total=False):
     objective: str | None
     end_mix: bool | None
     set: Mapping[str, Value] | None
+    constraints: Sequence[str] | None
     out: str | Path | Literal[False] | None
     on_progress: Callable[[Progress], None] | None
     on_message: Callable[[str], None] | None

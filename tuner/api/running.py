@@ -38,7 +38,7 @@ from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
 
 _SECONDS_FOR_THE_REPORT = 1.0  # of a time budget
-_OPTIONAL_KEYS = ("cooling",)  # of a parameter
+_OPTIONAL_KEYS = ("cooling", "shared", "when", "constraints")  # of a parameter
 Result = TypeVar("Result", bound=View)
 
 

@@ -68,6 +68,8 @@ def tune(
         Make the runs in this process, one after another, so that a debugger can follow them.
     seed, sampler, objective, end_mix, set
         As in a study file.
+    constraints
+        Conditions that every run obeys, as in ``["a < b"]``, besides those of a study file.
     out
         The output folder; by default ``reports/NAME``. With False, no file is written.
     on_progress, on_message

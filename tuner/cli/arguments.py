@@ -69,6 +69,10 @@ Params = Annotated[
         help="Tune a parameter: T0=2000, width=0.2:0:1, k=8:1:64:int, rate=1:0.1:9:log, kind=a,b.",
     ),
 ]
+Constraints = Annotated[
+    list[str] | None,
+    Option("--constraint", metavar="TEXT", help='A condition that every run obeys: "a < b".'),
+]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="[default: reports/NAME, or reports/NAME-compare]")
 ]

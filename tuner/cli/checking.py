@@ -14,6 +14,7 @@ def check(
     seed: arg.Seed = None,
     settings: arg.Settings = None,
     params: arg.Params = None,
+    constraints: arg.Constraints = None,
 ) -> None:
     """Look for the usual bugs in a problem's moves, or in how a command is run."""
     from tuner.cli.progress import Bar
@@ -27,6 +28,7 @@ def check(
             seed=seed,
             set=arg.parse_settings(settings),
             params=params,
+            constraints=constraints,
         )
     print(inspection)
     if not inspection.ok:

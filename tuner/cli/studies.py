@@ -30,6 +30,7 @@ def _job_options(
     end_mix: arg.EndMix = None,
     settings: arg.Settings = None,
     params: arg.Params = None,
+    constraints: arg.Constraints = None,
     out: arg.Out = None,
 ) -> None:
     """Its signature is the part of the command line that `tune` and `compare` share."""

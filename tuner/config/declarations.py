@@ -10,10 +10,12 @@ from typing import Any
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.parameters.settings import END_MIX, MIX, RULES
+from tuner.config.constraints import check_conditions, check_constraints, with_constraints
 from tuner.config.roles import (
     check_phases,
     check_role,
     check_values,
+    places,
     with_cooling,
     with_ordered_thresholds,
 )
@@ -63,7 +65,7 @@ def declared_parameters(study: StudyFile, source: str) -> list[Parameter]:
     parameters += mix_parameters(study.mix, source)
     if study.end_mix:
         parameters = with_end_mix(parameters, source)
-    return with_settings(parameters, study.set, source)
+    return with_settings(with_constraints(parameters, study, source), study.set, source)
 
 
 def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
@@ -72,12 +74,12 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     _check_name(name, where)
     if name in LOOP_OPTIONS and entry == ParameterEntry():
         return LOOP_OPTIONS[name]
-    role = entry.role or _usual_role(name)
+    (role, phase), *shared = places(entry.role or _usual_role(name), entry.phase, where)
     default = STARTING_SHAPE.get(role) if entry.default is None else entry.default
     if default is None:
         raise InputError(f"{where}: give a default, the value that your solver uses today")
-    common: dict[str, Any] = {"role": None if role == "none" else role, "phase": entry.phase}
-    common["cooling"] = entry.cooling
+    common: dict[str, Any] = {"role": None if role == "none" else role, "phase": phase}
+    common |= {"cooling": entry.cooling, "shared": tuple(shared), "when": entry.when}
     check_role(role, entry, where)
     is_number = entry.type or entry.log or (entry.low, entry.high) != (None, None)
     if isinstance(default, bool) and entry.choices is None and role == "none" and not is_number:
@@ -102,6 +104,8 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
         raise InputError(f"{where}: the default {default} is not between low and high")
     if entry.log and (number <= 0 or (low is not None and low <= 0)):
         raise InputError(f"{where}: with log = true, the default and low must be above 0")
+    if "T0" in dict(shared):
+        role = "T0"
     if role != "none" and (number < 0 or (role == "T0" and number == 0)):
         bound = "above 0" if role == "T0" else "0 or more"
         raise InputError(f'{where}: a {role} must be {bound}; if it is not one, add role = "none"')
@@ -184,7 +188,9 @@ def with_settings(
         by_name.update({p.name: p for p in _rebalanced(members)})
 
     check_phases(parameters, source)
+    check_conditions(parameters, source)
     check_values(list(by_name.values()), source)
+    check_constraints(list(by_name.values()), source)
     if len(parameters) > MAX_PARAMETERS:
         raise InputError(f"{source}: {len(parameters)} parameters; the limit is {MAX_PARAMETERS}")
     return with_cooling(list(by_name.values()))

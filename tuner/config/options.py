@@ -40,6 +40,7 @@ class Options(Keys):
     objective: Literal["relative", "raw"] | None = None
     end_mix: bool = False
     set: dict[str, Value] = {}
+    constraints: list[str] = []
     out: Annotated[Path, Field(strict=False)] | None = None
 
     @field_validator("ship", mode="before")
@@ -47,6 +48,13 @@ class Options(Keys):
     def _as_texts(cls, given: object) -> object:
         names = given if isinstance(given, list | tuple) else [given]
         return [str(name) if isinstance(name, Path) else name for name in names]
+
+    @field_validator("constraints", mode="before")
+    @classmethod
+    def _as_list(cls, given: object) -> object:
+        if isinstance(given, str):
+            return [given]
+        return list(given) if isinstance(given, tuple) else given
 
     @property
     def length(self) -> RunLength | None:

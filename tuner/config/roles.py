@@ -8,7 +8,6 @@ from solvers.common.errors import InputError
 from tuner.config.study_file import ParameterEntry
 from tuner.core.parameters import (
     RATE,
-    SCHEDULE_ROLES,
     SPLIT_ROLES,
     THRESHOLD,
     Parameter,
@@ -16,6 +15,18 @@ from tuner.core.parameters import (
     splits,
 )
 from tuner.core.text import shown
+
+
+def places(role: str | Sequence[str], phase: str | list[str], where: str) -> list[tuple[str, str]]:
+    """Return a parameter's role in each of its phases. One role stands for all of them."""
+    phases = [phase] if isinstance(phase, str) else phase
+    roles = [role] * len(phases) if isinstance(role, str) else role
+    if len(roles) != len(phases) or len(set(phases)) < len(phases):
+        example = 'role = ["T1", "T0"], phase = ["rough", "fine"]'
+        raise InputError(f"{where}: give each role a phase of its own, as in {example}")
+    if len(phases) > 1 and not {*roles} <= {"T0", "T1"}:
+        raise InputError(f'{where}: only role = "T0" or "T1" can be in several phases')
+    return list(zip(roles, phases, strict=True))
 
 
 def check_role(role: str, entry: ParameterEntry, where: str) -> None:
@@ -36,17 +47,18 @@ def check_role(role: str, entry: ParameterEntry, where: str) -> None:
 
 def check_phases(parameters: Sequence[Parameter], source: str) -> None:
     """Refuse schedules and mixes whose declarations contradict each other."""
-    roles = [(p.role, p.phase) for p in parameters if p.role in SCHEDULE_ROLES]
+    roles = [place for p in parameters for place in p.places]
     for role, phase in roles:
         if roles.count((role, phase)) > 1:
             raise InputError(f"{source}: two parameters are the {role}; give each schedule a phase")
     forms: dict[str, Parameter] = {}
     for p in parameters:
-        if p.cooling and (other := forms.setdefault(p.phase, p)).cooling != p.cooling:
-            raise InputError(
-                f"{source}: params.{p.name}.cooling: it is {p.cooling}, but {other.cooling} for "
-                f"{other.name}; give one schedule one form, or each schedule a phase"
-            )
+        for _, phase in p.places if p.cooling else ():
+            if (other := forms.setdefault(phase, p)).cooling != p.cooling:
+                raise InputError(
+                    f"{source}: params.{p.name}.cooling: it is {p.cooling}, but {other.cooling} "
+                    f"for {other.name}; give one schedule one form, or each schedule a phase"
+                )
     for first, *others in splits(parameters):
         for p in others:
             if p.high != first.high:
@@ -54,17 +66,26 @@ def check_phases(parameters: Sequence[Parameter], source: str) -> None:
                     f"{source}: params.{p.name}.high: it is the total of the mix, so it must be "
                     f"the same as for {first.name}; or give each mix a phase"
                 )
+            if p.when != first.when:
+                cause = f"a mix is used as a whole, so it must be the same as for {first.name}"
+                raise InputError(f"{source}: params.{p.name}.when: {cause}")
         if first.high is None and not others:
             cause = "a weight that is alone in its phase needs high, the total"
             raise InputError(f"{source}: params.{first.name}: {cause}")
 
 
 def with_cooling(parameters: Sequence[Parameter]) -> list[Parameter]:
-    """Give both ends of a schedule the form that one of them declares."""
-    forms = {p.phase: p.cooling for p in parameters if p.cooling}
-    return [
-        replace(p, cooling=forms.get(p.phase)) if p.role in ("T0", "T1") else p for p in parameters
-    ]
+    """Give both ends of a schedule the form that one of them declares.
+
+    A temperature that is shared by phases of different forms gets none.
+    """
+    forms = {phase: p.cooling for p in parameters if p.cooling for _, phase in p.places}
+
+    def form(parameter: Parameter) -> str | None:
+        own = {forms.get(phase) for _, phase in parameter.places}
+        return own.pop() if len(own) == 1 else None
+
+    return [replace(p, cooling=form(p)) if p.role in ("T0", "T1") else p for p in parameters]
 
 
 def with_ordered_thresholds(parameters: Sequence[Parameter]) -> list[Parameter]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from solvers.common.errors import InputError, file_error, unknown
 from solvers.common.files import read_text
-from tuner.config.keys import Keys
+from tuner.config.keys import Keys, known_spelling
 from tuner.config.options import DirectionName, Options, Seconds
 from tuner.core.runs import Value
 
@@ -28,10 +28,29 @@ class ParameterEntry(Keys):
     log: bool = False
     type: Literal["real", "float", "int"] | None = None
     choices: Annotated[list[Value], Field(min_length=1, max_length=64)] | None = None
-    role: RoleName | None = None
-    phase: str = ""
+    role: RoleName | list[RoleName] | None = None
+    phase: str | list[str] = ""
     cooling: Literal["linear", "exponential"] | None = None
     when: str | None = None
+
+    @field_validator("role", mode="before")
+    @classmethod
+    def _known_roles(cls, given: Any) -> Any:
+        known = get_args(RoleName)
+        roles = [
+            known_spelling(role, known) for role in (given if type(given) is list else [given])
+        ]
+        if given is not None and not (roles and all(role in known for role in roles)):
+            raise ValueError(f"should be {', '.join(map(repr, known[:-1]))} or {known[-1]!r}")
+        return roles if type(given) is list else roles[0]
+
+    @field_validator("phase", mode="before")
+    @classmethod
+    def _labels(cls, given: Any) -> Any:
+        phases = given if type(given) is list else [given]
+        if not (phases and all(isinstance(phase, str) for phase in phases)):
+            raise ValueError("should be a string or a list of strings")
+        return given
 
 
 class CommandEntry(Keys):
@@ -76,7 +95,6 @@ class StudyFile(Options):
     source: str | None = None
     command: CommandEntry | None = None
     instances: list[str] = []
-    constraints: list[str] = []
     params: dict[str, ParameterEntry] = {}
     mix: Weights = {}
     strategies: dict[Annotated[str, Field(min_length=1)], StrategyEntry] = {}

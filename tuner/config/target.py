@@ -219,6 +219,7 @@ def _overridden(
     options = validated(Options, present, lambda key: f"--{key.replace('_', '-', 1)}")
     update = {name: getattr(options, name) for name in present}
     update["set"] = {**settings.set, **options.set}
+    update["constraints"] = [*settings.constraints, *options.constraints]
     for either, other in _EITHER:
         if either in present or other in present:
             update |= {either: getattr(options, either), other: getattr(options, other)}

@@ -43,6 +43,12 @@ class Parameter:
         A fixed parameter is passed to the solver, but not tuned.
     cooling
         For an end of a schedule: "linear" or "exponential", if that is known.
+    shared
+        For a temperature of several phases: its role and the phase, in each but the first.
+    when
+        The condition under which the solver uses it. Where that is false, it has its default.
+    constraints
+        Those of the study that name it.
     """
 
     name: str
@@ -56,6 +62,16 @@ class Parameter:
     phase: str = ""
     fixed: bool = False
     cooling: str | None = None
+    shared: tuple[tuple[str, str], ...] = ()
+    when: str | None = None
+    constraints: tuple[str, ...] = ()
+
+    @property
+    def places(self) -> tuple[tuple[str, str], ...]:
+        """Its role and the phase, in each schedule that it belongs to."""
+        if self.role is None or self.role not in SCHEDULE_ROLES:
+            return ()
+        return ((self.role, self.phase), *self.shared)
 
     def tidy(self, value: Any) -> Any:
         """Return the nearest allowed value that is also short enough to copy."""
@@ -69,7 +85,7 @@ class Parameter:
         if self.role == RATE or (not self.role and self.high == 1 and nines(self.default)):
             digits = max(digits, _DIGITS + nines(value))
         value = float(f"{value:.{digits}g}") if self.kind == "real" else round(value)
-        if self.kind == "int" and (self.role == "T0" or self.cooling == "exponential"):
+        if self.kind == "int" and (self.cooling == "exponential" or "T0" in dict(self.places)):
             value = max(value, 1)  # A solver divides by it.
         if self.low is not None:
             value = max(value, self.low)
@@ -81,6 +97,25 @@ class Parameter:
 def nines(value: float) -> int:
     """Return the number of nines after the point: 3 for 0.9995. They are no significant digits."""
     return math.floor(1e-3 - math.log10(1 - value)) if 0 < value < 1 else 0
+
+
+def schedules(parameters: Iterable[Parameter]) -> dict[str, dict[str, Parameter]]:
+    """Return each phase's parameters by role. A shared one has its role in that phase."""
+    phases: dict[str, dict[str, Parameter]] = {}
+    for p in parameters:
+        for role, phase in p.places:
+            others = tuple(place for place in p.places if place != (role, phase))
+            phases.setdefault(phase, {})[role] = replace(p, role=role, phase=phase, shared=others)
+    return phases
+
+
+def linked_phases(parameters: Iterable[Parameter]) -> dict[str, str]:
+    """Return for each schedule's phase one that stands for all that it shares temperatures with."""
+    first: dict[str, str] = {}
+    for parameter in parameters:
+        leaders = [first.setdefault(phase, phase) for _, phase in parameter.places]
+        first = {phase: leaders[0] if old in leaders else old for phase, old in first.items()}
+    return first
 
 
 def splits(parameters: Iterable[Parameter]) -> list[list[Parameter]]:

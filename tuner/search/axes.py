@@ -1,7 +1,7 @@
 """The search space, and its mapping to the unit cube."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from tuner.search import constants
 
 Array = NDArray[np.float64]
 Point = dict[str, Any]
+Repair = Callable[[Point], Point]  # returns a point that may run: the same object, if that may
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,12 @@ class Axis:
         number = min(max(float(self._numbers(np.array(unit))), self.low), self.high)
         return round(number) if self.integer else float(number)
 
+    def values(self, units: Array) -> list[Any]:
+        """Return the nearest allowed value to each of many positions."""
+        if self.choices:
+            return [self.choices[cell] for cell in self.cells(units)]
+        return list(np.clip(self._numbers(units), self.low, self.high).tolist())
+
     def snap(self, units: Array) -> Array:
         """Move positions to those of the nearest values that exist."""
         if self.choices:
@@ -154,7 +161,7 @@ class Axis:
         wider = self._extended(value)
         if wider != self or not self.knee or self.origin not in (self.low, self.high):
             return wider
-        if abs(value - self.origin) >= self.knee:
+        if abs(value - self.origin) >= constants.NEAR_KNEES * self.knee:
             return self
         low, high = self._ends()
         finest = self.step or (self.high - self.low) * constants.FINEST_KNEE
@@ -188,6 +195,8 @@ class SearchSpace:
     ----------
     axes
         The coordinates, in the order of a row's columns.
+    repair
+        For a space in which not every point may run. `snap` applies it.
 
     Attributes
     ----------
@@ -195,8 +204,8 @@ class SearchSpace:
         The row of the axes' centres, shape (axes,).
     """
 
-    def __init__(self, axes: Sequence[Axis]) -> None:
-        self.axes = tuple(axes)
+    def __init__(self, axes: Sequence[Axis], repair: Repair | None = None) -> None:
+        self.axes, self._repair = tuple(axes), repair
         groups = dict.fromkeys(axis.simplex for axis in axes if axis.simplex is not None)
         self._simplices = [[i for i, a in enumerate(axes) if a.simplex == name] for name in groups]
         self._discrete = [i for i, axis in enumerate(axes) if axis.choices or axis.step]
@@ -220,7 +229,17 @@ class SearchSpace:
         rows = np.clip(rows, 0.0, 1.0)
         for index in self._discrete:
             rows[:, index] = self.axes[index].snap(rows[:, index])
-        return self._normalised(rows)
+        rows = self._normalised(rows)
+        return self._repaired(rows, self._repair) if self._repair else rows
+
+    def _repaired(self, rows: Array, repair: Repair) -> Array:
+        names = [axis.name for axis in self.axes]
+        columns = [axis.values(units) for axis, units in zip(self.axes, rows.T, strict=True)]
+        points = (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+        moved = {n: new for n, point in enumerate(points) if (new := repair(point)) is not point}
+        if moved:
+            rows[list(moved)] = np.clip(self.to_unit(list(moved.values())), 0.0, 1.0)
+        return rows
 
     def _normalised(self, rows: Array) -> Array:
         for columns in self._simplices:

@@ -26,6 +26,8 @@ EDGE_WIDTH = 0.08
 WIDENING_STEP = 0.4
 # The smallest `Axis.knee` that widening gives, as a share of the range. [hand]
 FINEST_KNEE = 1e-7
+# The knee becomes smaller if the optimum is within this many knees of the origin. [hand]
+NEAR_KNEES = 2.0
 # It widens only if the end is better than the middle by this many standard deviations. [hand]
 WIDENING_Z = 1.5
 # Runs up to this far outside the unit cube are still fitted. Position. [hand]

@@ -15,7 +15,7 @@ from optuna.storages import InMemoryStorage
 from optuna.trial import TrialState
 
 from tuner.search import constants
-from tuner.search.axes import Axis, Point
+from tuner.search.axes import Axis, Point, Repair
 from tuner.search.duration import TimeAllowance
 from tuner.search.sampler import BLOCK, BlockSampler
 from tuner.search.surrogate import Observation
@@ -131,6 +131,8 @@ class BlockProposer(Proposer):
         The blocks before it are the pilot's.
     allowance
         How long a run may take, if its time counts.
+    repair
+        As in `BlockSampler`.
     """
 
     def __init__(
@@ -140,8 +142,9 @@ class BlockProposer(Proposer):
         by_size: bool,
         first_block: int,
         allowance: TimeAllowance | None,
+        repair: Repair | None = None,
     ) -> None:
-        self._sampler = BlockSampler(seed, axes, by_size, allowance)
+        self._sampler = BlockSampler(seed, axes, by_size, allowance, repair)
         self._first_block = first_block
         self._asked = 0
         super().__init__(self._sampler, axes)

@@ -14,7 +14,7 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.search import constants
-from tuner.search.axes import Array, Axis, Point, SearchSpace
+from tuner.search.axes import Array, Axis, Point, Repair, SearchSpace
 from tuner.search.duration import TimeAllowance
 from tuner.search.linear_model import Scales
 from tuner.search.surrogate import FitSummary, Surrogate
@@ -43,6 +43,8 @@ class BlockSampler(BaseSampler):
         Whether blocks count in proportion to their values, as in a mean of raw scores.
     allowance
         How long a run may take. Each trial then needs the user attribute ``"seconds"``.
+    repair
+        Takes a point, and returns it if it may run, or else a near one that may.
 
     Attributes
     ----------
@@ -56,12 +58,14 @@ class BlockSampler(BaseSampler):
         axes: Sequence[Axis] = (),
         by_size: bool = False,
         allowance: TimeAllowance | None = None,
+        repair: Repair | None = None,
     ) -> None:
         self.axes = tuple(axes)
         self._model: Surrogate | None = None
         self._study: Study | None = None
         self._by_size = by_size
         self._allowance = allowance
+        self._repair = repair
         self._rng = np.random.default_rng(seed)
         self._independent = RandomSampler(seed)
         self._shared_space = IntersectionSearchSpace()
@@ -129,7 +133,7 @@ class BlockSampler(BaseSampler):
         if not axes or not any(math.isfinite(run.cost) for run in observations):
             return None
         model = _StudySurrogate(
-            SearchSpace(axes), observations, self._by_size, None, self._allowance
+            SearchSpace(axes, self._repair), observations, self._by_size, None, self._allowance
         )
         model.recommend_from_study = partial(self.recommend, study)
         return model
@@ -203,7 +207,7 @@ class BlockSampler(BaseSampler):
         axes = self.axes or _axes_of(search_space)
         with self._lock:
             if not self._has_proposals(axes):
-                self._refit(study, SearchSpace(axes))
+                self._refit(study, SearchSpace(axes, self._repair))
             return self._queue.pop()
 
     def sample_independent(

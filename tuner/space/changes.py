@@ -17,7 +17,8 @@ def single_changes(space: ParameterSpace, parameter: Parameter) -> dict[Value, P
     """
     name = parameter.name
     changed = (space.with_value(space.defaults, name, v) for v in _other_values(space, parameter))
-    return {params[name]: params for params in changed if params[name] != parameter.default}
+    allowed = map(space.repaired, changed)
+    return {params[name]: params for params in allowed if params[name] != parameter.default}
 
 
 def _other_values(space: ParameterSpace, parameter: Parameter) -> list[Any]:

@@ -65,6 +65,8 @@ OPEN_RANGE_FACTOR = 4.0
 OPEN_LIMIT_FACTOR = 1e6
 # A probability this near to 0 or 1 is searched by its distance from there. [hand]
 RARE_PROBABILITY = 0.1
+# The bisections that find the boundary of a constraint. [hand]
+REPAIR_BISECTIONS = 8
 
 # The temperature posterior
 

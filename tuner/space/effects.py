@@ -62,10 +62,12 @@ def rows_of(
     rows
         Shape (configurations, axes), clipped to where the model is defined.
     inside
-        Whether each lies in the range that was searched, shape (configurations,).
+        Whether each lies in the range that was searched, and may run; shape (configurations,).
     """
     rows = model.search_space.to_unit([space.encode(params) for params in configurations])
-    return np.clip(rows, -MARGIN, 1 + MARGIN), (np.abs(rows - 0.5) <= 0.5 + 1e-3).all(axis=1)
+    allowed = np.array([space.rules.allow(params) for params in configurations], dtype=bool)
+    inside = (np.abs(rows - 0.5) <= 0.5 + 1e-3).all(axis=1) & allowed
+    return np.clip(rows, -MARGIN, 1 + MARGIN), inside
 
 
 def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> list[Effect]:
@@ -81,9 +83,9 @@ def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> li
     Returns
     -------
     list of Effect
-        One for each of `space.tuned`.
+        One for each of `space.tuned` that is active in the candidate.
     """
-    rng = np.random.default_rng(0)
+    rng, inactive = np.random.default_rng(0), space.rules.inactive(candidate)
     corners = rng.integers(0, 2, (constants.RANGE_CORNERS, len(model.search_space))).astype(float)
     extremes = [
         space.decode(model.search_space.from_unit(row)) for row in model.search_space.snap(corners)
@@ -91,6 +93,7 @@ def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> li
     return [
         _effect(model, space, candidate, parameter, [params[parameter.name] for params in extremes])
         for parameter in space.tuned
+        if parameter.name not in inactive
     ]
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from solvers.parameters.formulas import LINEAR, POWER, FeatureRange, Formula, Formulas
-from tuner.core.parameters import MIX_ROLE, RATE, SPLIT_ROLES, Parameter, shares
+from tuner.core.parameters import MIX_ROLE, RATE, SPLIT_ROLES, Parameter, linked_phases, shares
+from tuner.core.rules import Rules
 from tuner.core.runs import Params
 from tuner.space import constants
 
@@ -25,17 +26,22 @@ def parameter_groups(
     tuned: Sequence[Parameter], parameters: Sequence[Parameter]
 ) -> list[list[Parameter]]:
     """Return the groups of parameters that may follow a feature together, temperatures first."""
-    # A formula could take a rate above 1, or put thresholds out of order.
+    # A formula could take a rate above 1, put thresholds out of order, or break a rule.
+    ruled, first = Rules(parameters).names, linked_phases(parameters)
     numeric = [p for p in tuned if p.kind != "choice" and p.role not in (RATE, *SPLIT_ROLES)]
     temperatures = defaultdict(list)
     for parameter in numeric:
         if parameter.role in ("T0", "T1"):
-            temperatures[parameter.phase].append(parameter)
+            temperatures[first[parameter.phase]].append(parameter)
     firsts = [group[0] for group in temperatures.values()]
-    # Rescaling a mix would move a weight that the user fixed.
-    held = {p.phase for p in parameters if p.role == MIX_ROLE and p.fixed and p.default}
+    # Rescaling a mix would move a weight that the user fixed, or that a rule names.
+    weights = [p for p in parameters if p.role == MIX_ROLE]
+    held = {p.phase for p in weights if (p.fixed and p.default) or p.name in ruled}
     alone = [p for p in numeric if p not in firsts and not (p.role == MIX_ROLE and p.phase in held)]
-    return [*temperatures.values(), *([parameter] for parameter in alone)]
+    bound = [group for group in temperatures.values() if any(p.name in ruled for p in group)]
+    ruled |= {p.name for group in bound for p in group}
+    groups = [*temperatures.values(), *([parameter] for parameter in alone)]
+    return [group for group in groups if group[0].name not in ruled]
 
 
 def _varies(low: float, high: float) -> bool:

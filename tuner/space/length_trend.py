@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from tuner.core.parameters import SCHEDULE_ROLES, Parameter
+from tuner.core.parameters import Parameter, schedules
 from tuner.core.runs import Params
 from tuner.search.axes import Array
 from tuner.search.surrogate import Surrogate
@@ -61,7 +61,9 @@ class Trend:
 
 def starting_temperature(space: ParameterSpace) -> Parameter | None:
     """Return the T0 that is followed: the first that is tuned as part of a schedule."""
-    return next((p for p in space.tuned if p.role == "T0" and p.kind != "choice"), None)
+    axes = {axis.name for axis in space.axes()}
+    starts = (p for p in space.tuned if p.role == "T0" and p.kind != "choice")
+    return next((p for p in starts if f"{LOG_TEMPERATURE}:{p.phase}" in axes), None)
 
 
 def profiles(
@@ -108,8 +110,8 @@ def _profile(
     best = Estimate(*np.exp([middle, low, high]).tolist())
     mean = model.mean(rows)
     chosen = grid[int(np.abs(logs - middle).argmin())]
-    schedule = (p for p in space.parameters if p.role in SCHEDULE_ROLES and p.phase == T0.phase)
-    shape = {p.name: chosen[p.name] for p in schedule if p is not T0}
+    schedule = schedules(space.parameters)[T0.phase].values()
+    shape = {p.name: chosen[p.name] for p in schedule if p.name != T0.name}
     loss = in_score_units(model, mean - mean.min())
     return Profile(values, loss, model.relative, best, error, shape)
 

@@ -2,38 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from tuner.core.parameters import (
     MIX_ROLE,
     RATE,
-    SCHEDULE_ROLES,
     SPLIT_ROLES,
     Parameter,
     defaults_of,
-    is_linear,
     shares,
     splits,
 )
+from tuner.core.rules import Rules
 from tuner.core.runs import Params
-from tuner.search.axes import Axis, Point
+from tuner.search.axes import Axis, Point, Repair
+from tuner.space.coordinates import Coordinates
 from tuner.space.feature_model import FeatureModel, Features
-from tuner.space.linear_schedule import LinearSchedule
 from tuner.space.mix import Mix
+from tuner.space.phases import schedule_parts
 from tuner.space.plain import Plain
 from tuner.space.rate import Rate
-from tuner.space.schedule import Schedule
+from tuner.space.repair import repaired
 from tuner.space.split import Thresholds, split_parts
-
-
-class Coordinates(Protocol):
-    """Some parameters, their axes, and the mapping between the two in both directions."""
-
-    parameters: list[Parameter]
-
-    def axes(self) -> list[Axis]: ...
-    def encode(self, params: Params) -> Point: ...
-    def decode(self, point: Point) -> Params: ...
 
 
 class ParameterSpace:
@@ -50,6 +40,8 @@ class ParameterSpace:
         The schedules, the mixes and the plain parameters, in the order of their axes.
     tuned
         The parameters that the search may change.
+    rules
+        The constraints and conditions.
     feature_model, features
         A point holds the parameters of a typical instance. These convert them for the others.
     """
@@ -57,14 +49,12 @@ class ParameterSpace:
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         self.parameters = list(parameters)
         self.defaults = defaults_of(self.parameters)
-        schedules: dict[str, dict[str, Parameter]] = defaultdict(dict)
+        self.rules = Rules(parameters)
         mixes: dict[str, list[Parameter]] = defaultdict(list)
         for parameter in parameters:
             if parameter.role == MIX_ROLE:
                 mixes[parameter.phase].append(parameter)
-            elif parameter.role in SCHEDULE_ROLES and parameter.kind != "choice":
-                schedules[parameter.phase][str(parameter.role)] = parameter
-        self.parts: list[Coordinates] = [_schedule(*item) for item in schedules.items()]
+        self.parts = schedule_parts(parameters)
         taken = {p.name for part in self.parts for p in part.parameters}
         self.parts += [Mix(*item) for item in mixes.items()]
         self.parts += [part for members in splits(parameters) for part in split_parts(members)]
@@ -75,6 +65,9 @@ class ParameterSpace:
         ]
         self.tuned = [parameter for part in self.parts for parameter in part.parameters]
         self._part_of = {p.name: part for part in self.parts for p in part.parameters}
+        self._ruled = [
+            part for part in self.parts if any(p.name in self.rules.names for p in part.parameters)
+        ]
         self.feature_model = FeatureModel()
         self.features: dict[str, Features] = {}
 
@@ -105,18 +98,39 @@ class ParameterSpace:
         return {k: v for part in self.parts for k, v in part.encode(params).items()}
 
     def decode(self, point: Point) -> Params:
-        """Return all parameters at a point, rounded and within their limits."""
-        params = dict(self.defaults)
-        for part in self.parts:
-            params.update(part.decode(point))
-        return params
+        """Return all parameters at a point: rounded, within their limits, and obeying the rules."""
+        return self.repaired(self._decoded(point, self.parts))
+
+    def _decoded(self, point: Point, parts: Sequence[Coordinates]) -> Params:
+        return self.defaults | {k: v for part in parts for k, v in part.decode(point).items()}
+
+    def repaired(self, params: Params) -> Params:
+        """Return these parameters if they obey the rules, and otherwise near ones that do."""
+        return repaired(params, self.rules, self.defaults, self._part_of)
+
+    def repaired_point(self, point: Point) -> Point:
+        """Return the point that runs in place of this one. It is this one, if the rules allow."""
+        wanted = self._decoded(point, self._ruled)
+        params = self.repaired(wanted)
+        if params == wanted:
+            return point
+        moved = {self._part_of[name] for name in params if params[name] != wanted[name]}
+        return point | {k: v for part in moved for k, v in part.encode(params).items()}
+
+    @property
+    def repair(self) -> Repair | None:
+        """`repaired_point`, or None if every point may run."""
+        return self.repaired_point if self._ruled else None
 
     def part_of(self, name: str) -> Coordinates | None:
         """Return the part that tunes a parameter, if one does."""
         return self._part_of.get(name)
 
     def with_value(self, params: Params, name: str, value: Any) -> Params:
-        """Change one parameter, as far as its mix allows. Other weights are rescaled to fit."""
+        """Change one parameter, as far as its mix allows. Other weights are rescaled to fit.
+
+        Parameters that become inactive get their defaults. The result may violate a constraint.
+        """
         changed, part = {**params, name: value}, self.part_of(name)
         if isinstance(part, Thresholds):
             changed.update(part.with_value(params, name, value))
@@ -124,11 +138,4 @@ class ParameterSpace:
             rest = {p.name: float(params[p.name]) for p in part.parameters if p.name != name}
             room = sum(rest.values()) + float(params[name]) - value
             changed.update(shares(rest, max(room, 0.0)))
-        return changed
-
-
-def _schedule(phase: str, by_role: dict[str, Parameter]) -> Coordinates:
-    ends = [p for role in ("T0", "T1") if (p := by_role.get(role)) and not p.fixed]
-    if len(ends) == 2 and is_linear(ends):
-        return LinearSchedule(phase, *ends)
-    return Schedule(phase, by_role)
+        return changed | self.rules.inactive(changed)

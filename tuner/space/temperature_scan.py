@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tuner.search.axes import Array, Axis, Point
+from tuner.search.axes import Array, Axis, Point, Repair
 from tuner.space import constants
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.temperature_posterior import TemperaturePosterior
@@ -24,6 +24,7 @@ def place_temperatures(
     runs: float,
     earlier: Sequence[Axis] = (),
     density: int = 1,
+    repair: Repair = lambda point: point,
 ) -> list[Axis]:
     """Run the pilot, and centre each schedule's temperature on its estimated optimum.
 
@@ -39,6 +40,8 @@ def place_temperatures(
         The axes around an earlier study's answer. They are kept unless scans find them far off.
     density
         How many times as dense as usual the scans are.
+    repair
+        Gives the point that runs in place of one that the rules forbid.
 
     Returns
     -------
@@ -49,18 +52,22 @@ def place_temperatures(
     schedules = [index for index, axis in enumerate(axes) if is_log_temperature(axis)]
     for index in schedules:
         centre = {axis.name: axis.centre for axis in placed}
-        scans = _Scans(placed[index], centre, evaluate, int(runs / len(schedules)))
+        scans = _Scans(placed[index], centre, evaluate, repair, int(runs / len(schedules)))
         if earlier and scans.confirm():
             continue
-        optimum = scans.find_optimum(density)
+        name = placed[index].name
+        optimum = repair(centre | {name: scans.find_optimum(density)})[name]
         if not earlier or abs(optimum - placed[index].centre) > constants.CONFIRM_TOLERANCE:
             placed[index] = centred(axes[index], optimum)
     return placed
 
 
 class _Scans:
-    def __init__(self, axis: Axis, centre: Point, evaluate: Evaluate, runs: int) -> None:
+    def __init__(
+        self, axis: Axis, centre: Point, evaluate: Evaluate, repair: Repair, runs: int
+    ) -> None:
         self._axis, self._centre, self._evaluate, self._left = axis, centre, evaluate, runs
+        self._repair = repair
         self._guess = float(axis.centre)
         self._seen: list[tuple[float, float, int]] = []
 
@@ -69,12 +76,13 @@ class _Scans:
     ) -> TemperaturePosterior | None:
         """Returns None if the budget has no room for the scan."""
         axis = self._axis
-        allowed = np.unique(np.clip(log_temperatures, axis.floor, axis.ceiling)).tolist()
+        wanted = np.unique(np.clip(log_temperatures, axis.floor, axis.ceiling)).tolist()
+        points = (self._repair({**self._centre, axis.name: value}) for value in wanted)
+        allowed = {point[axis.name]: point for point in points}
         if len(allowed) > self._left:
             return None
         self._left -= len(allowed)
-        points = [{**self._centre, axis.name: value} for value in allowed]
-        costs = self._evaluate(f"{axis.name}/{label}", points, block)
+        costs = self._evaluate(f"{axis.name}/{label}", list(allowed.values()), block)
         if len(costs) < 2:
             return None
         self._seen += [(value, cost, block) for value, cost in zip(allowed, costs, strict=False)]

@@ -32,7 +32,7 @@ def searched_space(parameters: Sequence[Parameter], sampler: str) -> ParameterSp
 def _in_coluns_recipe(parameter: Parameter) -> Parameter:
     if parameter.fixed or parameter.role in ("T0", "T1"):
         return parameter
-    if parameter.role in COLUN_SHAPE:
+    if parameter.role in COLUN_SHAPE and not (parameter.constraints or parameter.when):
         return replace(parameter, fixed=True, default=parameter.tidy(COLUN_SHAPE[parameter.role]))
     return replace(parameter, fixed=True)
 
@@ -114,7 +114,8 @@ class SearchArm:
         """Fit the surrogate to these observations, or to all."""
         seen = self.observations() if seen is None else seen
         by_size = self._store.info.objective == "raw"
-        return Surrogate(SearchSpace(self.axes()), seen, by_size, allowance=self.time_allowance)
+        search_space = SearchSpace(self.axes(), self.space.repair)
+        return Surrogate(search_space, seen, by_size, allowance=self.time_allowance)
 
     @property
     def time_allowance(self) -> TimeAllowance | None:

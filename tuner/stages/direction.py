@@ -17,6 +17,7 @@ from tuner.core.runs import Case, Config, Direction, LengthUnit, Run, RunLength,
 from tuner.core.study import Strategy
 from tuner.core.trials import Stage, TrialKey
 from tuner.objectives.protocol import Objective, dependency_digest
+from tuner.space.space import ParameterSpace
 from tuner.stages.probe import DefaultsFailError, explain_failure
 from tuner.storage.dependencies import record_dependencies
 from tuner.storage.store import Store
@@ -120,14 +121,13 @@ class DirectionSearch:
             p for p in self._parameters if p.role in ("T0", "T1") and p.kind != "choice"
         ]
         free = [p for p in temperatures if not p.fixed]
-        hot = {p.name: _hotter(p, _HOTTER) for p in free}
+        space, usual = ParameterSpace(self._parameters), self._defaults.params
+        hot, warm = (
+            space.repaired(usual | {p.name: _hotter(p, factor) for p in free})
+            for factor in (_HOTTER, _SLIGHTLY)
+        )
         if any(p.role == "T0" and hot[p.name] >= _LEAST_HOTTER * p.default for p in free):
-            warm = {p.name: _hotter(p, _SLIGHTLY) for p in free}
-            params = self._defaults.params
-            yield _Test(
-                "far too hot",
-                *(replace(self._defaults, params=params | own) for own in (hot, warm)),
-            )
+            yield _Test("far too hot", *(replace(self._defaults, params=p) for p in (hot, warm)))
 
     def _score(self, config: Config, case: Case) -> float | None:
         task = Task(config, case)

@@ -7,12 +7,14 @@ import numpy as np
 
 from tuner.core.budget import Budget
 from tuner.core.cases import Cases
+from tuner.core.parameters import Parameter
 from tuner.core.runs import Case
 from tuner.search.axes import Array, Axis
 from tuner.space import constants
 from tuner.space.feature_model import FeatureModel, Slopes, parameter_groups
 from tuner.space.features.thresholds import Scan, find_thresholds, fit_trend, spread_out
 from tuner.space.schedule import centred, is_log_temperature
+from tuner.space.space import ParameterSpace
 from tuner.space.temperature_posterior import TemperaturePosterior
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
@@ -39,7 +41,7 @@ def scan_instances(
     nearest = np.argsort(np.linalg.norm(offsets / spreads, axis=1), kind="stable")
     pilot(ctx, arm, cases.searching([names[row] for row in nearest]), budget)
     axes = arm.axes()
-    temperatures = [axis for axis in axes if is_log_temperature(axis)]
+    temperatures = _temperatures(space, axes)
 
     runs_each = constants.THRESHOLD_GRID_RUNS + constants.THRESHOLD_BISECTIONS
     affordable = runs * constants.THRESHOLD_SCAN_SHARE // runs_each // max(len(temperatures), 1)
@@ -51,8 +53,7 @@ def scan_instances(
 
     slopes: Slopes = {}
     stds: Slopes = {}
-    groups = parameter_groups(space.tuned, space.parameters)
-    for axis, group in zip(temperatures, groups, strict=False):
+    for axis, group in temperatures:
         scans = _scan(ctx, arm, axis, scanned, budget)
         if not scans:
             continue
@@ -66,6 +67,17 @@ def scan_instances(
             axes[axes.index(axis)] = centred(axis, best)
     arm.set_axes(axes)
     return replace(space.feature_model, slopes=slopes, prior_slopes=slopes, prior_stds=stds)
+
+
+def _temperatures(space: ParameterSpace, axes: list[Axis]) -> list[tuple[Axis, list[Parameter]]]:
+    """Return each group of temperatures that may follow features, after the axis that moves it."""
+    by_name = {axis.name: axis for axis in axes if is_log_temperature(axis)}
+    found = {}
+    for group in parameter_groups(space.tuned, space.parameters):
+        part = space.part_of(group[0].name)
+        if part and part not in found and group[0].role in ("T0", "T1"):
+            found[part] = next(by_name[a.name] for a in part.axes() if a.name in by_name), group
+    return list(found.values())
 
 
 def _by_feature(model: FeatureModel, values: Array) -> dict[str, float]:

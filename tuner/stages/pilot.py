@@ -40,7 +40,8 @@ def pilot(ctx: Context, arm: SearchArm, cases: Cases, budget: Budget) -> None:
     start = ctx.store.get(WARM_START)
     earlier = warm_start_axes(arm.space, start) if start else []
     density = scan_density(ctx, arm)
-    arm.set_axes(place_temperatures(arm.space.axes(), evaluate, runs, earlier, density))
+    axes, repair = arm.space.axes(), arm.space.repaired_point
+    arm.set_axes(place_temperatures(axes, evaluate, runs, earlier, density, repair))
 
 
 def scan_density(ctx: Context, arm: SearchArm) -> int:

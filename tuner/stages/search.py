@@ -86,7 +86,7 @@ def _proposer(ctx: Context, arm: SearchArm, seed: int, panel: int) -> Proposer:
     info, axes = ctx.store.info, arm.axes()
     by_size, first = info.objective == "raw", constants.PILOT_BLOCKS
     if not panel:
-        return BlockProposer(axes, seed, by_size, first, arm.time_allowance)
+        return BlockProposer(axes, seed, by_size, first, arm.time_allowance, arm.space.repair)
     return panel_proposer(info.sampler, axes, seed, range(first, first + panel), by_size)
 
 
@@ -171,8 +171,10 @@ class _Search:
             self._axes = proposer.axes
             arm.set_axes(proposer.axes)
         params = arm.space.on_instance(arm.space.decode(point), case.instance)
-        trial = ctx.store.trial(self._next_key(), arm.config(params), point)
-        if trial.point != point:  # It was stored by a job with another batch, or another release.
+        # Optuna's samplers need the results of their own points. Ours takes the one that runs.
+        learnt = arm.space.repaired_point(point) if isinstance(proposer, BlockProposer) else point
+        trial = ctx.store.trial(self._next_key(), arm.config(params), learnt)
+        if trial.point != point:  # Or it was stored by a job with another batch or release.
             ticket = proposer.adopt(self._point_of(trial), case)
         self._launch(trial, ticket)
 

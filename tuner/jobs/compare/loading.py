@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.settings import MIX
+from tuner.config.constraints import BrokenConstraintError
 from tuner.config.declarations import with_settings
 from tuner.config.study_file import StrategyEntry
 from tuner.config.target import Target
@@ -36,7 +38,10 @@ def load_strategies(
         moves = moves_of(loader.base[1])
         left_out = [[other for other in moves if other != move] for move in moves]
         sets = [moves, *([move] for move in moves), *left_out]
-        chosen = [loader.of_moves(some) for some in sets if some]
+        chosen = []
+        for some in filter(None, sets):
+            with suppress(BrokenConstraintError):  # A constraint may need a move that is left out.
+                chosen.append(loader.of_moves(some))
     if len({strategy.name for strategy in chosen}) == 1:
         whole = loader.whole()
         if not (chosen[0].only_moves_differ and chosen[0].moves == whole.moves):

@@ -8,6 +8,7 @@ from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.parameters.settings import END_MIX, MIX
 from solvers.problems.loading import BUILT_IN
+from tuner.config.constraints import with_constraints
 from tuner.config.declarations import (
     LOOP_OPTIONS,
     declared,
@@ -76,7 +77,7 @@ def problem_study(
         if parameter.name in LOOP_OPTIONS:
             for value in parameter.choices or (parameter.low, parameter.high):
                 problem.settings({parameter.name: value})
-    return objective, with_settings(parameters, settings, source)
+    return objective, with_settings(with_constraints(parameters, study, source), settings, source)
 
 
 def _declared(name: str, entry: ParameterEntry, default: Value | None, source: str) -> Parameter:

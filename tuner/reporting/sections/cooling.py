@@ -1,12 +1,11 @@
 """Each schedule, and what the runs did under it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from solvers.parameters.schedule import temperature
-from tuner.core.parameters import SCHEDULE_ROLES, Parameter, is_linear
+from tuner.core.parameters import Parameter, is_linear, schedules
 from tuner.core.runs import Direction
 from tuner.core.text import counted
 from tuner.reporting.arms import Arm
@@ -18,16 +17,6 @@ from tuner.stats.contest import PERCENT
 
 _PROGRESS = np.linspace(0, 0.99, 100)
 _CLOSE_UP = 0.7
-
-
-def schedules(parameters: Sequence[Parameter]) -> dict[str, dict[str, Parameter]]:
-    """Return each phase's parameters by role."""
-    phases: dict[str, dict[str, Parameter]] = defaultdict(dict)
-    for parameter in parameters:
-        numeric = not any(isinstance(choice, str) for choice in parameter.choices)
-        if parameter.role and parameter.role in SCHEDULE_ROLES and numeric:
-            phases[parameter.phase][parameter.role] = parameter
-    return phases
 
 
 def section(parameters: Sequence[Parameter], arms: list[Arm], direction: Direction) -> Section:
@@ -42,7 +31,8 @@ def section(parameters: Sequence[Parameter], arms: list[Arm], direction: Directi
 
 
 def _temperatures(parameters: Sequence[Parameter], arms: list[Arm]) -> Iterator[Plot]:
-    for phase, roles in schedules(parameters).items():
+    numeric = [p for p in parameters if not any(isinstance(c, str) for c in p.choices)]
+    for phase, roles in schedules(numeric).items():
         if "T0" not in roles or len(roles) < 2:
             continue  # Only the solver knows the schedule's shape.
         linear = is_linear(roles.values())

@@ -31,8 +31,9 @@ def diagnostics(result: TuneAnswer) -> Iterator[str]:
     yield from _slow_runs(result)
     yield from _flat_scores(result)
     yield from _unused_parameters(result)
-    for parameter, effect in zip(result.space.tuned, result.effects, strict=False):
-        yield from _at_its_limit(result, parameter, effect)
+    tuned = {parameter.name: parameter for parameter in result.space.tuned}
+    for effect in result.effects:
+        yield from _at_its_limit(result, tuned[effect.name], effect)
     paired = result.validation.paired() if result.validation and result.formulas else None
     if paired and judge(paired, DEFAULTS, CANDIDATE).clearly_worse:
         yield "Use the formulas: the constants alone did worse than the defaults."
@@ -111,6 +112,8 @@ def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> I
         key, side, limit, value = "high", "upper", parameter.high, effect.values[-1]
     else:
         return
+    if parameter.constraints and value != limit:
+        return  # A constraint may be what ends the range.
     if limit is None and parameter.role in (None, RATE) and value not in (0, 1):
         yield (
             f"The best {parameter.name} is at the end of the range searched so far "

@@ -6,7 +6,14 @@ from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Tabl
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
-from tuner.reporting.tune.text import baseline_name, explanation, side_name, times, worth_showing
+from tuner.reporting.tune.text import (
+    baseline_name,
+    explanation,
+    range_texts,
+    side_name,
+    times,
+    worth_showing,
+)
 from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
 
@@ -41,7 +48,7 @@ def headline(result: TuneAnswer) -> Headline:
 
 
 def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
+    ranges = range_texts(result)
     ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
     note = "A range holds while the other parameters stay as they are."
     if result.formulas:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tuner.core.parameters import Parameter
+from tuner.core.parameters import Parameter, schedules
 from tuner.core.trials import Stage
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import Plot, Spec, axis_for, numbers, points, series
 from tuner.reporting.html.frame import Group, Section
-from tuner.reporting.sections.cooling import schedules
 from tuner.reporting.tune.arms import candidate_name
 from tuner.reporting.tune.parameters import CHOSEN, DEFAULT
 from tuner.search.axes import Array
@@ -35,7 +34,8 @@ def _plots(result: TuneAnswer) -> Iterator[Plot]:
     tried = result.trial_parameters.loc[searched]
     if len(tried) < _FEWEST_TRIALS:
         return
-    for roles in schedules([p for p in result.space.tuned if p.kind != "choice"]).values():
+    tuned = {p.name for p in result.space.tuned if p.kind != "choice"}
+    for roles in schedules(p for p in result.space.parameters if p.name in tuned).values():
         second = roles.get("T1") or roles.get("paramB")
         if "T0" in roles and second:
             x, y = (

@@ -71,11 +71,10 @@ def _importance(effects: Sequence[Effect]) -> Plot:
 
 def _effect(result: TuneAnswer, effect: Effect) -> Plot:
     x: list[Any]
-    defaults, candidate = result.defaults, result.candidate
+    default: Any = result.defaults[effect.name]
+    chosen: Any = result.candidate[effect.name]
     if isinstance(result.space.part_of(effect.name), Rate):
-        name = f"1 - {effect.name}"
-        defaults, candidate = ({name: 1 - float(p[effect.name])} for p in (defaults, candidate))
-        effect = _from_one(effect, name)
+        effect, default, chosen = _from_one(effect), 1 - default, 1 - chosen
     if effect.is_choice:
         x = list(range(len(effect.values)))
         whiskers = error_bars(effect.loss, effect.low, effect.high)
@@ -87,8 +86,7 @@ def _effect(result: TuneAnswer, effect: Effect) -> Plot:
         drawn = [band(x, effect.low, effect.high), line(x, effect.loss, "", {"color": BLUE})]
         good = [(effect.as_good[0], effect.as_good[1])]
         x_axis = axis_for(x if effect.log else [], zeroline=False)
-    for params, marker in ((defaults, DEFAULT), (candidate, CHOSEN)):
-        value: Any = params[effect.name]
+    for value, marker in ((default, DEFAULT), (chosen, CHOSEN)):
         if effect.is_choice:
             value = effect.values.index(value) if value in effect.values else -1
         if x[0] <= value <= x[-1]:
@@ -98,9 +96,10 @@ def _effect(result: TuneAnswer, effect: Effect) -> Plot:
     return Plot(effect.name, drawn, x_axis, y_axis, height=200, layout=layout)
 
 
-def _from_one(effect: Effect, name: str) -> Effect:
+def _from_one(effect: Effect) -> Effect:
     """Rates crowd together near 1, so their distance from 1 is drawn, on a log scale."""
     values, as_good = ([1 - x for x in reversed(own)] for own in (effect.values, effect.as_good))
+    name = f"1 - {effect.name}"
     loss, low, high = effect.loss[::-1], effect.low[::-1], effect.high[::-1]
     return replace(
         effect, name=name, values=values, as_good=as_good, loss=loss, low=low, high=high, log=True

@@ -20,6 +20,14 @@ def worth_showing(result: TuneAnswer, params: Params) -> Params:
     return {name: value for name, value in params.items() if name not in alone}
 
 
+def range_texts(result: TuneAnswer) -> dict[str, str]:
+    """Say for each tuned parameter which values are as good as the best."""
+    ranges = {effect.name: effect.as_good_text for effect in result.effects}
+    inactive = result.space.rules.inactive(result.candidate)
+    unused = (p for p in result.space.tuned if p.name in inactive)
+    return ranges | {p.name: f"used only when {p.when}" for p in unused}
+
+
 def explanation(result: TuneAnswer) -> str:
     """Return the reason for the verdict."""
     validation, judgement = result.validation, result.judgement
@@ -136,7 +144,7 @@ def summary(result: TuneAnswer) -> list[str]:
     if result.gain:
         tested = "formulas" if result.formulas else "candidate"
         lines.append(f"Gain of the {tested} over {baseline_name(result)}: {result.gain}")
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
+    ranges = range_texts(result)
     for name in result.validated_formulas.by_parameter.keys() & ranges:
         ranges[name] += " on a typical instance"
     rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
