@@ -19,7 +19,7 @@ def range_text(low: float, high: float) -> str:
     """Return "2 to 15.1", with three digits; or more, if the ends are near each other or near 1."""
 
     def short(end: float) -> str:
-        for digits in range(max(3, nines(end) + 2), 17):
+        for digits in range(max(3, nines(end) + 2), 11):
             if abs((rounded := float(f"{end:.{digits}g}")) - end) <= (high - low) / 20:
                 return f"{rounded:.{max(digits, 6)}g}"
         return shown(end)

@@ -28,6 +28,11 @@ def observations(
 def recommended(model: Surrogate, space: ParameterSpace) -> Params:
     """Return the model's optimum; or the best point tried, if a limit or rounding forbids that."""
     point = model.recommend()
+    if space.repair and (tried := model.best_proven()):
+        # Runs that crowd on a constraint's boundary say little of the points far from it.
+        rows = model.search_space.to_unit([point, tried])
+        if model.excess(rows[:1], rows[1])[1][0] > model.noise:
+            point = tried
     params = space.decode(point)
     wanted, allowed = model.search_space.to_unit([point, space.encode(params)])
     temperatures = [is_log_temperature(axis) for axis in model.search_space.axes]

@@ -58,8 +58,10 @@ class Schedule:
         self.parameters = [*self._ends, *self._shape.values()]
         self._guess = {p.name: p.default for p in self.parameters}
         hottest = by_role["T0"].default if "T0" in by_role else 1.0
-        negligible = hottest * constants.MIN_LINEAR_END_RATIO if is_linear(by_role.values()) else 0
-        # Zero says nothing of the useful temperatures.
+        negligible = hottest * math.exp(-constants.MAX_LOG_END_RATIO) if "T0" in by_role else 0.0
+        if is_linear(by_role.values()):
+            negligible = hottest * constants.MIN_LINEAR_END_RATIO
+        # Zero, or nearly zero, says nothing of the useful temperatures.
         if "T1" in free and free["T1"].default <= negligible:
             self._guess[free["T1"].name] = hottest * math.exp(
                 -constants.USUAL_DROP / constants.DROP_INTERVAL
