@@ -127,7 +127,7 @@ def test_limits_that_exclude_the_best_T0_are_named_and_made_the_best_of(seed):
     assert warned(result, "T0 is at the lower limit of its range (low = 100)")
 
 
-@pytest.mark.parametrize(("best", "reached"), [(8, False), (3000, True)])
+@pytest.mark.parametrize(("best", "reached"), [(3000, False), (3e6, True)])
 def test_a_range_of_ours_widens_and_says_so_if_it_fell_short(best, reached):
     solver = Simulated(lambda p, i, rng: noisy(1 + math.log((1 + p["x"]) / best) ** 2, rng))
     result = simulate(solver, {"x": 0.0}, runs=150)
