@@ -10,7 +10,7 @@ from solvers.common.errors import InputError, file_error
 from solvers.parameters.best_file import read_best
 from solvers.parameters.formulas import NO_FORMULAS, Formulas, checked_features
 from solvers.parameters.settings import is_finite
-from tuner.core.parameters import SCHEDULE_ROLES, Parameter
+from tuner.core.parameters import Parameter
 from tuner.core.runs import Params
 from tuner.core.study import Job
 from tuner.stages.probe import AS_IT_STANDS
@@ -61,8 +61,8 @@ class Answer:
         """Return, by phase, the names by role of each schedule whose shape is known."""
         found: dict[str, dict[str, str]] = {}
         for parameter in self.numbers():
-            if parameter.role in SCHEDULE_ROLES:
-                found.setdefault(parameter.phase, {})[parameter.role] = parameter.name
+            for role, phase in parameter.places:
+                found.setdefault(phase, {})[role] = parameter.name
         return {phase: names for phase, names in found.items() if "T0" in names and len(names) > 1}
 
 
