@@ -10,8 +10,24 @@ from typing import Any
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.schedule import STARTING_SHAPE
 from solvers.parameters.settings import END_MIX, MIX, RULES
+from tuner.config.constraints import check_conditions, check_constraints, with_constraints
+from tuner.config.roles import (
+    check_phases,
+    check_role,
+    check_values,
+    places,
+    with_cooling,
+    with_ordered_thresholds,
+)
 from tuner.config.study_file import ParameterEntry, StudyFile
-from tuner.core.parameters import MAX_PARAMETERS, MIX_ROLE, SCHEDULE_ROLES, Parameter, shares
+from tuner.core.parameters import (
+    MAX_PARAMETERS,
+    MIX_ROLE,
+    SCHEDULE_ROLES,
+    SPLIT_ROLES,
+    Parameter,
+    shares,
+)
 from tuner.core.runs import Value
 
 _AHC_ROLES = {
@@ -49,7 +65,7 @@ def declared_parameters(study: StudyFile, source: str) -> list[Parameter]:
     parameters += mix_parameters(study.mix, source)
     if study.end_mix:
         parameters = with_end_mix(parameters, source)
-    return with_settings(parameters, study.set, source)
+    return with_settings(with_constraints(parameters, study, source), study.set, source)
 
 
 def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
@@ -58,12 +74,16 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     _check_name(name, where)
     if name in LOOP_OPTIONS and entry == ParameterEntry():
         return LOOP_OPTIONS[name]
-    role = entry.role or _usual_role(name)
+    (role, phase), *shared = places(entry.role or _usual_role(name), entry.phase, where)
     default = STARTING_SHAPE.get(role) if entry.default is None else entry.default
     if default is None:
         raise InputError(f"{where}: give a default, the value that your solver uses today")
-    common: dict[str, Any] = {"role": None if role == "none" else role, "phase": entry.phase}
-    common["cooling"] = entry.cooling
+    common: dict[str, Any] = {"role": None if role == "none" else role, "phase": phase}
+    common |= {"cooling": entry.cooling, "shared": tuple(shared), "when": entry.when}
+    check_role(role, entry, where)
+    is_number = entry.type or entry.log or (entry.low, entry.high) != (None, None)
+    if isinstance(default, bool) and entry.choices is None and role == "none" and not is_number:
+        entry = entry.model_copy(update={"choices": [False, True]})
 
     if entry.choices is not None:
         if entry.low is not None or entry.high is not None or entry.log:
@@ -84,6 +104,8 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
         raise InputError(f"{where}: the default {default} is not between low and high")
     if entry.log and (number <= 0 or (low is not None and low <= 0)):
         raise InputError(f"{where}: with log = true, the default and low must be above 0")
+    if "T0" in dict(shared):
+        role = "T0"
     if role != "none" and (number < 0 or (role == "T0" and number == 0)):
         bound = "above 0" if role == "T0" else "0 or more"
         raise InputError(f'{where}: a {role} must be {bound}; if it is not one, add role = "none"')
@@ -145,7 +167,7 @@ def with_settings(
 ) -> list[Parameter]:
     """Fix the parameters named in `settings`, and check the whole."""
     settings = _at_both_ends(parameters, settings)
-    by_name = {parameter.name: parameter for parameter in parameters}
+    by_name = {parameter.name: parameter for parameter in with_ordered_thresholds(parameters)}
     if len(by_name) < len(parameters):
         raise InputError(f"{source}: a name is both in [params] and, with mix_ before it, in [mix]")
     for name, value in settings.items():
@@ -158,18 +180,20 @@ def with_settings(
             raise InputError(f"--set {name}: should be a whole number, not {value!r}")
         if parameter.role and parameter.kind != "choice" and float(value) < 0:
             raise InputError(f"--set {name}: should be 0 or more, not {value!r}")
+        if parameter.role in SPLIT_ROLES and parameter.kind == "int":
+            value = int(value)
         by_name[name] = replace(parameter, default=value, fixed=True)
     for phase in {p.phase for p in parameters if p.role == MIX_ROLE}:
         members = [p for p in by_name.values() if p.role == MIX_ROLE and p.phase == phase]
         by_name.update({p.name: p for p in _rebalanced(members)})
 
-    roles = [(p.role, p.phase) for p in parameters if p.role in SCHEDULE_ROLES]
-    for role, phase in roles:
-        if roles.count((role, phase)) > 1:
-            raise InputError(f"{source}: two parameters are the {role}; give each schedule a phase")
+    check_phases(parameters, source)
+    check_conditions(parameters, source)
+    check_values(list(by_name.values()), source)
+    check_constraints(list(by_name.values()), source)
     if len(parameters) > MAX_PARAMETERS:
         raise InputError(f"{source}: {len(parameters)} parameters; the limit is {MAX_PARAMETERS}")
-    return list(by_name.values())
+    return with_cooling(list(by_name.values()))
 
 
 def _rebalanced(members: list[Parameter]) -> list[Parameter]:

@@ -1,7 +1,7 @@
 """The search space, and its mapping to the unit cube."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from tuner.search import constants
 
 Array = NDArray[np.float64]
 Point = dict[str, Any]
+Repair = Callable[[Point], Point]  # returns a point that may run: the same object, if that may
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Axis:
         How fast the loss is expected to rise away from `centre`, as a factor.
     trusted_centre
         Whether `centre` has done well before, so that leaving it needs evidence.
+    origin, knee
+        With a knee, the scale is asinh((value - origin) / knee): linear near the origin, and
+        logarithmic beyond the knee. Unlike a log scale, it holds the origin itself.
     """
 
     name: str
@@ -63,6 +67,8 @@ class Axis:
     weight: float = 1.0
     prior_curvature: float = 1.0
     trusted_centre: bool = False
+    origin: float = 0.0
+    knee: float | None = None
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":
@@ -92,6 +98,8 @@ class Axis:
         low, high = self.low - half, self.high + half
         if self.log:
             return math.log(low), math.log(high)
+        if knee := self.knee:
+            return math.asinh((low - self.origin) / knee), math.asinh((high - self.origin) / knee)
         return low, high
 
     def to_unit(self, values: Sequence[Any] | Array) -> Array:
@@ -105,6 +113,8 @@ class Axis:
         numbers = np.asarray(values, dtype=float)
         if self.log:
             numbers = np.log(np.maximum(numbers, 1e-300))
+        elif self.knee:
+            numbers = np.arcsinh((numbers - self.origin) / self.knee)
         return (numbers - low) / (high - low)
 
     def _numbers(self, units: Array) -> Array:
@@ -112,6 +122,8 @@ class Axis:
         numbers = low + units * (high - low)
         if self.log:
             numbers = np.exp(numbers)
+        elif self.knee:
+            numbers = self.origin + self.knee * np.sinh(numbers)
         if self.step:
             numbers = self.low + np.round((numbers - self.low) / self.step) * self.step
         return numbers
@@ -127,6 +139,12 @@ class Axis:
         number = min(max(float(self._numbers(np.array(unit))), self.low), self.high)
         return round(number) if self.integer else float(number)
 
+    def values(self, units: Array) -> list[Any]:
+        """Return the nearest allowed value to each of many positions."""
+        if self.choices:
+            return [self.choices[cell] for cell in self.cells(units)]
+        return list(np.clip(self._numbers(units), self.low, self.high).tolist())
+
     def snap(self, units: Array) -> Array:
         """Move positions to those of the nearest values that exist."""
         if self.choices:
@@ -136,7 +154,21 @@ class Axis:
         return units
 
     def widened(self, value: Any) -> "Axis":
-        """Return this axis, widened at the end that `value` is near, if that end may move."""
+        """Return this axis, with more room at the end that `value` is near.
+
+        That end moves, if it may. An end at the origin gets a finer scale instead.
+        """
+        wider = self._extended(value)
+        if wider != self or not self.knee or self.origin not in (self.low, self.high):
+            return wider
+        if abs(value - self.origin) >= constants.NEAR_KNEES * self.knee:
+            return self
+        low, high = self._ends()
+        finest = self.step or (self.high - self.low) * constants.FINEST_KNEE
+        knee = self.knee * math.exp(-constants.WIDENING_STEP * (high - low))
+        return replace(self, knee=min(max(knee, finest), self.knee))
+
+    def _extended(self, value: Any) -> "Axis":
         if self.choices:
             return self
         unit = self.to_unit([value])[0]
@@ -151,7 +183,7 @@ class Axis:
     def reaching(self, value: float) -> "Axis":
         """Return this axis, widened as far as it may be until `value` is well inside it."""
         axis = self
-        while (wider := axis.widened(value)) != axis:
+        while (wider := axis._extended(value)) != axis:
             axis = wider
         return axis
 
@@ -163,6 +195,8 @@ class SearchSpace:
     ----------
     axes
         The coordinates, in the order of a row's columns.
+    repair
+        For a space in which not every point may run. `snap` applies it.
 
     Attributes
     ----------
@@ -170,8 +204,8 @@ class SearchSpace:
         The row of the axes' centres, shape (axes,).
     """
 
-    def __init__(self, axes: Sequence[Axis]) -> None:
-        self.axes = tuple(axes)
+    def __init__(self, axes: Sequence[Axis], repair: Repair | None = None) -> None:
+        self.axes, self._repair = tuple(axes), repair
         groups = dict.fromkeys(axis.simplex for axis in axes if axis.simplex is not None)
         self._simplices = [[i for i, a in enumerate(axes) if a.simplex == name] for name in groups]
         self._discrete = [i for i, axis in enumerate(axes) if axis.choices or axis.step]
@@ -195,7 +229,17 @@ class SearchSpace:
         rows = np.clip(rows, 0.0, 1.0)
         for index in self._discrete:
             rows[:, index] = self.axes[index].snap(rows[:, index])
-        return self._normalised(rows)
+        rows = self._normalised(rows)
+        return self._repaired(rows, self._repair) if self._repair else rows
+
+    def _repaired(self, rows: Array, repair: Repair) -> Array:
+        names = [axis.name for axis in self.axes]
+        columns = [axis.values(units) for axis, units in zip(self.axes, rows.T, strict=True)]
+        points = (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+        moved = {n: new for n, point in enumerate(points) if (new := repair(point)) is not point}
+        if moved:
+            rows[list(moved)] = np.clip(self.to_unit(list(moved.values())), 0.0, 1.0)
+        return rows
 
     def _normalised(self, rows: Array) -> Array:
         for columns in self._simplices:
