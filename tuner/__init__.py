@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tuner.reporting.sweep.result import SweepResult as SweepResult
     from tuner.reporting.tune.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
+    from tuner.scaffold.api import list_constants as list_constants
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
@@ -28,6 +29,7 @@ _HOMES = {
     "compare": "api.compare",
     "export": "reporting.export.formats",
     "init": "scaffold.api",
+    "list_constants": "scaffold.api",
     "report": "api.report",
     "sweep": "api.sweep",
     "tune": "api.tune",

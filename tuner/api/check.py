@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from solvers.common.errors import InputError
-from tuner.config.target import Instances, read_target
+from tuner.api.targets import open_target
+from tuner.config.target import Instances
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Value
@@ -53,7 +54,7 @@ def check(
         "seed": seed,
         "constraints": constraints,
     }
-    found = read_target(target, instances, {**options, "set": set, "params": params})
+    found = open_target(target, instances, {**options, "set": set, "params": params})
     objective: Objective
     if any(entry.command or entry.problem for entry in found.settings.strategies.values()):
         objective, parameters = load_strategies(found)[1], list[Parameter]()

@@ -9,8 +9,9 @@ from typing import Any, Unpack
 from solvers.common.errors import InputError
 from tuner.api.options import JobOptions
 from tuner.api.running import Caller, Study, run_job
+from tuner.api.targets import open_target
 from tuner.config.study_file import StudyFile, validated
-from tuner.config.target import Function, Instances, Target, function_name, read_target
+from tuner.config.target import Function, Instances, Target, function_name
 from tuner.core.parameters import merged
 from tuner.core.study import Job
 from tuner.jobs.compare import plan, size
@@ -53,7 +54,7 @@ def compare(
     if isinstance(target, Mapping | Sequence) and not isinstance(target, str):
         named = _by_name(target) | named
         target = next(iter(named.values()), "")
-    found = _with_strategies(read_target(target, instances, given), named)
+    found = _with_strategies(open_target(target, instances, given), named)
     wanted = [strategies] if isinstance(strategies, str) else strategies
     chosen, objective = load_strategies(found, () if isinstance(wanted, Mapping) else wanted or ())
     settings = found.sized(size.usual_runs(chosen, found.settings), size.usual_seconds(chosen))

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 from solvers.common.errors import InputError
 from tuner.api.options import CommonOptions
 from tuner.api.running import Caller, Study, run_job
+from tuner.api.targets import open_target
 from tuner.api.tune import require_something_to_tune
-from tuner.config.target import Function, Instances, read_target
+from tuner.config.target import Function, Instances
 from tuner.core.runs import LengthUnit
 from tuner.core.study import Job
 from tuner.jobs.sweep import plan
@@ -53,7 +54,7 @@ def sweep(
         if value is not None and len(amounts) != 1:
             lengths = checked_lengths(unit, amounts)
         given[unit.value] = min(amounts, default=None)
-    found = read_target(target, instances, given)
+    found = open_target(target, instances, given)
     objective, parameters = load_objective(found)
     if objective.length is None:
         raise InputError(

@@ -7,7 +7,8 @@ from typing import Unpack
 from solvers.common.errors import InputError
 from tuner.api.options import JobOptions
 from tuner.api.running import Caller, Study, run_job
-from tuner.config.target import Function, Instances, Target, read_target
+from tuner.api.targets import open_target
+from tuner.config.target import Function, Instances, Target
 from tuner.core.parameters import Parameter
 from tuner.core.study import Job
 from tuner.jobs.tune import plan
@@ -90,7 +91,7 @@ def tune(
     """
     caller, given = Caller.split(options)
     start = None if start_from is None else _warm_start(start_from)
-    found = read_target(target, instances, given)
+    found = open_target(target, instances, given)
     objective, parameters = load_objective(found)
     require_something_to_tune(found, parameters)
     if start and not carried_over(ParameterSpace(parameters), start.params):

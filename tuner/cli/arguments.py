@@ -15,8 +15,8 @@ ProblemName = Annotated[str, Argument(help="tsp, partition, santa, or your own .
 Target = Annotated[
     str | None,
     Argument(
-        help="tsp, partition, santa, a .py problem, a study .toml or pahcer_config.toml. "
-        f"Without it, ./{_USUAL_STUDY}."
+        help="Your solver's source; a study .toml or pahcer_config.toml; a .py problem; or tsp, "
+        f"partition or santa. Without it, ./{_USUAL_STUDY}."
     ),
 ]
 Instances = Annotated[
@@ -97,8 +97,8 @@ StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output fol
 def target_or_usual(target: str | None) -> str:
     if target is None and not Path(_USUAL_STUDY).is_file():
         raise InputError(
-            f"no TARGET, and no {_USUAL_STUDY} here. Name a study file, a .py problem, or tsp, "
-            "partition or santa; `anneal-tuner init` writes a study file."
+            f"no TARGET, and no {_USUAL_STUDY} here. Name your solver's source, a study file, "
+            "or tsp, partition or santa; `anneal-tuner init` writes a study file."
         )
     return _USUAL_STUDY if target is None else target
 

@@ -18,7 +18,13 @@ def init(
     source: Annotated[
         Path | None, Option(metavar="FILE", help="The solver's source, relative to DIR.")
     ] = None,
+    listing: Annotated[
+        bool, Option("--list", help="Print the source's constants as CSV, and write nothing.")
+    ] = False,
 ) -> None:
     """Write a study for a contest folder, or a starter in an empty one."""
+    if listing:
+        print(tuner.list_constants(folder, source=source).summary())
+        return
     result = tuner.init(folder, language=language, direction=direction, source=source, ask=ask)
     print(result.summary())

@@ -52,7 +52,7 @@ def _check_name(name: str, where: str) -> None:
         raise InputError(f"{where}: a name may hold only letters, digits and _, and no digit first")
 
 
-def _usual_role(name: str) -> str:
+def usual_role(name: str) -> str:
     """Know a schedule by our names, and by those that pahcer's users give it."""
     if name.startswith("AHC_"):
         return _AHC_ROLES.get(name.removeprefix("AHC_").replace("_", "").lower(), "none")
@@ -74,7 +74,7 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     _check_name(name, where)
     if name in LOOP_OPTIONS and entry == ParameterEntry():
         return LOOP_OPTIONS[name]
-    (role, phase), *shared = places(entry.role or _usual_role(name), entry.phase, where)
+    (role, phase), *shared = places(entry.role or usual_role(name), entry.phase, where)
     default = STARTING_SHAPE.get(role) if entry.default is None else entry.default
     if default is None:
         raise InputError(f"{where}: give a default, the value that your solver uses today")

@@ -54,6 +54,18 @@ class FunctionTarget:
 
 
 @dataclass(frozen=True)
+class SourceTarget:
+    """A source file, and the study in its project's folder.
+
+    If that study is not for this source, or does not exist, `draft` is used as its content.
+    """
+
+    source: Path
+    study: Path
+    draft: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
 class Target:
     """A study as its file and options describe it.
 
@@ -67,6 +79,8 @@ class Target:
         The instance files of a problem or a command.
     pahcer
         pahcer's file, if it gives the commands.
+    study_file
+        The file that holds the settings, if there is one.
     """
 
     name: str
@@ -76,6 +90,7 @@ class Target:
     settings: StudyFile
     pahcer: PahcerConfig | None = None
     function: FunctionTarget | None = None
+    study_file: Path | None = None
 
     def sized(self, runs: int, seconds: float) -> StudyFile:
         """Return the settings, with a size for the job if they have none.
@@ -91,7 +106,8 @@ class Target:
     def solver_key(self) -> object:
         """Return a value that is equal for targets that have the same solver."""
         function = self.function and id(self.function.function)
-        return function, self.settings.model_dump_json(include={"problem", "command"})
+        own = {"params", "mix", "set"} if self.settings.source else set()  # They shape its copy.
+        return function, self.settings.model_dump_json(include={"problem", "command"} | own)
 
     def variant(self, strategy: str, entry: StrategyEntry) -> "Target":
         """Return the target of a strategy. It is this one, if only the moves differ."""
@@ -120,14 +136,15 @@ class Target:
 
 
 def read_target(
-    target: str | Path | Function, instances: Instances, given: Mapping[str, Any]
+    target: str | Path | Function | SourceTarget, instances: Instances, given: Mapping[str, Any]
 ) -> Target:
     """Read and check a target.
 
     Parameters
     ----------
     target
-        A built-in problem's name, the path of a problem or a study file, or a function.
+        A built-in problem's name, the path of a problem or a study file, a function,
+        or a source.
     instances
         They replace those of a study file.
     given
@@ -139,26 +156,42 @@ def read_target(
         instances = [instances]
     if callable(target):
         return _function_target(target, instances, features, given)
-    if not isinstance(target, str | Path):
+    if not isinstance(target, str | Path | SourceTarget):
         kind = type(target).__name__
         raise InputError(f"the target should be a function, a path or a name, not a {kind}")
     if features is not None:
         raise InputError(f"{target}: features= is only for a Python function")
-    path, source = Path(target), str(target)
-    home, config, name = Path(), None, path.stem
-    if path.suffix.lower() == ".toml":
-        home = path.parent
-        settings, config = _read(path)
-        if settings.out:
-            settings = settings.model_copy(update={"out": home / settings.out})
-        if name.lower() in _GENERIC_NAMES:
-            name = home.resolve().name.lstrip(".") or name
-    else:
-        settings = StudyFile(problem=source)
-    settings = _overridden(settings, given, source, home)
+    found = _from_source(target) if isinstance(target, SourceTarget) else _from_path(target)
+    home = found.home
+    settings = _overridden(found.settings, given, found.source, home)
     patterns = list(instances)
     files = _find(patterns or settings.instances, Path() if patterns else home, settings, home)
-    return Target(settings.name or name, source, home, files, settings, config)
+    return replace(found, name=settings.name or found.name, files=files, settings=settings)
+
+
+def _from_path(target: str | Path) -> Target:
+    path, source = Path(target), str(target)
+    if path.suffix.lower() != ".toml":
+        return Target(path.stem, source, Path(), [], StudyFile(problem=source))
+    home, name = path.parent, path.stem
+    settings, config = _read(path)
+    if settings.out:
+        settings = settings.model_copy(update={"out": home / settings.out})
+    if name.lower() in _GENERIC_NAMES:
+        name = home.resolve().name.lstrip(".") or name
+    file = path.with_name(pahcer.COMPANION) if pahcer.is_config(path, read_toml(path)) else path
+    return Target(name, source, home, [], settings, config, None, file if file.exists() else None)
+
+
+def _from_source(target: SourceTarget) -> Target:
+    name, source, home = target.source.stem, str(target.source), target.study.parent
+    if target.draft is None:
+        return replace(_from_path(target.study), name=name)
+    settings = validated(StudyFile, target.draft, lambda key: f"{source}: {key}")
+    if settings.command:
+        return Target(name, source, home, [], settings)
+    config = read_pahcer(home / pahcer.CONFIG)
+    return Target(name, source, home, [], _with_threads(settings, config), config)
 
 
 def function_name(function: Function) -> str:
@@ -191,6 +224,8 @@ def _read(path: Path) -> tuple[StudyFile, PahcerConfig | None]:
             raise file_error(companion, None, f"it names a `problem`, so it cannot serve {path}")
     else:
         config_path, settings = path.with_name(pahcer.CONFIG), _checked(StudyFile, path)
+        if settings.problem and settings.source:
+            raise file_error(path, None, "give either `problem` or `source`, not both")
         if settings.problem and settings.command:
             raise file_error(path, None, "give either `problem` or a [command] table, not both")
         tables: list[StudyFile | StrategyEntry] = [settings, *settings.strategies.values()]
@@ -199,10 +234,16 @@ def _read(path: Path) -> tuple[StudyFile, PahcerConfig | None]:
             if not (has_solver or settings.command):
                 raise file_error(path, None, "give either `problem` or a [command] table")
             return settings, None
-    config = _checked(PahcerConfig, config_path)
-    return settings.model_copy(
-        update={"jobs": settings.jobs or config.test.threads or None}
-    ), config
+    config = read_pahcer(config_path)
+    return _with_threads(settings, config), config
+
+
+def read_pahcer(path: Path) -> PahcerConfig:
+    return _checked(PahcerConfig, path)
+
+
+def _with_threads(settings: StudyFile, config: PahcerConfig) -> StudyFile:
+    return settings.model_copy(update={"jobs": settings.jobs or config.test.threads or None})
 
 
 def _checked(kind: type[Table], path: Path) -> Table:

@@ -1,6 +1,6 @@
 """Where a study's parameters stand in a solver's source, which `apply` needs to know."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -56,9 +56,12 @@ class TunedSource:
         The `SourceFile.data` of each file that holds a parameter, decoded as Latin-1.
     literals
         The literal of each parameter, by its name. A parameter that has none is left out.
+    twins
+        The other literals of a parameter, which keep their distance from its own.
     """
 
     home: str
     study_file: str | None
     texts: dict[str, str]
     literals: dict[str, Literal]
+    twins: dict[str, tuple[Literal, ...]] = field(default_factory=dict)

@@ -14,6 +14,10 @@ def load_objective(target: Target) -> tuple[Objective, list[Parameter]]:
     """
     if target.function:
         return function_study(target.function, target.settings, target.source)
+    if target.settings.source:
+        from tuner.objectives.source.loading import source_study
+
+        return source_study(target)
     if target.settings.problem is None:
         return command_study(target)
     from tuner.objectives.jitted.loading import problem_study  # numba is slow to import.

@@ -8,15 +8,26 @@ from pathlib import Path
 
 from solvers.common.errors import InputError, file_error, unknown
 from tuner.config.pahcer import COMPANION, CONFIG
+from tuner.objectives.source.files import language_of
+from tuner.objectives.source.project import read_project
 from tuner.scaffold.draft import Draft
-from tuner.scaffold.languages import LANGUAGES, language_of
-from tuner.scaffold.roles import is_problem_file, solvers_in
+from tuner.scaffold.languages import TOOLCHAINS
+from tuner.scaffold.listing import ConstantList
+from tuner.scaffold.solvers import is_problem_file, pahcer_project, solvers_in
 from tuner.scaffold.starter import STARTER_LANGUAGES, starter_files
 from tuner.scaffold.survey import Survey
 
 Ask = Callable[[str, Sequence[str]], str | None]
 _DIRECTIONS = ("maximize", "minimize")
-_ALIASES = {"c++": "cpp", "py": "python", "rs": "rust", "max": "maximize", "min": "minimize"}
+_ALIASES = {
+    "c++": "cpp",
+    "c#": "c_sharp",
+    "csharp": "c_sharp",
+    "py": "python",
+    "rs": "rust",
+    "max": "maximize",
+    "min": "minimize",
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +88,7 @@ def init(
         The study file, what was found, and what the user must still do.
     """
     folder, study = Path(folder), Path(folder, COMPANION)
-    language = _chosen("language", language, list(LANGUAGES))
+    language = _chosen("language", language, list(TOOLCHAINS))
     direction = _chosen("direction", direction, _DIRECTIONS)
     if folder.exists() and not folder.is_dir():
         raise file_error(folder, None, "not a folder")
@@ -85,7 +96,7 @@ def init(
     draft = Draft(Survey(folder))
     candidates = [_given(Path(source), folder)] if source else solvers_in(draft.survey)
     if language and candidates and not source:
-        candidates = [file for file in candidates if language_of(file) == LANGUAGES[language]]
+        candidates = [file for file in candidates if language_of(file) == language]
         if not candidates:
             raise file_error(folder, None, f"its solver is not in {language}; use an empty folder")
     if not candidates:
@@ -100,16 +111,30 @@ def init(
         if others:
             rest = ", ".join(file.as_posix() for file in others[:5])
             draft.found["Solver"] += f" (not {rest}; see --source)"
-        if draft.survey.has(Path(CONFIG)):
-            draft.add_pahcer()
-        else:
-            draft.add_instances()
-            draft.add_command(solver)
+        in_pahcer = draft.survey.has(Path(CONFIG))
+        draft.add_solver(solver, in_pahcer)
+        if not in_pahcer:
             direction = direction or ask("Should the score be maximized or minimized?", _DIRECTIONS)
             draft.add_direction(_chosen("direction", direction, _DIRECTIONS))
         draft.add_parameters(solver)
     _create(study, "\n".join([f"# anneal-tuner tune {COMPANION}", *draft.lines, ""]))
     return InitResult(study, draft.found, draft.to_do)
+
+
+def list_constants(folder: str | Path = ".", *, source: str | Path | None = None) -> ConstantList:
+    """Return the constants of a solver's source, with their roles. Nothing is run or written.
+
+    Parameters
+    ----------
+    folder, source
+        As for `init`.
+    """
+    folder = Path(folder)
+    found = [_given(Path(source), folder)] if source else solvers_in(Survey(folder))
+    if not found:
+        raise file_error(folder, None, "no solver was found; name it with --source")
+    project = pahcer_project(folder)
+    return ConstantList.of(read_project(folder, str(found[0]), project.build if project else ()))
 
 
 def _chosen(kind: str, word: str | None, known: Sequence[str]) -> str | None:
@@ -125,7 +150,7 @@ def _given(source: Path, folder: Path) -> Path:
     if not (folder / source).is_file():
         raise file_error(folder / source, None, "no such file")
     if language_of(source) is None:
-        raise file_error(folder / source, None, f"not a source in {', '.join(LANGUAGES)}")
+        raise file_error(folder / source, None, f"not a source in {', '.join(TOOLCHAINS)}")
     return Path(os.path.relpath(folder / source, folder))
 
 
@@ -133,10 +158,10 @@ def _write_starter(survey: Survey, language: str | None, ask: Ask) -> Path:
     if survey.instances() or survey.has(Path(CONFIG)) or (survey.folder / "tools").is_dir():
         cause = "no solver was found; name it with --source, or use an empty folder for a starter"
         raise file_error(survey.folder, None, cause)
-    language = language or ask("Language of the starter?", STARTER_LANGUAGES) or "python"
+    language = language or ask("Language of the starter?", list(STARTER_LANGUAGES)) or "python"
     if language not in STARTER_LANGUAGES:
         raise InputError(f"--language: starters come in {', '.join(STARTER_LANGUAGES)}")
-    files = starter_files(LANGUAGES[language])
+    files = starter_files(language)
     for file in files:
         _refuse_if_present(survey.folder / file)
     for file, text in files.items():

@@ -2,18 +2,23 @@
 
 import json
 import re
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from solvers.parameters.settings import MIX
 from tuner.config.pahcer import CONFIG
 from tuner.objectives.command.environment import as_text
-from tuner.scaffold.advice import advise
+from tuner.objectives.command.spec import Step
+from tuner.objectives.source.declaring import usual_mix, usual_parameters
+from tuner.objectives.source.project import read_project
+from tuner.objectives.source.reading import Reading, Role
 from tuner.scaffold.languages import language_of, program_from
-from tuner.scaffold.parameter_tables import parameter_tables, tunable
+from tuner.scaffold.parameter_tables import parameter_tables, without_default
 from tuner.scaffold.roles import judge_in
+from tuner.scaffold.solvers import pahcer_project
 from tuner.scaffold.survey import Survey
 from tuner.scaffold.tools import generator_in, marathon_tester
-from tuner.scaffold.variables import read_variables
 
 
 def _toml(value: str | list[str]) -> str:
@@ -38,6 +43,7 @@ class Draft:
     lines: list[str] = field(default_factory=list)
     found: dict[str, str] = field(default_factory=dict)
     to_do: list[str] = field(default_factory=list)
+    _build: tuple[Step, ...] = ()
 
     def add_problem(self, file: Path) -> None:
         self.found["Problem"] = file.as_posix()
@@ -46,9 +52,17 @@ class Draft:
             self.add_instances()
         self.lines.append("# run_time = 1  # seconds for one run")
 
-    def add_pahcer(self) -> None:
-        self.found["Commands"] = f"{CONFIG}, with its instances and direction"
-        self.lines.append(f"# The commands, instances and direction come from {CONFIG}.")
+    def add_solver(self, source: Path, in_pahcer: bool) -> None:
+        """Add its commands and instances, unless pahcer's file gives them."""
+        self.lines.append(f"source = {_toml(source.as_posix())}")
+        if in_pahcer:
+            self.found["Commands"] = f"{CONFIG}, with its instances and direction"
+            self.lines.append(f"# The commands, instances and direction come from {CONFIG}.")
+            project = pahcer_project(self.survey.folder)
+            self._build = project.build if project else ()
+        else:
+            self.add_instances()
+            self._add_command(source)
 
     def add_instances(self) -> None:
         pattern, is_command = None, "Problem" not in self.found
@@ -69,11 +83,13 @@ class Draft:
             self.lines.append(f"instances = {_toml([pattern])}")
         self.lines += [
             "# runs = 200  # solver runs for the whole job; or budget = 600, in seconds",
-            "# run_time = 1  # seconds for one run, passed as TIME_LIMIT",
+            "# run_time = 1  # seconds for one run, in place of the solver's own limit",
         ]
 
-    def add_command(self, source: Path) -> None:
-        solver = program_from(source, self.survey, "solver")
+    def _add_command(self, source: Path) -> None:
+        others = _compiled_apart(self.read(source))
+        solver = program_from(source, self.survey, "solver", others)
+        self._build = tuple(Step("build", tuple(shlex.split(line))) for line in solver.build)
         judge = judge_in(self.survey, source)
         build, run = solver.build + (judge.program.build if judge else []), solver.run
         score = '# score = "./vis {input} {output}"  # without it, the run must print "Score = N"'
@@ -118,25 +134,31 @@ class Draft:
             "Without it, `tune` finds the direction by running the solver, or asks."
         )
 
+    def read(self, source: Path) -> Reading:
+        """Read the solver, as the commands that were added build it."""
+        return read_project(self.survey.folder, source.as_posix(), self._build)
+
     def add_parameters(self, source: Path) -> None:
-        language = language_of(source)
-        assert language
-        text = "\n".join(map(self.survey.text, self._with_modules(source)))
-        variables = tunable(read_variables(text, language.comment))
-        known = [f"{v.name}={as_text(v.default)}" for v in variables if v.default is not None]
-        self.found["Parameters"] = ", ".join(known) or "none with a default yet"
-        if unknown := [v.name for v in variables if v.default is None]:
+        reading = self.read(source)
+        values = {constant.name: constant.value for constant in usual_parameters(reading)}
+        values |= {MIX + move: weight for move, weight in usual_mix(reading).items()}
+        known = ", ".join(f"{name}={as_text(value)}" for name, value in values.items())
+        self.found["Parameters"] = known or "no schedule and no mix of moves was found"
+        if limits := [c.literal for c in reading.constants if c.role is Role.TIME_LIMIT]:
+            self.found["Time limit"] = ", ".join(f"{each.text} at {each.place}" for each in limits)
+        if unknown := without_default(reading):
             self.to_do.append(f"To tune {', '.join(unknown)}, fill in the default under [params].")
         if not known:
-            advice = advise(source.as_posix(), text, language)
-            self.to_do.append(advice.text)
-            advised = {variable.name for variable in advice.variables}
-            variables = advice.variables + [v for v in variables if v.name not in advised]
-        self.lines += parameter_tables(variables)
+            self.to_do.append(
+                "Choose what to tune: remove the # before a constant under [params], or put the\n"
+                f"comment `tune` after it in {source.as_posix()}."
+            )
+        self.lines += parameter_tables(reading)
 
-    def _with_modules(self, source: Path) -> list[Path]:
-        """Return the source, and the files beside it that it includes or imports."""
-        pattern = r'(?:#include\s*"|^\s*(?:pub )?(?:mod|import|from)\s+)([\w./]+)'
-        names = re.findall(pattern, self.survey.text(source), re.MULTILINE)
-        files = [source.parent / (n if "." in n else n + source.suffix) for n in names]
-        return [source, *filter(self.survey.has, files)]
+
+def _compiled_apart(reading: Reading) -> list[Path]:
+    """Return the sources that the compiler must be given beside the first."""
+    entry, *files = map(Path, reading.files)
+    headers = {file.with_suffix("") for file in files if language_of(file) is None}
+    sources = [file for file in files if language_of(file)]
+    return [file for file in sources if entry.suffix == ".java" or file.with_suffix("") in headers]

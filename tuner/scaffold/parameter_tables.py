@@ -1,93 +1,65 @@
 """The [params] and [mix] tables of a first study."""
 
-import re
-from collections.abc import Sequence
+import json
+from typing import Any
 
-from solvers.common.errors import InputError
 from solvers.parameters.settings import MIX
-from tuner.objectives.command.environment import as_text, check_names
-from tuner.scaffold.variables import Variable
+from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.declaring import table_of, usual_mix, usual_parameters
+from tuner.objectives.source.finding.names import is_never_tuned
+from tuner.objectives.source.reading import Constant, Reading, Role
 
-_TEMP = r"(t|temp|temperature)"
-_ROLES = {
-    "T0": rf"{_TEMP}(0|start|begin|init|initial|max)|(start|begin|init|initial|max){_TEMP}",
-    "T1": rf"{_TEMP}(1|end|final|min)|(end|final|min){_TEMP}",
-    "paramA": "parama",
-    "paramB": "paramb",
-}
-# Tuning these would gain only from more time or a lucky seed, or would change nothing.
-_NOT_TUNED = r"(^|_)(seed|time(_?limit|out)?|tl|iter(ation)?s?|debug|verbose|local|threads)(_|$)"
-_SPREAD = 4
+_CODE_WIDTH = 70
 
 
-def role_of(name: str) -> str | None:
-    """Return the schedule role that a name suggests, such as T0 for `start_temp`."""
-    bare = re.sub(r"^(ahc|sa)_|_", "", name.lower())
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, bare)), None)
-
-
-def tunable(variables: Sequence[Variable]) -> list[Variable]:
-    """Leave out reserved names, seeds, time limits and debug switches."""
-
-    def is_free(name: str) -> bool:
-        try:
-            check_names([name], "")
-        except InputError:
-            return False
-        return not re.search(_NOT_TUNED, name, re.IGNORECASE)
-
-    return [variable for variable in variables if is_free(variable.name)]
-
-
-def parameter_tables(variables: Sequence[Variable]) -> list[str]:
-    """Return the lines of [params], and of [mix] if there are move weights."""
-    mix = {
-        v.name.removeprefix(MIX): v.default
-        for v in variables
-        if v.name.startswith(MIX) and v.default is not None and v.default >= 0
-    }
-    mix = mix if len(mix) > 1 and any(mix.values()) else {}
+def parameter_tables(reading: Reading) -> list[str]:
+    """Return the lines of [params], and of [mix] if the solver reads move weights."""
+    tuned, mix = usual_parameters(reading), usual_mix(reading)
     lines = [
         "",
-        "# Each reaches the solver as an environment variable. A schedule needs no range; other",
-        "# ranges are a guess around the default. Also: log = true, choices = [...].",
+        "# Each is a number in the source. With no low and high, the search starts near the",
+        "# default, and widens as it needs. Also: log = true, choices = [...].",
         "[params]",
+        *(_line(constant, reading) for constant in tuned),
+        *(f"# {name} = {{ default = ? }}  # {_FILL_IN}" for name in without_default(reading)),
     ]
-    others = [variable for variable in variables if variable.name not in {MIX + m for m in mix}]
-    roles = [role_of(variable.name) for variable in others]
-    for variable, role in zip(others, roles, strict=True):
-        lines.append(_entry(variable, role if roles.count(role) == 1 else None))
+    listed = {*(constant.name for constant in tuned), *(MIX + move for move in mix)}
+    others = [c for c in reading.constants if c.name not in listed and not is_taken(c.name)]
+    if others := [constant for constant in others if constant.role is not Role.TIME_LIMIT]:
+        lines += ["", "# These are switched off. To tune one, remove the # before it."]
+        lines += [f"# {_line(constant, reading)}" for constant in others]
     if mix:
         lines += ["", f"# Move weights, passed as {MIX}<move> and summing to 1.", "[mix]"]
-        lines += [f"{move} = {as_text(weight)}" for move, weight in mix.items()]
+        lines += [f"{move} = {_toml(weight)}" for move, weight in mix.items()]
     return lines
 
 
-def _entry(variable: Variable, role: str | None) -> str:
-    name, default = variable.name, variable.default
-    if default is None:
-        return f"# {name} = {{ default = ? }}  # fill in the value that the solver uses today"
-    keys = [f"default = {as_text(default)}"]
-    if role and (default > 0 or (default == 0 and role != "T0")):
-        if role != name:
-            keys.append(f'role = "{role}"')
-    else:
-        keys += _range(default, variable.whole)
-        if name in _ROLES:
-            keys.append('role = "none"')
-    if variable.whole:
-        keys.append('type = "int"')
-    return f"{name} = {{ {', '.join(keys)} }}"
+_FILL_IN = "fill in the value that the solver uses today"
 
 
-def _range(default: float, whole: bool) -> list[str]:
-    low, high = sorted((default / _SPREAD, default * _SPREAD)) if default else (0.0, 1.0)
-    if 0 < default < 1:  # Probably a probability.
-        high = min(high, 1.0)
-    if whole:
-        low = max(low // 1, 1) if default > 0 else low // 1
-        high = high // 1
-    keys = [f"low = {as_text(low)}", f"high = {as_text(high)}"]
-    if low > 0:
-        keys.append("log = true")
-    return keys
+def without_default(reading: Reading) -> list[str]:
+    """Return the environment variables that could be tuned, if their defaults were known."""
+    known = {constant.name for constant in reading.constants}
+    return [n for n in reading.variables if not (n in known or is_taken(n) or is_never_tuned(n))]
+
+
+def _toml(value: Any) -> str:
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return json.dumps(int(value) if is_whole else value)
+
+
+def _line(constant: Constant, reading: Reading) -> str:
+    keys = ", ".join(f"{key} = {_toml(value)}" for key, value in table_of(constant).items())
+    return f"{constant.name} = {{ {keys} }}  # {_printable(_place_and_code(constant, reading))}"
+
+
+def _place_and_code(constant: Constant, reading: Reading) -> str:
+    literal = constant.literal
+    data = reading.files[literal.file].data
+    before = data[max(literal.start - _CODE_WIDTH // 2, 0) : literal.start].rpartition(b"\n")[2]
+    after = data[literal.start : literal.start + _CODE_WIDTH - len(before)].partition(b"\n")[0]
+    return f"{literal.place}: {' '.join((before + after).decode(errors='ignore').split())}"
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))

@@ -1,4 +1,4 @@
-"""Which of a folder's programs is the solver, and which one scores it."""
+"""Which of a folder's programs are tools, and which one scores the solver."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ _SCORERS = ("vis", "score", "scorer", "judge", "checker", "evaluate", "eval", "v
 _TOOL_NAMES = r"(gen|generat(e|or)|run|runner|tests?|tune|optuna|optimize|plot|setup|build|bench)"
 _TOOL_FOLDERS = {"tools", "tool", "tester", "judge", "scripts", "vis", "visualizer", "tests"}
 _STARTS_A_PROGRAM = re.compile(r"subprocess|Command::new|exec_?[vl]?p?\(|popen")
-_SOLVERS = ("main", "solver", "solution", "solve", "sol", "a", "answer")
 
 
 @dataclass(frozen=True)
@@ -39,29 +38,11 @@ class Judge:
         return f"{self.program.run} {solver}"
 
 
-def is_problem_file(file: Path, survey: Survey) -> bool:
-    names = (r"^MOVES\b", r"^def start\(")
-    return file.suffix == ".py" and all(re.search(n, survey.text(file), re.M) for n in names)
-
-
-def solvers_in(survey: Survey) -> list[Path]:
-    """Return the sources that could be the solver, likeliest first."""
-
-    def could_be(file: Path) -> bool:
-        language, stem = language_of(file), file.stem.lower()
-        if language is None or _TOOL_FOLDERS.intersection(file.parts[:-1]):
-            return False
-        if stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_TOOL_NAMES}(_\w+)?", stem):
-            return False
-        return is_problem_file(file, survey) or bool(re.search(language.entry, survey.text(file)))
-
-    def rank(file: Path) -> tuple[bool, ...]:
-        text = survey.text(file)
-        launches = file.suffix == ".py" and "subprocess" in text
-        anneals = is_problem_file(file, survey) or re.search(r"\bexp\(|(?i:anneal|temp\b)", text)
-        return launches, not anneals, file.stem.lower() not in _SOLVERS, file.suffix == ".py"
-
-    return sorted(filter(could_be, survey.files), key=rank)
+def is_tool(file: Path) -> bool:
+    """Return whether a file's name or folder shows that it is no solver."""
+    stem = file.stem.lower()
+    is_named_so = stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_TOOL_NAMES}(_\w+)?", stem)
+    return bool(is_named_so or _TOOL_FOLDERS.intersection(file.parts[:-1]))
 
 
 def judge_in(survey: Survey, solver: Path) -> Judge | None:

@@ -34,10 +34,8 @@ class Plain:
         log = p.log or (p.low is None and p.high is None and p.default > 0)
         low, high = _open_range(p, log, constants.OPEN_RANGE_FACTOR)
         floor, ceiling = _open_range(p, log, constants.OPEN_LIMIT_FACTOR)
-        if p.default == 0 and not (log or p.role):  # Zero has no sign to keep.
-            floor = -ceiling
-            if p.high == 0:
-                low = -high
+        if p.default == 0 and p.high == 0:
+            low, floor = -high, -ceiling
         if p.low is not None:
             low = p.low
         if p.high is not None:

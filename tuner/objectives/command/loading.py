@@ -70,6 +70,13 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
     return CommandObjective(spec), parameters
 
 
+def build_steps(target: Target) -> tuple[Step, ...]:
+    """Return the steps that build a study's solver."""
+    if target.pahcer:
+        return Project(target.pahcer, Path(os.path.abspath(target.home)), target.source).build
+    return _build_steps(target.settings.command or CommandEntry(), [], target.source)
+
+
 def _is_guessed(file: Path) -> bool:
     return file.is_file() and has_guessed_direction(read_text(file))
 

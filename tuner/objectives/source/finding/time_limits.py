@@ -182,6 +182,8 @@ def _ends_a_phase(node: Node) -> bool:
     def is_test(stop: Node) -> bool:
         return stop.is_binary(*COMPARISONS) or stop.text in _COMPARING
 
+    if node.is_binary("-") and node.parent and node.parent.is_binary("/"):  # the start of a phase
+        return not is_output(node)
     stops = [node] if is_test(node) else [stop for stop, _ in destinations(node, passes)]
     return any(is_test(stop) and not _is_periodic(stop) for stop in stops)
 

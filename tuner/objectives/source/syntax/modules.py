@@ -1,17 +1,27 @@
 """The files of a program: its entry point, and what that includes or imports."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from tuner.objectives.source.files import Language, SourceFile, descendants, parse, text_of
+from tuner.objectives.source.files import (
+    SUFFIXES,
+    Language,
+    SourceFile,
+    descendants,
+    language_of,
+    parse,
+    text_of,
+)
 from tuner.objectives.source.syntax.declarations import Lowering
 from tuner.objectives.source.syntax.nodes import Node
 from tuner.objectives.source.syntax.preprocessor import preprocess
 
 _MAX_FILES = 300
-_PREPROCESSED = (Language.C, Language.CPP, Language.CSHARP)
+_C = (Language.C, Language.CPP)
+_PREPROCESSED = (*_C, Language.CSHARP)
 
 
 class Modules:
@@ -59,6 +69,13 @@ class Modules:
         if self._language is not Language.CSHARP:
             self.roots += map(lowering.macro, result.macros)
         self.roots.append(lowering.lower(parse(result.data, self._language).root_node))
+        if language_of(path) is None:  # A header's functions may stand in a source beside it.
+            beside = [Path(name).with_suffix(each) for each in SUFFIXES if SUFFIXES[each] in _C]
+            self._add_existing([each for each in beside if not self._is_a_program(each)])
+
+    def _is_a_program(self, path: Path) -> bool:
+        file = self._home / path
+        return os.path.isfile(file) and bool(re.search(rb"\bmain\s*\(", file.read_bytes()))
 
     def _add_existing(self, paths: Sequence[Path]) -> None:
         for path in paths:

@@ -1,0 +1,128 @@
+"""From a source's constants to the parameters of a study."""
+
+from collections.abc import Collection
+from typing import Any
+
+from solvers.common.errors import InputError, unknown
+from solvers.parameters.settings import MIX
+from tuner.config.declarations import usual_role
+from tuner.config.study_file import ParameterEntry, StudyFile, validated
+from tuner.core.parameters import MAX_PARAMETERS
+from tuner.core.sources import Kind
+from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.reading import Constant, Reading, Role
+
+REST = "rest"  # the move that takes what the others leave
+_OWN_RANGE = {"role", "choices", "low", "high", "log"}
+
+
+def table_of(constant: Constant) -> dict[str, Any]:
+    """Return a constant's table under [params]."""
+    keys = {"default": constant.value, "role": "none", **constant.keys}
+    if keys["role"] == usual_role(constant.name):
+        del keys["role"]
+    return keys
+
+
+def usual_mix(reading: Reading) -> dict[str, float]:
+    """Return the [mix] of a solver that reads variables such as `mix_swap`.
+
+    Weights that sum to less than 1 leave the rest to a move that the solver does not name.
+    """
+    weights = [c for c in reading.constants if c.from_environment and c.name.startswith(MIX)]
+    total = sum(each.value for each in weights)
+    is_a_share = all(
+        each.literal.kind is Kind.REAL and each.value >= 0 and each.keys.get("high", 1) == 1
+        for each in weights
+    )
+    is_cumulative = any(each.keys.get("role") == "threshold" for each in weights)
+    if not (total and is_a_share) or is_cumulative:
+        return {}
+    mix = {each.name.removeprefix(MIX): each.value for each in weights}
+    if total < 0.999:
+        mix[REST if REST not in mix else f"the_{REST}"] = round(1 - total, 12)
+    return mix if len(mix) > 1 else {}
+
+
+def usual_parameters(reading: Reading) -> list[Constant]:
+    """Return the constants that are tuned by default, apart from the mix.
+
+    If there are too many, those that a comment marks come first, and then the schedules.
+    """
+    mix = {MIX + move for move in usual_mix(reading)}
+    tuned = [c for c in reading.constants if c.tuned and c.name not in mix and not is_taken(c.name)]
+    ranked = sorted(tuned, key=lambda each: (not each.marked, each.role in (Role.MIX, Role.OTHER)))
+    return [each for each in tuned if each in ranked[: MAX_PARAMETERS - len(mix)]]
+
+
+def with_constants(
+    study: StudyFile, reading: Reading, in_commands: Collection[str], source: str
+) -> tuple[StudyFile, list[str]]:
+    """Match a study's parameters with the constants of its source.
+
+    Parameters
+    ----------
+    in_commands
+        The placeholders of its commands. Such a parameter needs no constant.
+    source
+        What to name in messages.
+
+    Returns
+    -------
+    StudyFile
+        The study, with each constant's type and present value, and with those that a comment marks.
+    list of str
+        A warning for each default that the source has replaced.
+    """
+    constants = {each.name: each for each in reading.constants}
+    entries, mix, warnings = dict(study.params), study.mix, list[str]()
+    wanted = [each for each in reading.constants if each.marked or each.name in study.set]
+    if not (entries or mix):
+        wanted, mix = usual_parameters(reading) + wanted, usual_mix(reading)
+    for each in wanted:
+        if each.name.removeprefix(MIX) not in mix or not each.name.startswith(MIX):
+            entries.setdefault(each.name, ParameterEntry())
+    for name, entry in entries.items():
+        where = f"{source}: params.{name}"
+        if name in constants:
+            entries[name] = _bound(entry, constants[name], where, warnings)
+        elif name not in (*reading.variables, *in_commands) and not _may_read(name, reading):
+            cause = unknown(f"constant of {study.source}:", name, list(constants)[:200])
+            raise InputError(f"{where}: {cause}")
+    return study.model_copy(update={"params": entries, "mix": mix}), warnings
+
+
+def _may_read(name: str, reading: Reading) -> bool:
+    """Whether the source quotes the name, and so may read it in a way that we did not see."""
+    quoted = (f"{mark}{name}{mark}".encode() for mark in "\"'")
+    return any(text in file.data for text in quoted for file in reading.files.values())
+
+
+def _bound(
+    entry: ParameterEntry, constant: Constant, where: str, warnings: list[str]
+) -> ParameterEntry:
+    given, literal = entry.model_dump(exclude_unset=True), constant.literal
+    if constant.from_environment and "default" in given:
+        return entry
+    if given.get("default", constant.value) != constant.value:
+        differs = f"the default is {given['default']}, but {literal.place} has {literal.text}"
+        if constant.numbered:
+            raise InputError(
+                f"{where}: {differs}. If that is the same constant, change the default. If not, "
+                "see the present names with `anneal-tuner init --list`"
+            )
+        warnings.append(f"{constant.name}: {differs}. The source's value is used.")
+    if literal.kind is Kind.INT and not all(type(c) is int for c in given.get("choices", [])):
+        raise InputError(f"{where}: {literal.place} holds a whole number, so all choices must be")
+    if not all(isinstance(choice, int | float) for choice in given.get("choices", [])):
+        raise InputError(f"{where}: {literal.place} holds a number, so all choices must be numbers")
+    own = table_of(constant)
+    if _OWN_RANGE & given.keys():
+        own = {"role": "none"} if own.get("role") == "none" else {}
+        is_end = constant.keys.get("role") in ("T0", "T1", "rate") and "role" not in given
+        kept = ("role", "phase", "cooling") if is_end and "choices" not in given else ()
+        own |= {key: constant.keys[key] for key in kept if key in constant.keys}
+    keys = own | given | {"default": constant.value}
+    if literal.kind is Kind.INT and "choices" not in keys:
+        keys["type"] = "int"
+    return validated(ParameterEntry, keys, lambda key: f"{where}.{key}")

@@ -1,0 +1,71 @@
+"""The objective and parameters of a study of a source file."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from solvers.common.errors import InputError
+from tuner.config.target import Target
+from tuner.core.findings import Finding
+from tuner.core.parameters import Parameter
+from tuner.core.runs import Params
+from tuner.core.sources import TunedSource
+from tuner.objectives.command.argv import placeholders
+from tuner.objectives.command.environment import TIME_LIMIT
+from tuner.objectives.command.loading import build_steps, command_study
+from tuner.objectives.command.objective import CommandObjective
+from tuner.objectives.command.spec import CommandSpec
+from tuner.objectives.protocol import Objective, ObjectiveInfo
+from tuner.objectives.source.declaring import with_constants
+from tuner.objectives.source.objective import SourceObjective
+from tuner.objectives.source.project import read_project
+from tuner.objectives.source.reading import Constant, Reading
+
+
+class ReadsItsParameters(CommandObjective):
+    """A source that needs no private copy, because it reads all its parameters by itself."""
+
+    def __init__(self, spec: CommandSpec, source: TunedSource) -> None:
+        super().__init__(spec)
+        self._source = source
+
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
+        return replace(super().prepare(defaults), source=self._source)
+
+
+def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
+    """Check a study of a source, and return its objective and parameters. Nothing is built."""
+    study, home = target.settings, Path(os.path.abspath(target.home))
+    name = Path(os.path.relpath(home / (study.source or ""), home)).as_posix()
+    if not (home / name).is_file():
+        raise InputError(f"{target.source}: source: there is no file {target.home / name}")
+    reading = read_project(home, name, build_steps(target))
+    lines = [study.command.run or "", study.command.score or ""] if study.command else []
+    study, warnings = with_constants(study, reading, placeholders(lines), target.source)
+    if not (study.params or study.mix):
+        raise InputError(
+            f"{target.source}: no schedule and no mix of moves was found. Put the comment `tune` "
+            f"after each constant to tune; `anneal-tuner init --source {name} --list` shows them"
+        )
+    command, parameters = command_study(replace(target, settings=study))
+    names = {parameter.name for parameter in parameters}
+    tuned = [constant for constant in reading.constants if constant.name in names]
+    source = TunedSource(
+        str(home),
+        target.study_file.name if target.study_file else None,
+        {c.literal.file: reading.files[c.literal.file].data.decode("latin-1") for c in tuned},
+        {constant.name: constant.literal for constant in tuned},
+        twins={constant.name: constant.twins for constant in tuned if constant.twins},
+    )
+    if target.study_file and not _needs_a_copy(tuned, reading, command.spec):
+        return ReadsItsParameters(command.spec, source), parameters
+    literals = {constant.literal for constant in tuned}
+    limits = [limit for limit in reading.time_limits if limit.literal not in literals]
+    reading = replace(reading, time_limits=limits)
+    findings = list(map(Finding, warnings))
+    return SourceObjective(command.spec, reading, source, parameters, findings), parameters
+
+
+def _needs_a_copy(tuned: list[Constant], reading: Reading, spec: CommandSpec) -> bool:
+    is_rescaled = spec.length and reading.time_limits and TIME_LIMIT not in reading.variables
+    return bool(is_rescaled) or not all(each.from_environment and not each.twins for each in tuned)

@@ -1,0 +1,75 @@
+"""A source file as a TARGET: the study that `init` would write for it, held in memory."""
+
+import ast
+import os
+import tomllib
+import warnings
+from pathlib import Path
+
+from solvers.common.errors import file_error
+from solvers.common.imports import imported_names
+from tuner.config.pahcer import COMPANION, CONFIG
+from tuner.config.study_file import read_toml
+from tuner.config.target import SourceTarget
+from tuner.objectives.source.files import language_of
+from tuner.scaffold.draft import Draft
+from tuner.scaffold.roles import judge_in
+from tuner.scaffold.solvers import built_by_pahcer
+from tuner.scaffold.survey import Survey
+from tuner.scaffold.tools import generator_in
+
+_SOURCE_FOLDERS = ("src", "bin", "solver", "solvers")
+_STATEMENTS = (ast.If, ast.For, ast.While, ast.With, ast.Try)
+
+
+def is_source_target(path: Path) -> bool:
+    """Return whether a TARGET is a program's source. A Python problem is a module, and is not."""
+    if path.suffix.lower() != ".py":
+        return language_of(path) is not None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(path.read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError):  # The loader will say what is wrong.
+        return False
+    words = {getattr(node, "name", "") or getattr(node, "id", "") for node in ast.walk(module)}
+    uses_solvers = any(name.split(".")[0] == "solvers" for name in imported_names(module))
+    calls = (n for n in module.body if isinstance(n, ast.Expr) and isinstance(n.value, ast.Call))
+    runs = any(calls) or any(isinstance(node, _STATEMENTS) for node in module.body)
+    return runs and not uses_solvers and not {"MOVES", "start", "cost", "load"} <= words
+
+
+def source_target(path: Path) -> SourceTarget:
+    """Return the project's own study if it is for this source, and otherwise a first study."""
+    if not path.is_file():
+        raise file_error(path, None, "no such file")
+    survey = _project_of(path)
+    source, study = Path(os.path.relpath(path, survey.folder)), survey.folder / COMPANION
+    own = {key.lower(): value for key, value in read_toml(study).items()} if study.is_file() else {}
+    if Path(str(own.get("source"))) == source:
+        return SourceTarget(path, study, None)
+    draft = Draft(survey)
+    draft.add_solver(source, in_pahcer=source in built_by_pahcer(survey))
+    draft.add_parameters(source)
+    return SourceTarget(path, study, tomllib.loads("\n".join(draft.lines)))
+
+
+def _project_of(source: Path) -> Survey:
+    """Return the nearest folder with a study, instances or tools.
+
+    It is looked for as far up as the current folder, or else above folders such as src/.
+    """
+    folder, folders = source.parent, [source.parent]
+    while _is_below_here(folder) or Path(os.path.abspath(folder)).name in _SOURCE_FOLDERS:
+        folder = Path(os.path.normpath(folder / os.pardir))
+        folders.append(folder)
+    crate = next((f for f in folders if (f / "Cargo.toml").is_file()), folders[0])
+    for folder in folders[folders.index(crate) :]:
+        survey = Survey(folder)
+        has_study = survey.has(Path(COMPANION)) or survey.has(Path(CONFIG))
+        if has_study or survey.instances() or generator_in(survey) or judge_in(survey, source):
+            return survey
+    return Survey(crate)
+
+
+def _is_below_here(folder: Path) -> bool:
+    return Path.cwd() in Path(os.path.abspath(folder)).parents
