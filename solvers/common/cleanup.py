@@ -12,8 +12,9 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ _FOLDER = "anneal-tuner-"
 # A waiting shell needs far less memory than Python. In the background, it is not our child.
 _WAIT = 'exec 3<&0; (read -r word <&3 || exec "$@") &'
 _ROUNDS, _PAUSE = 20, 0.05
+_PARENT: ContextVar[Path | None] = ContextVar("parent", default=None)
 
 
 def new_mark() -> dict[str, str]:
@@ -34,8 +36,20 @@ def new_mark() -> dict[str, str]:
 
 def new_folder() -> Path:
     """Make a temporary folder, which is removed if this process is killed."""
+    if parent := _PARENT.get():
+        return Path(tempfile.mkdtemp(dir=parent))
     temp = tempfile.gettempdir()
     return Path(tempfile.mkdtemp(prefix=f"{_FOLDER}{_guard(os.getpid(), temp)}-", dir=temp))
+
+
+@contextmanager
+def folders_inside(parent: Path) -> Iterator[None]:
+    """Within the block, new folders last as long as `parent`, and not as long as this process."""
+    token = _PARENT.set(parent)
+    try:
+        yield
+    finally:
+        _PARENT.reset(token)
 
 
 def bearing(mark: str, processes: Iterable[psutil.Process]) -> list[psutil.Process]:

@@ -82,13 +82,15 @@ class Task:
     """One run that is to be made.
 
     A `traced` run also records its cost and its moves over progress. A run `with_solution` sends
-    its solution back, for the report's picture.
+    its solution back, for the report's picture. A run `as_submitted` uses the program that the user
+    would submit, where the search uses another.
     """
 
     config: Config
     case: Case
     traced: bool = False
     with_solution: bool = False
+    as_submitted: bool = False
 
     @property
     def params(self) -> Params:

@@ -39,6 +39,7 @@ class Request(NamedTuple):
     case: Case
     traced: bool = False
     optional: bool = False
+    as_submitted: bool = False
 
 
 @dataclass
@@ -181,7 +182,9 @@ class Runner:
         if self.is_due(request):
             config = request.trial.config
             config = replace(config, length=self._store.info.local_length(config.length))
-            task = Task(config, request.case, request.traced, self.keeps_solutions)
+            task = Task(
+                config, request.case, request.traced, self.keeps_solutions, request.as_submitted
+            )
             self._queued.append(_Attempt(request, task))
             self._phase = request.trial.key.stage.value
             self._start_queued()

@@ -183,7 +183,8 @@ class _PairedLoop:
             else:
                 trial = self._open_trial(arm)
             if trial:
-                self._ctx.runner.submit(Request(trial, slot, case, slot < self._traced))
+                traced, constant = slot < self._traced, arm in self._constant_arms
+                self._ctx.runner.submit(Request(trial, slot, case, traced, as_submitted=constant))
 
     def _open_trial(self, arm: str) -> Trial:
         """Return a trial that takes more runs. Optuna never lets a finished one change."""

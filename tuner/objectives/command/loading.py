@@ -28,10 +28,9 @@ from tuner.objectives.command.features import declared_features
 from tuner.objectives.command.objective import CommandObjective
 from tuner.objectives.command.pahcer import Project
 from tuner.objectives.command.scores import compile_pattern
-from tuner.objectives.command.spec import CommandSpec, Instance, Step
+from tuner.objectives.command.spec import SPARE_SECONDS, CommandSpec, Instance, Step, usual_timeout
 from tuner.objectives.instances import name_instances
 
-_DEFAULT_TIMEOUT, _SPARE_SECONDS, _SPARE_FACTOR = 60.0, 10.0, 3.0
 _ANSWER_FILE = re.compile(r"\b(out|output|ans|answer|solution)(\.txt$|/)")
 
 
@@ -43,8 +42,7 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
     check_names(names, source)
     home, entry = Path(os.path.abspath(target.home)), study.command or CommandEntry()
     longest = max(study.run_time or 0, (study.time_limit or 0) * (study.judge_speed or 1))
-    usual = _SPARE_SECONDS + _SPARE_FACTOR * longest if longest else _DEFAULT_TIMEOUT
-    timeout = entry.timeout or usual
+    timeout = entry.timeout or usual_timeout(longest)
     if pahcer:
         parts = _from_pahcer(pahcer, entry, home, files, source)
     else:
@@ -61,7 +59,7 @@ def command_study(target: Target) -> tuple[CommandObjective, list[Parameter]]:
         home,
         direction=Direction(direction) if direction else None,
         timeout=timeout,
-        score_timeout=entry.score_timeout or max(timeout, _SPARE_SECONDS),
+        score_timeout=entry.score_timeout or max(timeout, SPARE_SECONDS),
         length=study.length,
         features=declared_features(study.features, source),
         generate=_generator(entry, source),

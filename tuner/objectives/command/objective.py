@@ -170,7 +170,7 @@ class CommandObjective:
     def _identity(self) -> dict[str, Any]:
         spec, digests = self.spec, self._workspace.digests
         identity = {
-            "commands": [_step_identity(step) for step in (*spec.build, *spec.steps)],
+            "commands": [step_identity(step) for step in (*spec.build, *spec.steps)],
             **{label: [digests[path] for path in paths] for label, paths in self._files.items()},
             "scoring": [spec.score_pattern, spec.invalid_scores],
             "instances": [list(spec.instances), self._instance_files.digest()],
@@ -390,7 +390,7 @@ def _generated(name: str, file: Path | None) -> Instance:
     return Instance({"input": str(file), **number_values(seed)}, (file,))
 
 
-def _step_identity(step: Step) -> dict[str, Any]:
+def step_identity(step: Step) -> dict[str, Any]:
     """Stored studies have the argv under the key "words"."""
     return {"words" if key == "argv" else key: value for key, value in asdict(step).items()}
 

@@ -6,6 +6,14 @@ from typing import NamedTuple
 
 from tuner.core.runs import Direction, RunLength, limit_for
 
+DEFAULT_TIMEOUT = 60.0
+SPARE_SECONDS, _SPARE_FACTOR = 10.0, 3.0
+
+
+def usual_timeout(longest: float) -> float:
+    """Return the timeout for runs that should take at most so many seconds, or 0 if unknown."""
+    return SPARE_SECONDS + _SPARE_FACTOR * longest if longest else DEFAULT_TIMEOUT
+
 
 @dataclass(frozen=True)
 class Step:

@@ -1,0 +1,99 @@
+"""Which variant of a source makes a run, and which variables it is given."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from tuner.core.runs import LengthUnit, Params, RunLength, Task
+from tuner.core.sources import Literal
+from tuner.objectives.source.literals import spelt, value_of
+from tuner.objectives.source.reading import TimeLimit
+from tuner.objectives.source.variable.slots import Slot
+from tuner.objectives.source.variants import Variant
+
+_SEED_BITS = (1 << 31) - 1  # They fit every usual type of seed.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How each value reaches the solver.
+
+    Attributes
+    ----------
+    literals
+        Of the parameters that have one, by name.
+    from_environment
+        The parameters that the solver reads itself. Their literals are only its defaults.
+    in_commands
+        The parameters that a command has a placeholder for.
+    length
+        Of the study's runs.
+    slots
+        Of the parameters that the search's program reads at run time.
+    seeds
+        The slots that take our seed.
+    limits, own_seconds
+        The time limits that are scaled, if any, and the length of a run that they give.
+    """
+
+    literals: Mapping[str, Literal]
+    from_environment: Collection[str]
+    in_commands: Collection[str]
+    length: RunLength | None
+    slots: Mapping[str, Slot] = field(default_factory=dict)
+    seeds: tuple[Slot, ...] = ()
+    limits: tuple[TimeLimit, ...] = ()
+    own_seconds: float | None = None
+
+    def base(self, length: RunLength | None = None) -> Variant:
+        """Return the user's own program, for a length or for that of the study."""
+        variant, length = Variant(slots=self.seeds), length or self.length
+        if self.own_seconds and length and length.unit is LengthUnit.SECONDS:
+            return variant.with_factor(self.limits, length.amount / self.own_seconds)
+        return variant
+
+    def variant(self, task: Task) -> Variant:
+        base = self.base(task.config.length)
+        if task.config.unset:
+            return base
+        if task.as_submitted:
+            return base.with_values(self.values(task.params))
+        varying = {*self.slots, *self.from_environment}
+        written = {name: value for name, value in task.params.items() if name not in varying}
+        variable = replace(base, slots=(*self.seeds, *self.slots.values()))
+        return variable.with_values(self.values(written))
+
+    def values(self, params: Params) -> dict[Literal, float]:
+        """Return the values of the parameters that have a literal."""
+        return {self.literals[n]: float(v) for n, v in params.items() if n in self.literals}
+
+    def passed(self, params: Params) -> Params:
+        """Return the parameters that a program with literals must still be given."""
+        return {n: v for n, v in params.items() if n not in self.literals or n in self.in_commands}
+
+    def for_command(self, task: Task) -> Task:
+        """Return the task with the variables that its variant reads, in place of its parameters."""
+        params = self.passed(task.params)
+        if not (task.as_submitted or task.config.unset):
+            for name, value in task.params.items():
+                if slot := self.slots.get(name):
+                    params[slot.variable] = value_of(spelt(slot.literal, float(value))) or 0
+                elif name in self.from_environment:
+                    params[name] = value
+        params |= {slot.variable: _mask(slot, task.case.seed) for slot in self.seeds}
+        return replace(task, config=replace(task.config, params=params, unset=()))
+
+    def changes(self, task: Task) -> list[str]:
+        """Say what to write at which places, to get the task's program by hand."""
+        variant = self.variant(replace(task, as_submitted=True))
+        texts = list(variant.texts)
+        for limit in variant.limits:
+            texts.append((limit.literal, f"{limit.value * variant.factor:.6g}"))
+        for slot in self.seeds:
+            texts.append((slot.literal, f"{slot.literal.text} ^ {_mask(slot, task.case.seed)}"))
+        return [f"{text} for {old.text} at {old.place}" for old, text in texts]
+
+
+def _mask(slot: Slot, seed: int) -> int:
+    """Return what is XORed into a seed. A state of 0 would stop a xorshift generator."""
+    mask = seed & _SEED_BITS
+    return mask ^ _SEED_BITS if mask == value_of(slot.literal.text) else mask
