@@ -75,6 +75,10 @@ class Examiner:
             return True
         return self._run(program).ok or not self._run(self._builds.get(base)).ok
 
+    def build(self, variant: Variant) -> None:
+        """Raises BuildError if a variant does not build."""
+        self._builds.get(variant)
+
     @property
     def build_seconds(self) -> float:
         return self._builds.last_seconds

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from solvers.common.errors import InputError
 from tuner.core.findings import Finding, FindingKind
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
@@ -137,7 +138,10 @@ class SourceObjective:
             reason, _, log = str(error).removeprefix(f"{self.spec.source}: ").partition("\n")
             log = "\n".join(line.removeprefix("  | ") for line in log.splitlines())
             return Outcome(Status.CRASH, reason=f"with these values, {reason}", stderr=log)
-        outcome = program.command.run(self._plan.for_command(task))
+        try:
+            outcome = program.command.run(self._plan.for_command(task))
+        except InputError as error:
+            raise type(error)(program.users_text(str(error))) from None
         outcome.reason, outcome.stderr = map(program.users_text, (outcome.reason, outcome.stderr))
         outcome.dependencies = program.users_dependencies(outcome.dependencies or []) or None
         return outcome

@@ -58,14 +58,15 @@ def with_length(plan: Plan, spec: CommandSpec, reading: Reading, examiner: Exami
     """Find how long the limits make a run. Raises InputError if they do not control that."""
     if not (plan.limits and spec.length) or plan.own_seconds:
         return plan
-    if _reads_length(plan, spec, reading):
-        return replace(plan, own_seconds=max(limit.seconds for limit in plan.limits))
     places = ", ".join(dict.fromkeys(limit.literal.place for limit in plan.limits))
     advice = (
         "Let the solver read its seconds from the variable TIME_LIMIT, or leave the option out."
     )
+    seconds: float | None = max(limit.seconds for limit in plan.limits)
     try:
-        seconds = examiner.own_seconds(plan.base(), plan.limits, spec.length.amount)
+        if not _reads_length(plan, spec, reading):
+            seconds = examiner.own_seconds(plan.base(), plan.limits, spec.length.amount)
+        examiner.build(replace(plan, own_seconds=seconds).base())
     except BuildError as error:
         raise InputError(
             f"--run-time: the time limit at {places} cannot hold {spec.length}. "

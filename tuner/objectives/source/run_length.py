@@ -5,14 +5,15 @@ solver is timed. The result is rounded to a simple multiple of a limit, which a 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tuner.objectives.source.reading import TimeLimit
 
-_NEAR, _NOISE = 1.3, 0.03  # a ratio and some seconds, within which two times count as equal
-_LEAST_CHANGE = 0.5  # of the shorter time. A smaller change may be noise.
+_NEAR, _NOISE = 1.3, 0.01  # a ratio and some seconds, within which two times count as equal
+_CLEAR_SECONDS, _CLEAR_SHARE = 0.15, 0.5  # A smaller difference between two runs may be noise.
 _SNAP = 1.1  # Within this ratio, the simpler of two lengths is chosen.
-_LARGEST_STEP = 1000.0
+_LARGEST_STEP, _LARGEST_GROWTH = 1000.0, 3e4
+_LONGER_RUNS = 4
 _UNITS = (1.0, 1e3, 1e-3, 1e6, 1e-6)
 _RESTARTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 300, 500)
 
@@ -47,23 +48,39 @@ def own_seconds(
     if math.isinf(seconds):
         factor /= _LARGEST_STEP
         seconds = timed(factor)
-    if not _is_near(seconds, factor * guess):
-        seconds = min(seconds, timed(factor))  # The first run may have filled a cache.
-    if _is_near(seconds, factor * guess) and _is_near(seconds, wanted):
+    elif _is_near(seconds, wanted):
         return guess
     if math.isinf(seconds):
         return None
-    step = min(wanted / seconds, _LARGEST_STEP)
-    # A slow start may hide a short limit, or use it up. Then only a longer run shows the limit.
-    steps = (min(step, 0.5), 3 / step) if step < 1 else (max(step, 2), 10 * step)
-    for other in (factor * each for each in steps):
-        other_seconds = timed(other)
+    seconds = min(seconds, timed(factor))  # The first run may have filled a cache.
+    if _is_near(seconds, wanted) and _is_near(seconds, factor * guess):
+        return guess
+    for other, other_seconds in _other_runs(factor, seconds, wanted, timed):
         change = (other_seconds - seconds) * math.copysign(1, other - factor)
-        if max(_NOISE, _LEAST_CHANGE * min(seconds, other_seconds)) < change < math.inf:
+        if max(_CLEAR_SECONDS, _CLEAR_SHARE * min(seconds, other_seconds)) < change < math.inf:
             if other > factor and _is_near(other_seconds, other * guess):
                 return guess
             return _snapped(change / abs(other - factor), limits)
     return None
+
+
+def _other_runs(
+    factor: float, seconds: float, wanted: float, timed: Callable[[float], float]
+) -> Iterator[tuple[float, float]]:
+    """Yield factors and their times. Only a longer run shows a limit that a slow start uses up."""
+    if seconds > max(wanted, 2 * _CLEAR_SECONDS):
+        shorter = factor * min(wanted / seconds, 1 / 2)
+        yield shorter, timed(shorter)
+    aim = max(wanted, 3 * seconds, 3 * _CLEAR_SECONDS)
+    growth = 1.0
+    for number in range(_LONGER_RUNS):
+        growth *= min(max(aim / seconds, 2), _LARGEST_STEP)
+        if number:  # So far nothing has changed.
+            growth = min(max(growth, aim / wanted), _LARGEST_GROWTH)
+        seconds = timed(factor * growth)
+        yield factor * growth, seconds
+        if math.isinf(seconds):
+            return
 
 
 def _is_near(seconds: float, wanted: float, noise: float = _NOISE) -> bool:

@@ -103,4 +103,5 @@ def _is_condition(node: Node) -> bool:
 def _is_library_name(name: Node) -> bool:
     """A variable may be called `seconds` too."""
     parent = name.parent.type if name.parent else ""
-    return name.type != "identifier" or parent.endswith(("_identifier", "call_expression"))
+    is_variable = name.type == "identifier" and text_of(name) == "seconds"
+    return not is_variable or parent.endswith(("_identifier", "call_expression"))
