@@ -15,7 +15,7 @@ from pathlib import Path
 from solvers.common.errors import InputError
 from tuner.objectives.watching import Watched
 
-_VARIABLES_IN = "environment variables in "
+VARIABLES_IN = "environment variables in "
 VARIABLES_IN_COMMANDS = "environment variables"
 _SYSTEM_FOLDERS = (
     *("/proc/", "/sys/", "/dev/fd/", "/dev/pts/", "/dev/std", "/etc/", "/run/", "/nix/", "/snap/"),
@@ -113,7 +113,7 @@ class Dependencies:
 
     def variables_in(self, path: Path) -> str:
         """Return the name that stands for the variables that a file mentions."""
-        return _VARIABLES_IN + self._name(path)
+        return VARIABLES_IN + self._name(path)
 
     def _name(self, path: Path) -> str:
         for place in (path, Path(os.path.realpath(path))):
@@ -125,9 +125,9 @@ class Dependencies:
         """Return a dependency's present digest. It is empty if there is no such file or value."""
         if name == VARIABLES_IN_COMMANDS:
             return self._digest_variables(" ".join([self._commands, *_LOADER_VARIABLES]).encode())
-        path = self._home / name.removeprefix(_VARIABLES_IN)
+        path = self._home / name.removeprefix(VARIABLES_IN)
         with suppress(OSError, InputError, zipfile.BadZipFile):
-            if name.startswith(_VARIABLES_IN):
+            if name.startswith(VARIABLES_IN):
                 return self._digest_variables(_searchable(path))
             return self._digest(path)
         return ""

@@ -90,6 +90,11 @@ class Examiner:
         """
         programs = map(self._builds.get, (base, replace(base, slots=base.slots + slots)))
         first, second = (program.info.identity["solver"] for program in programs)
+        if path := self._builds.first.command.changed_program():
+            raise InputError(
+                f"{source}: every build writes {path}, but a study needs several versions of the "
+                "solver at once. Build it to a file in the project's folder."
+            )
         if first != second:
             return
         entry = self._entry

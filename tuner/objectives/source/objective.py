@@ -106,7 +106,7 @@ class SourceObjective:
 
     def dependency_digest(self, name: str) -> str:
         if not name.startswith(SOLVER_WITHOUT_LOGS):
-            return self._first.command.dependency_digest(name)
+            return self._first.dependency_digest(name)
         names = json.loads(name.removeprefix(SOLVER_WITHOUT_LOGS))
         logs = {absolute(self.spec.home / log) for log in names}
         return " ".join(text for path, text in self._solver_digests.items() if path not in logs)

@@ -74,8 +74,8 @@ def with_length(plan: Plan, spec: CommandSpec, reading: Reading, examiner: Exami
         ) from None
     if seconds is None:
         raise InputError(
-            f"--run-time: a change to the time limit at {places} does not change how long a run "
-            f"takes. {advice}"
+            f"--run-time: no value of the time limit at {places} makes a run take {spec.length}. "
+            f"{advice}"
         )
     return replace(plan, own_seconds=seconds)
 

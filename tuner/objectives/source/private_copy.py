@@ -28,7 +28,8 @@ _OLD_ENOUGH = 2 * 10**9  # nanoseconds. Some versions of `make` see only whole s
 _LEFT_OUT = (".git", "__pycache__", "incremental")
 _ONLY_READ = ("node_modules", "reports")
 _PRODUCTS = re.compile(r"(?i)(cmake-)?build([-_].*)?|obj|bin|classes|target|CMakeFiles|\.gradle")
-_PRODUCT = re.compile(r".*\.(o|obj|class|gch|a)|a\.out|.*\.exe")
+_OBJECT = re.compile(r".*\.(o|obj|class|gch)")
+_PRODUCT = re.compile(rf"{_OBJECT.pattern}|.*\.(a|exe)|a\.out")
 _OUTPUTS = re.compile(r"(?i)(out|output|err|error|log)s?([-_\d].*)?")
 _DATA = re.compile(r"\d+(\.\w+)?|.*\.(txt|in|err|csv|json|log|html|svg|png)")
 _SCRIPT = re.compile(r".*\.(sh|bash|make|ninja|d|cmake|rsp)|CMakeCache\.txt|link\.txt|Makefile2")
@@ -70,10 +71,10 @@ class FirstCopy:
                 waiting += self._fill(folder, inside or self._is_project(folder))
 
     def _is_project(self, folder: Path) -> bool:
-        """Beside `home`, a build may write in a folder that a step names, or names a file of."""
+        """Beside `home`, a build may write in a folder that a step names."""
         if self._home.is_relative_to(folder):
             return folder == self._home
-        return any(folder in (path, path.parent) for path in self._named)
+        return folder in self._named
 
     def _fill(self, folder: Path, inside: bool) -> list[tuple[Path, bool]]:
         """Make one folder's files and links. Return its folders that must be real too."""
@@ -95,7 +96,7 @@ class FirstCopy:
                 self._copy_cargo_output(path)
             elif is_folder and self._must_be_real(path, inside, is_written):
                 real.append((path, inside or (is_written and path not in self._needed)))
-            elif is_folder or not (is_written or path in self._named):
+            elif is_folder or not (is_written or path in self._named or _OBJECT.fullmatch(name)):
                 _link(path, place / name, is_folder)
             elif str(path) in self._instances or (crowded and self._is_data(path)):
                 if str(path) in self._instances or not _OUTPUTS.fullmatch(folder.name):

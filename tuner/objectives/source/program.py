@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tuner.objectives.command.objective import CommandObjective
 from tuner.objectives.command.programs import find_programs
+from tuner.objectives.dependencies import VARIABLES_IN
 from tuner.objectives.protocol import ObjectiveInfo
 from tuner.objectives.source.files import language_of
 from tuner.objectives.source.private_copy import place_of
@@ -52,6 +53,13 @@ class Program:
 
     def users_text(self, text: str) -> str:
         return users_text(text, self.root, self.users_home)
+
+    def dependency_digest(self, name: str) -> str:
+        """Return the digest of what this copy holds, by the user's name for it."""
+        path = Path(name.removeprefix(VARIABLES_IN))
+        if path.is_absolute() and os.path.exists(place := place_of(path, self.root)):
+            name = name.removesuffix(str(path)) + str(place)
+        return self.command.dependency_digest(name)
 
     def users_dependencies(self, names: Iterable[str]) -> list[str]:
         """Leave out the files that differ between variants. The identity covers them."""

@@ -58,9 +58,11 @@ def own_seconds(
     for other, other_seconds in _other_runs(factor, seconds, wanted, timed):
         change = (other_seconds - seconds) * math.copysign(1, other - factor)
         if max(_CLEAR_SECONDS, _CLEAR_SHARE * min(seconds, other_seconds)) < change < math.inf:
-            if other > factor and _is_near(other_seconds, other * guess):
-                return guess
-            return _snapped(change / abs(other - factor), limits)
+            found = guess
+            if other < factor or not _is_near(other_seconds, other * guess):
+                found = _snapped(change / abs(other - factor), limits)
+            # The program may round its limit down to whole seconds.
+            return found if timed(wanted / found) > wanted / 2 else None
     return None
 
 

@@ -31,13 +31,17 @@ def named_paths(step: Step, home: Path) -> set[Path]:
 def for_a_copy(spec: CommandSpec) -> CommandSpec:
     """Return commands that stay inside their folder, wherever that is."""
     spec = with_relative_paths(spec)
+    outputs = {b for step in spec.build for a, b in pairwise(step.argv) if a == "-o"}
+    moved = {str(spec.home), *filter(os.path.isabs, outputs)} - {os.devnull}
 
     def inside(step: Step) -> Step:
         folder = step.folder
         if os.path.isabs(folder):
             folder = os.path.relpath(folder, spec.home)
-        own = os.path.relpath(spec.home, spec.home / folder)
-        argv = [own if arg == str(spec.home) else arg for arg in step.argv]
+        argv = [
+            os.path.join(".", os.path.relpath(arg, spec.home / folder)) if arg in moved else arg
+            for arg in step.argv
+        ]
         if os.environ.get("CARGO_TARGET_DIR"):  # All copies would build into that one folder.
             for index in reversed(list(_cargo_commands(argv))):
                 argv.insert(index + 2, "--target-dir=target")

@@ -19,7 +19,7 @@ _DECLARATORS = (
     *("init_declarator", "variable_declarator", "field_declaration", "preproc_def"),
     *("const_item", "static_item", "let_declaration", "const_spec", "var_spec"),
 )
-_WHOLE_TYPE = re.compile(r"(?!.*(chrono|seconds|Duration|auto|var))[\w\s:]+")
+_WHOLE_TYPE = re.compile(r"(?i).*\b(u?int\w*|u?long|short|unsigned|[iu](\d+|size)|size_t|u?ll)")
 _STATEMENT = re.compile(r".*(statement|declaration|_item|_spec|clause|_def)|block")
 _REAL_SECONDS = {
     "seconds": "duration<double>",
@@ -69,7 +69,11 @@ def _widened(files: Mapping[str, SourceFile], limit: TimeLimit, value: float) ->
 def _declaration(literal: Node) -> tuple[str, Node | None] | None:
     """Return the name that a literal is the value of, and the node of its type."""
     parent = literal.parent
-    if parent is not None and parent.type in ("expression_list", "argument_list"):
+    if parent is not None and parent.type in (
+        "expression_list",
+        "argument_list",
+        "initializer_list",
+    ):
         parent = parent.parent
     if parent is None or parent.type not in _DECLARATORS:
         return None

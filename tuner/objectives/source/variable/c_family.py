@@ -15,6 +15,7 @@ from tuner.objectives.source.literals import suffix_of
 from tuner.objectives.source.variable.slots import (
     Declaration,
     Files,
+    NotVariableError,
     Slot,
     by_file,
     change,
@@ -26,18 +27,25 @@ from tuner.objectives.source.variable.slots import (
     nodes_of,
     on_one_line,
     with_edits,
+    words_in,
 )
 
 DURATION_SUFFIXES = ("ns", "us", "ms", "s", "min", "h")
 _MACROS = ("preproc_def", "preproc_function_def")
 _EVALUATED = ("constexpr", "consteval", "constinit")
+_TEMPLATE = "template_declaration"
 _NAMES = ("identifier", "field_identifier", "operator_name")
 # A variable in a constant's place gives these, and -Werror would make them errors.
 _WARNINGS = (
     *("pragmas", "unknown-warning-option", "pedantic", "conversion", "sign-conversion", "vla"),
     *("float-conversion", "sign-compare", "narrowing", "float-equal", "double-promotion"),
     *("unused-variable", "unused-function", "maybe-uninitialized", "c++17-extensions"),
-    *("old-style-declaration", "ignored-qualifiers", "missing-field-initializers"),
+    *(
+        "old-style-declaration",
+        "discarded-qualifiers",
+        "ignored-qualifiers",
+        "missing-field-initializers",
+    ),
 )
 _PRELUDE = """\
 #ifndef {guard}
@@ -68,23 +76,29 @@ def cpp_edits(files: Files, slots: Sequence[Slot]) -> list[Edit]:
     """What depends on a slot is no longer `constexpr`."""
     edits = [*_preludes(files, slots), *map(_use, slots)]
     for found in dependents(_cpp_declarations(files), slots):
+        if _may_be_read_too_early(files, found):
+            raise NotVariableError
         edits += _without_constexpr(found.file, found.node)
     return edits
 
 
 def c_edits(files: Files, slots: Sequence[Slot]) -> list[Edit]:
-    """C allows only constants in a global's initializer, so a function sets it again at start."""
+    """C allows only constants in a static initializer, so the variable is set again before use."""
     edits, uses = list(_preludes(files, slots)), list(map(_use, slots))
     found = dependents(_c_declarations(files), slots)
-    varying = {name for each in found if each.scope is None for name in each.names}
     for order, (file, node, _, scope) in enumerate(found, 102):
-        if node.type in _MACROS:
+        if node.type in _MACROS or (scope and not child_with_text(node, "static")):
             continue
-        if scope is None:
-            edits += _set_at_start(file, node, order, varying, uses)
-            slots = [slot for slot in slots if not slot.is_in(file, node)]
-        elif (static := child_with_text(node, "static")) and child_with_text(node, "const"):
-            edits.append(change(file, static, ""))
+        varying = {name for each in found if each.reaches(file, node) for name in _numbers(each)}
+        edits += _with_constant_initializer(file, node, varying)
+        name, statements = f"anneal_tuned_set_{order}", _assignments(file, node, uses)
+        if scope:
+            text = f" static int {name}; if (!{name}) {{ {name} = 1; {statements} }}"
+        else:
+            head = f"__attribute__((constructor({order}))) static void {name}(void)"
+            text = f" {head} {{ {statements} }}"
+        edits.append(insert(file, node.end_byte, text))
+        slots = [slot for slot in slots if not slot.is_in(file, node)]
     return [*edits, *map(_use, slots)]
 
 
@@ -140,6 +154,22 @@ def _cpp_declarations(files: Files) -> Iterator[Declaration]:
             yield Declaration(file, node, [field_text(owner, "name")] if owner else [], scope)
 
 
+def _may_be_read_too_early(files: Files, found: Declaration) -> bool:
+    """A template's static variables are set in no fixed order, even after other globals."""
+    node = found.node
+    if found.scope or node.type == "function_definition" or not enclosing(node, _TEMPLATE):
+        return False
+    owner = enclosing(node, "struct_specifier", "class_specifier")
+    if owner and not child_with_text(node, "static"):
+        return False
+    names = [field_text(owner, "name")] if owner else found.names
+    return any(
+        other != node and words_in(other).intersection(names)
+        for _, other in nodes_of(files, "declaration")
+        if not enclosing(other, "compound_statement", _TEMPLATE)
+    )
+
+
 def _without_constexpr(file: str, node: Node) -> Iterator[Edit]:
     keyword = child_with_text(node, *_EVALUATED)
     static, inline = child_with_text(node, "static"), child_with_text(node, "inline")
@@ -172,11 +202,26 @@ def _c_declarations(files: Files) -> Iterator[Declaration]:
             yield Declaration(file, node, _declared(node), scope)
 
 
-def _set_at_start(
-    file: str, node: Node, order: int, varying: set[str], uses: list[Edit]
-) -> Iterator[Edit]:
-    """Keep the initializer's shape, which may give an array its size, and assign the real one."""
+def _numbers(declaration: Declaration) -> list[str]:
+    """Return the names that may stand for a number in an initializer, and not for an address."""
+    if declaration.node.type in _MACROS:
+        return declaration.names
+    declarators = declaration.node.children_by_field_name("declarator")
+    return [field_text(declarator, "declarator") for declarator in declarators]
+
+
+def _with_constant_initializer(file: str, node: Node, varying: set[str]) -> Iterator[Edit]:
+    """The initializer keeps its shape, which may give an array its size."""
     yield from (change(file, child, "") for child in node.children if text_of(child) == "const")
+    for declarator in node.children_by_field_name("declarator"):
+        value = declarator.child_by_field_name("value")
+        for part in descendants(value) if value else ():
+            is_number = not enclosing(part, "sizeof_expression", "pointer_expression")
+            if part.type == "identifier" and text_of(part) in varying and is_number:
+                yield change(file, part, "1")
+
+
+def _assignments(file: str, node: Node, uses: list[Edit]) -> str:
     statements = []
     for declarator in node.children_by_field_name("declarator"):
         if value := declarator.child_by_field_name("value"):
@@ -185,8 +230,4 @@ def _set_at_start(
                 f"{{ __typeof__({name}) anneal_tuned = {text}; "
                 f"__builtin_memcpy(&{name}, &anneal_tuned, sizeof {name}); }}"
             )
-            for part in descendants(value):
-                if part.type == "identifier" and text_of(part) in varying:
-                    yield change(file, part, "1")
-    head = f"__attribute__((constructor({order}))) static void anneal_tuned_set_{order}(void)"
-    yield insert(file, node.end_byte, f" {head} {{ {' '.join(statements)} }}")
+    return " ".join(statements)

@@ -72,6 +72,7 @@ def _constants(body: Node) -> Iterator[Node]:
         if (
             kind is not None
             and kind.type in _PRIMITIVES
+            and sum(part.type == "=" for part in parts) == len(own)
             and any(part.type == "final" for part in parts)
             and not any(_NOT_CONSTANT.fullmatch(part.type) for part in parts)
             and not any(text_of(p) in others - own for p in parts if p.type == "identifier")

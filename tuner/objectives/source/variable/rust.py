@@ -29,7 +29,7 @@ _WHOLE = [sign + bits for sign in "iu" for bits in ("8", "16", "32", "64", "128"
 _FUNCTION = "#[allow(warnings)] #[inline(always)] "
 # The literal is an argument, so its type is inferred as before. All ones is no number's pattern.
 _SLOT = (
-    "::std::convert::identity({{ "
+    " ::std::convert::identity({{ "
     "trait Tuned {{ fn tuned(self, x: f64) -> Self; }} {implementations} "
     "#[cold] fn read() -> u64 {{ "
     '::std::env::var("{variable}").ok().and_then(|t| t.parse::<f64>().ok())'

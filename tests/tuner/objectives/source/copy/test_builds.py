@@ -104,6 +104,55 @@ def test_make_rebuilds_and_nothing_of_the_users_is_written(solver, tmp_path):
     assert solver.snapshot() == before
 
 
+def test_a_program_that_is_built_to_an_absolute_path_is_private_too(solver, tmp_path):
+    text = SIZED.replace("<<size=4>>", "4")
+    program = str(tmp_path / "program")
+    solver.prepare({"main.c": text}, f"gcc main.c -o {program}", program, needs="gcc")
+    assert [solver.score(t0=2.0, submitted=True), solver.score(t0=1.0)] == [6, 5]
+    assert not os.path.exists(program)
+    with pytest.raises(InputError, match=f"every build writes {program}, but"):
+        solver.prepare({"main.c": text}, f"sh -c 'gcc main.c -o {program}'", program)
+
+
+def test_cargo_finds_its_library_and_a_dependency_beside_the_project(solver):
+    package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+    solver.write("Cargo.toml", package.format("s") + '[dependencies]\none = {path = "../one"}')
+    solver.write("../one/Cargo.toml", package.format("one"))
+    solver.write("../one/src/lib.rs", "pub const ONE: f64 = 1.0;")
+    files = {
+        "src/main.rs": 'use s::T; fn main() { println!("Score = {}", T + one::ONE); }',
+        "src/lib.rs": "pub const T: f64 = <<t0=0.5>>;",
+    }
+    solver.prepare(files, run="cargo run --offline", needs="cargo")
+    assert (solver.warnings, solver.score(t0=2.0)) == ([], 3)
+    assert {path.name for path in solver.home.iterdir()} == {"Cargo.toml", "in", "src"}
+
+
+def test_a_constant_of_a_template_is_never_read_before_it_is_set(solver):
+    text = """
+        #include <cstdio>
+        template <int N> struct Schedule { static constexpr double HOT = N * <<t0=0.5>>; };
+        double early = Schedule<2>::HOT;
+        int main() { std::printf("Score = %f", early); }
+    """
+    solver.prepare({"main.cpp": text}, "g++ -std=c++17 main.cpp", "./a.out", needs="g++")
+    assert solver.score(t0=3.0) == 6
+
+
+def test_numbas_cache_keeps_no_old_value(solver):
+    text = """
+        from numba import njit
+        HOT = <<t0=0.5>>
+        TWICE = 2 * HOT
+        @njit("f8()", cache=True)
+        def f():
+            return TWICE + <<k=1>>
+        print("Score =", f() + 100 * len(f.stats.cache_hits))
+    """
+    solver.prepare({"main.py": text}, run=solver.python.replace("-S", "main.py"))
+    assert [solver.score(), solver.score(t0=2.0, k=3)] == [2, 107]
+
+
 def test_a_scorer_is_built_once(solver, tmp_path):
     log = tmp_path / "log"
     solver.write("compile.sh", f"echo x >> {log}; echo 'cat \"$1\"' > $2")

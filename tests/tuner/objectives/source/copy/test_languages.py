@@ -32,10 +32,11 @@ const double both[] = {
     cold,
 };
 struct { int steps; } settings = {.steps = <<k=7>>};
-static unsigned state = <<seed=64>>;
+const int count = sizeof both / sizeof both[0];
 int main(void) {
+    static unsigned state = <<seed=64>>;
     static const double mean = (HOT + cold) / 2;
-    double zero = both[0] + both[1] - 2 * mean + sizeof both - 16;
+    double zero = both[0] + both[1] - 2 * mean + count - 2;
     printf("Score = %.3f\n", mean + zero + 3 + 2 * settings.steps + 1000 * <<on=1>> + state);
 }
 """

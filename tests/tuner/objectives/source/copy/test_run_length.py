@@ -39,6 +39,10 @@ def test_the_length_is_found_whatever_the_noise(found, takes, expected, wanted, 
     assert own_seconds(limits(*found), wanted, timed) == pytest.approx(expected)
 
 
+def test_a_limit_that_the_program_rounds_to_nothing_is_of_no_use():
+    assert own_seconds(limits(5.0), 0.2, lambda factor: int(5 * factor) + 0.01) is None
+
+
 def test_restarts_share_the_run_time_at_every_length(solver):
     text = """
         import time
@@ -93,7 +97,7 @@ def test_a_length_that_nothing_obeys_is_refused(solver, text, length, message):
 
 def test_a_limit_that_controls_nothing_is_refused(solver):
     solver.inputs[1:] = []
-    with pytest.raises(InputError, match=r"time limit at main\.py:1 does not change how long"):
+    with pytest.raises(InputError, match=r"time limit at main\.py:1 makes a run take 30 s"):
         solver.prepare({"main.py": "print('Score =', <<seconds=20.0>>)"}, length=30.0)
 
 
