@@ -1,5 +1,7 @@
 """A solver's parameters, as the user sees them."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,6 +13,9 @@ from tuner.core.runs import Params, Value
 
 SCHEDULE_ROLES = ("T0", "T1", "paramA", "paramB")
 MIX_ROLE = "mix"
+RATE = "rate"  # of geometric cooling
+THRESHOLD, WEIGHT = SPLIT_ROLES = ("threshold", "weight")  # of a mix in the solver's own units
+RATE_LIMITS = (1e-6, 1 - 1e-11)
 MAX_PARAMETERS = 64
 _DIGITS = 4
 
@@ -26,17 +31,24 @@ class Parameter:
     kind
         "real", "int" or "choice".
     low, high
-        The user's own limits. None leaves the range to the search.
+        The user's own limits. None leaves the range to the search. For a threshold or a weight,
+        `high` is the total of its mix.
     log
         Whether to search on a log scale.
     role
-        One of `SCHEDULE_ROLES`, or `MIX_ROLE`, or None for a plain parameter.
+        One of `SCHEDULE_ROLES` or `SPLIT_ROLES`, `RATE`, `MIX_ROLE`, or None for a plain parameter.
     phase
         Which schedule or mix it belongs to, where a solver has several.
     fixed
         A fixed parameter is passed to the solver, but not tuned.
     cooling
         For an end of a schedule: "linear" or "exponential", if that is known.
+    shared
+        For a temperature of several phases: its role and the phase, in each but the first.
+    when
+        The condition under which the solver uses it. Where that is false, it has its default.
+    constraints
+        Those of the study that name it.
     """
 
     name: str
@@ -50,6 +62,16 @@ class Parameter:
     phase: str = ""
     fixed: bool = False
     cooling: str | None = None
+    shared: tuple[tuple[str, str], ...] = ()
+    when: str | None = None
+    constraints: tuple[str, ...] = ()
+
+    @property
+    def places(self) -> tuple[tuple[str, str], ...]:
+        """Its role and the phase, in each schedule that it belongs to."""
+        if self.role is None or self.role not in SCHEDULE_ROLES:
+            return ()
+        return ((self.role, self.phase), *self.shared)
 
     def tidy(self, value: Any) -> Any:
         """Return the nearest allowed value that is also short enough to copy."""
@@ -58,14 +80,61 @@ class Parameter:
         digits = _DIGITS
         if self.low is not None and self.high is not None:  # A narrow range needs more digits.
             digits += len(str(int(abs(self.high) / (self.high - self.low)))) - 1
+        if self.role == RATE:
+            value = min(max(value, RATE_LIMITS[0]), RATE_LIMITS[1])
+        if self.role == RATE or (not self.role and self.high == 1 and nines(self.default)):
+            digits = max(digits, _DIGITS + nines(value))
         value = float(f"{value:.{digits}g}") if self.kind == "real" else round(value)
-        if self.kind == "int" and self.role == "T0":
+        if self.kind == "int" and (self.cooling == "exponential" or "T0" in dict(self.places)):
             value = max(value, 1)  # A solver divides by it.
         if self.low is not None:
             value = max(value, self.low)
         if self.high is not None:
             value = min(value, self.high)
         return float(value) if self.kind == "real" else int(value)
+
+
+def nines(value: float) -> int:
+    """Return the number of nines after the point: 3 for 0.9995. They are no significant digits."""
+    return math.floor(1e-3 - math.log10(1 - value)) if 0 < value < 1 else 0
+
+
+def schedules(parameters: Iterable[Parameter]) -> dict[str, dict[str, Parameter]]:
+    """Return each phase's parameters by role. A shared one has its role in that phase."""
+    phases: dict[str, dict[str, Parameter]] = {}
+    for p in parameters:
+        for role, phase in p.places:
+            others = tuple(place for place in p.places if place != (role, phase))
+            phases.setdefault(phase, {})[role] = replace(p, role=role, phase=phase, shared=others)
+    return phases
+
+
+def linked_phases(parameters: Iterable[Parameter]) -> dict[str, str]:
+    """Return for each schedule's phase one that stands for all that it shares temperatures with."""
+    first: dict[str, str] = {}
+    for parameter in parameters:
+        leaders = [first.setdefault(phase, phase) for _, phase in parameter.places]
+        first = {phase: leaders[0] if old in leaders else old for phase, old in first.items()}
+    return first
+
+
+def splits(parameters: Iterable[Parameter]) -> list[list[Parameter]]:
+    """Return the members of each mix of thresholds, and of each mix of weights."""
+    found = defaultdict(list)
+    for parameter in parameters:
+        if parameter.role in SPLIT_ROLES:
+            found[parameter.role, parameter.phase].append(parameter)
+    return list(found.values())
+
+
+def in_order(thresholds: Iterable[Parameter]) -> list[Parameter]:
+    """Return thresholds from the lowest. Equal ones stay in the order of their declarations."""
+    return sorted(thresholds, key=lambda parameter: parameter.default)
+
+
+def is_linear(schedule: Iterable[Parameter]) -> bool:
+    """Return whether any parameter of a schedule says that it cools in a straight line."""
+    return any(parameter.cooling == "linear" for parameter in schedule)
 
 
 def parse_value(text: str) -> Any:
