@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 from solvers.common.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from tuner.api.apply import apply as apply
     from tuner.api.check import check as check
     from tuner.api.compare import compare as compare
     from tuner.api.report import report as report
     from tuner.api.sweep import sweep as sweep
     from tuner.api.tune import tune as tune
+    from tuner.applying.result import ApplyResult as ApplyResult
     from tuner.core.runs import Outcome as Outcome
     from tuner.reporting.compare.result import CompareResult as CompareResult
     from tuner.reporting.export.formats import export as export
@@ -19,11 +21,13 @@ if TYPE_CHECKING:
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
+    "ApplyResult": "applying.result",
     "BlockSampler": "search.sampler",
     "CompareResult": "reporting.compare.result",
     "Outcome": "core.runs",
     "SweepResult": "reporting.sweep.result",
     "TuneResult": "reporting.tune.result",
+    "apply": "api.apply",
     "check": "api.check",
     "compare": "api.compare",
     "export": "reporting.export.formats",

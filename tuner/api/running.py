@@ -2,12 +2,13 @@
 
 import json
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -100,7 +101,8 @@ def run_job(
         record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
         if prepared.source:
-            store.set(SOURCE, prepared.source)
+            output = os.path.abspath(folder) if folder else None
+            store.set(SOURCE, replace(prepared.source, main=options.source, output=output))
         for finding in prepared.findings:
             caller.say(f"Warning: {finding.message}")
         stack.enter_context(one_thread())
@@ -181,6 +183,7 @@ def _opened(
         else:
             store, message = Store.create(describe(None)), ""
         stack.enter_context(closing(store))
+        store.describe_again(study.parameters, study.strategies)
         if not store.run_count:
             search.store_runs(store)
         if message:

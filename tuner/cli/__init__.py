@@ -8,7 +8,7 @@ import sys
 import typer
 
 from solvers.common.errors import InputError
-from tuner.cli import checking, exporting, scaffolding, solving, studies, sweeping
+from tuner.cli import applying, checking, exporting, scaffolding, solving, studies, sweeping
 
 app = typer.Typer(
     help="Tune a simulated annealer in few runs, and learn whether the gain is real.",
@@ -24,6 +24,7 @@ for command in (
     studies.compare,
     sweeping.sweep,
     studies.report,
+    applying.apply,
     exporting.export,
     solving.solve,
     solving.score,

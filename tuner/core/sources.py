@@ -56,9 +56,15 @@ class TunedSource:
         The `SourceFile.data` of each file that holds a parameter, decoded as Latin-1.
     literals
         The literal of each parameter, by its name. A parameter that has none is left out.
+    main
+        The study's key `source`.
+    output
+        The absolute path of the output folder, by which a project that was moved is found again.
     """
 
     home: str
     study_file: str | None
     texts: dict[str, str]
     literals: dict[str, Literal]
+    main: str | None = None
+    output: str | None = None

@@ -29,6 +29,8 @@ class Answer:
         The output folder, or None if the study wrote no files.
     interrupted
         Whether Ctrl-C stopped the job.
+    source
+        Where the parameters stand in the solver's source, if that is known.
     validation
         The one that the answer rests on.
     """
@@ -39,6 +41,7 @@ class Answer:
         self.name = store.info.name
         self.split: Split | None = store.get(SPLIT)
         self.findings = store.get(FINDINGS) or []
+        self.source = store.get(SOURCE)
         self.validation: Validation | None = None
 
     @cached_property

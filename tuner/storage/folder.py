@@ -80,7 +80,7 @@ def reading_to_publish(folder: Path) -> Iterator[Store]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, other_way: str = "choose another --out") -> Iterator[None]:
     """Hold the folder. The system frees the lock when a process dies, so it is never stale."""
     try:
         with needing_room(folder):
@@ -88,7 +88,7 @@ def locked(folder: Path) -> Iterator[None]:
             _refuse_foreign_files(folder)
             lock = FileLock(folder / ".anneal-tuner.lock").acquire(timeout=0)
     except Timeout:
-        cause = "another anneal-tuner is running here; wait for it, or choose another --out"
+        cause = f"another anneal-tuner is running here; wait for it, or {other_way}"
         raise file_error(folder, None, cause) from None
     except OSError as error:
         raise file_error(folder, None, f"cannot be the output folder: {error.strerror}") from None
@@ -168,6 +168,11 @@ def _replace_journal(path: Path, content: bytes, label: str) -> Path:
         file.flush()
         os.fsync(file.fileno())
     return copy
+
+
+def before_set_aside(folder: Path) -> Path:
+    """Return the folder in which a study was made, if it is now one of the earlier ones."""
+    return folder.parents[1] if folder.parent.name == _EARLIER and folder.name.isdigit() else folder
 
 
 def _set_aside(folder: Path) -> Path:

@@ -7,11 +7,12 @@ from tuner.core.sources import Kind, Literal
 from tuner.objectives.source.files import Edit
 
 _BOOLEANS = {"true": True, "false": False}
-_BASED = re.compile(r"(-?\s*0[xXbBoO][\da-fA-F_']+?)(_?[iu](?:\d+|size)|[uUlLzZ]*)")
+_BASED = re.compile(r"([-+]?\s*0[xXbBoO][\da-fA-F_']+?)(_?[iu](?:\d+|size)|[uUlLzZ]*)")
 _DECIMAL = re.compile(
-    r"(-?\s*(?:\d[\d_']*?\.?[\d_']*?|\.\d[\d_']*?)(?:[eE][-+]?\d+)?)"
+    r"([-+]?\s*(?:\d[\d_']*?\.?[\d_']*?|\.\d[\d_']*?)(?:[eE][-+]?\d[\d_]*?)?)"
     r"(_?[iuf](?:\d+|size)|[fFdDmMuUlLzZ]*|ns|us|ms|s|min|h)"
 )
+_WHOLE_SUFFIX = re.compile(r"_?[iu](\d+|size)|[uUlLzZ]+")
 _REAL_SUFFIX = re.compile(r"_?f\d*|[FdDmM]")
 
 
@@ -28,7 +29,7 @@ def value_of(text: str) -> float | int | bool | None:
             return int(digits, 0)
         if re.search(r"[.eE]", digits) or _REAL_SUFFIX.fullmatch(found[2]):
             return float(digits) if math.isfinite(float(digits)) else None
-        return int(digits, 8 if re.match(r"-?0\d", digits) else 10)
+        return int(digits, 8 if re.match(r"[-+]?0\d", digits) else 10)
     except ValueError:
         return None
 
@@ -48,13 +49,11 @@ def spelt(literal: Literal, value: float) -> str:
         word = "true" if value else "false"
         return word.title() if literal.text.istitle() else word
     if literal.kind is not Kind.REAL:
-        number = str(round(value))
-        if "e" in literal.text.lower() and isinstance(own, float):  # as in `1e5 as usize`
-            number += ".0"
-        return number + suffix
-    if isinstance(own, int) and re.fullmatch(r"[uUlLzZ]+", suffix):
-        suffix = ""
-    return _real(float(value), "e" in literal.text.lower().removesuffix(suffix.lower())) + suffix
+        point = ".0" if isinstance(own, float) else ""  # as in `1e5 as usize`
+        return f"{round(value)}{point}{suffix}"
+    if isinstance(own, int):
+        return _real(float(value), False) + ("" if _WHOLE_SUFFIX.fullmatch(suffix) else suffix)
+    return _real(float(value), "e" in literal.text.removesuffix(suffix).lower()) + suffix
 
 
 def _real(value: float, with_exponent: bool) -> str:

@@ -58,7 +58,7 @@ class Answer:
         return [p for name, p in self.parameters.items() if self.type_of(name) in (int, float)]
 
     def schedules(self) -> dict[str, dict[str, str]]:
-        """Return, by phase, the names by role of each schedule whose shape is known."""
+        """Return, by phase, the names by role of each schedule that has more than a start."""
         found: dict[str, dict[str, str]] = {}
         for parameter in self.numbers():
             if parameter.role in SCHEDULE_ROLES:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from solvers.parameters.formulas import POWER
 from solvers.parameters.settings import END_MIX, MIX
-from tuner.core.parameters import MIX_ROLE
+from tuner.core.parameters import MIX_ROLE, cooling_of
 from tuner.reporting.export.answer import Answer
 from tuner.reporting.export.languages import Field, Language, identifiers
 
@@ -79,19 +79,52 @@ class _Writer:
             f"temperature_{p}" if p and schedules.keys() - {p} else "temperature" for p in schedules
         ]
         for names, function in zip(schedules.values(), identifiers(wanted).values(), strict=True):
-            value = {role: self._read(name) for role, name in names.items()}
-            if "T1" in value:  # Unlike T0 * (T1 / T0)^progress, this allows a T0 of 0.
-                about = "Exponential cooling, for progress from 0 to 1."
-                powers = [(value["T0"], "1.0 - progress"), (value["T1"], "progress")]
-                factors = []
-            else:
-                about = "The temperature, for progress from 0 to 1."
-                powers = [("1.0 - progress", value["paramA"])] if "paramA" in value else []
-                powers += [("2.0", f"-progress * {value['paramB']}")] if "paramB" in value else []
-                factors = [value["T0"]]
-            text = " * ".join([*factors, *(language.call("pow", *power) for power in powers)])
-            code = language.function(function, ["progress"], float, [language.result.format(text)])
-            yield [language.comment(about), *code]
+            if doubt := self._doubt(names):
+                yield [language.comment(f"No {function}(): {doubt}")]
+                continue
+            about, text = self._schedule(names)
+            body = [self._done(), language.result.format(text)]
+            code = language.function(function, ["progress"], float, body)
+            yield [language.comment(f"{about}. Progress is clamped to 0 to 1."), *code]
+
+    def _cooling(self, names: dict[str, str]) -> str | None:
+        return cooling_of(self.answer.parameters[name] for name in names.values())
+
+    def _doubt(self, names: dict[str, str]) -> str | None:
+        """Return why a function might not be the schedule that was run."""
+        if "T1" not in names:
+            return None
+        start, end, cooling = names["T0"], names["T1"], self._cooling(names)
+        if cooling is None:
+            return (
+                f"the study does not say how the solver cools from {start} to {end}. To get one, "
+                f'give {end} the key cooling = "linear" or "exponential", and tune again. '
+                "The runs are kept."
+            )
+        if (
+            cooling == "exponential"
+            and min(float(self.answer.constants[n]) for n in (start, end)) <= 0
+        ):
+            return f"exponential cooling needs {start} and {end} above 0."
+        return None
+
+    def _schedule(self, names: dict[str, str]) -> tuple[str, str]:
+        """Return a schedule's title, and its expression in `done`."""
+        value = {role: self._read(name) for role, name in names.items()}
+        if "T1" not in value:
+            about, factors = "The temperature", [value["T0"]]
+            powers = [("1.0 - done", value["paramA"])] if "paramA" in value else []
+            powers += [("2.0", f"-done * {value['paramB']}")] if "paramB" in value else []
+        elif self._cooling(names) == "linear":
+            return "Linear cooling", f"{value['T0']} * (1.0 - done) + {value['T1']} * done"
+        else:
+            about, factors = "Exponential cooling", []
+            powers = [(value["T0"], "1.0 - done"), (value["T1"], "done")]
+        return about, " * ".join([*factors, *(self.language.call("pow", *p) for p in powers)])
+
+    def _done(self) -> str:
+        """A run that is timed by the clock passes a progress of 1."""
+        return self.language.let("done", self._clamped("progress", 0, 1))
 
     def picker(self) -> Iterator[list[str]]:
         language = self.language
@@ -100,11 +133,11 @@ class _Writer:
         if len(moves) < 2:
             return
         sliding = {END_MIX + move for move in moves} <= {p.name for p in mixed}
-        steps, edge = [], ""
+        steps, edge = [self._done()] if sliding else [], ""
         for move in moves:
             weight = self._read(MIX + move)
             if sliding:
-                weight = f"{weight} * (1.0 - progress) + {self._read(END_MIX + move)} * progress"
+                weight = f"{weight} * (1.0 - done) + {self._read(END_MIX + move)} * done"
             steps.append(language.let(f"edge_{move}", f"{edge} + {weight}" if edge else weight))
             edge = f"edge_{move}"
         steps.append(language.let("drawn", f"uniform * {edge}"))

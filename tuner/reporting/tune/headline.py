@@ -6,7 +6,15 @@ from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Tabl
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
-from tuner.reporting.tune.text import baseline_name, explanation, side_name, times, worth_showing
+from tuner.reporting.tune.text import (
+    baseline_name,
+    explanation,
+    next_step,
+    place,
+    side_name,
+    times,
+    worth_showing,
+)
 from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
 
@@ -50,7 +58,11 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
         "Parameters",
         ["Name", *(arm.name for arm in arms), "As good as the best"],
         [
-            [name, *(cell(arm.params[name], ".10g") for arm in arms), ranges.get(name, "")]
+            [
+                _label(result, name),
+                *(cell(arm.params[name], ".10g") for arm in arms),
+                ranges.get(name, ""),
+            ]
             for name in worth_showing(result, result.defaults)
         ],
         note if result.effects else "",
@@ -63,9 +75,14 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
         Group("", [table, code], columns=2),
+        Notes("What to do next", list(map(without_home, next_step(result)))),
         Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
+
+
+def _label(result: TuneAnswer, name: str) -> str:
+    return f"{name} ({place(result, name)})" if place(result, name) else name
 
 
 def _advice(result: TuneAnswer) -> str:

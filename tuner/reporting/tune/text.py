@@ -1,5 +1,6 @@
 """A tuning study in sentences, for the terminal and the page."""
 
+import shlex
 from statistics import fmean
 
 from tuner.core.parameters import MIX_ROLE
@@ -139,9 +140,12 @@ def summary(result: TuneAnswer) -> list[str]:
     ranges = {effect.name: effect.as_good_text for effect in result.effects}
     for name in result.validated_formulas.by_parameter.keys() & ranges:
         ranges[name] += " on a typical instance"
+    rows: list[tuple[str, ...]]
     rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
     for name, default in worth_showing(result, result.defaults).items():
         rows.append((name, shown(result.candidate[name]), shown(default), ranges.get(name, "")))
+    if result.source:
+        rows = [(row[0], place(result, row[0]), *row[1:]) for row in rows]
     lines += aligned(rows)
     for name in result.formulas.by_parameter:
         lines.append(f"  By instance: {name} = {result.formulas.text(name)}")
@@ -162,4 +166,20 @@ def summary(result: TuneAnswer) -> list[str]:
         f"{len(runs):,} runs, {failed:,} failed; the slowest took {slowest:.3g} s. "
         f"{better_score(result.info.direction).capitalize()} scores counted as better."
     )
-    return lines
+    return lines + next_step(result)
+
+
+def place(result: TuneAnswer, name: str) -> str:
+    """Return the file and the line of a parameter's literal, if it has one."""
+    literal = result.source and result.source.literals.get(name)
+    return literal.place if literal else ""
+
+
+def next_step(result: TuneAnswer) -> list[str]:
+    """Return a sentence on how the answer gets into the source, if the study has one."""
+    if not (result.source and result.folder) or result.judgement.reason is Reason.STOPPED:
+        return []
+    command = f"anneal-tuner apply {shlex.quote(result.folder.as_posix())}"
+    if result.uses_candidate and result.judgement.reason is not Reason.AS_IT_STANDS:
+        return [f"To write these values into your source, run: {command}"]
+    return [f"Keep your source. To write the candidate anyway, run: {command} --candidate"]

@@ -17,7 +17,13 @@ PARAMETERS = {
     "paramA": {"default": 1},
     "paramB": {"default": 4.0},
     "hot": {"default": 9, "type": "int", "role": "T0", "phase": "fine\n*/"},
-    "cold": {"default": 2, "type": "int", "role": "T1", "phase": "fine\n*/"},
+    "cold": {
+        "default": 2,
+        "type": "int",
+        "role": "T1",
+        "phase": "fine\n*/",
+        "cooling": "exponential",
+    },
     "static": {"default": 3, "type": "int", "low": 1, "high": 8},
     "static_": {"default": -1e-7},
     "temperature": {"default": 0.5},
@@ -181,6 +187,52 @@ def test_a_tuned_study_exports_its_parameters(tmp_path):
     flip = result.params["mix_flip"]
     assert code["pick_move"](result.params, flip / 2) == code["MOVE_flip"]
     assert code["pick_move"](result.params, (1 + flip) / 2) == code["MOVE_swap"]
+
+
+def cooled(folder, end, cooling):
+    params = {"T0": 3000.0, "T1": {"default": end, "cooling": cooling}}
+    return simulate(Simulated(noise_only, count=1), params, runs=1, out=folder)
+
+
+@pytest.mark.parametrize(
+    ("end", "cooling", "middle"),
+    [(0, "linear", 1500), (30, "linear", 1515), (30, "exponential", 300)],
+)
+def test_the_temperature_has_the_declared_form_and_stops_at_its_ends(
+    tmp_path, end, cooling, middle
+):
+    cooled(tmp_path, end, cooling)
+    code = module_of(tmp_path)
+    heats = [code["temperature"](code["params"](), progress) for progress in (-1, 0, 0.5, 1, 1.2)]
+    assert heats == pytest.approx([3000, 3000, middle, end, end])
+
+
+@pytest.mark.parametrize("format", ["python", "cpp", "rust"])
+@pytest.mark.parametrize(
+    ("cooling", "advice"), [(None, 'the key cooling = "linear"'), ("exponential", "T1 above 0")]
+)
+def test_a_schedule_in_doubt_gets_a_comment_and_no_function(tmp_path, format, cooling, advice):
+    cooled(tmp_path, 0, cooling)
+    (line,) = (
+        line for line in tuner.export(tmp_path, format).splitlines() if "temperature" in line
+    )
+    assert line.lstrip().startswith(("#", "//")) and advice in line
+
+
+def test_a_finished_study_takes_a_cooling_without_new_runs(tmp_path):
+    cooled(tmp_path, 30, None)
+    cooled(tmp_path, 30, "linear")
+    assert not (tmp_path / "earlier").exists()
+    assert module_of(tmp_path)["temperature"]({"T0": 4, "T1": 2}, 0.5) == 3
+
+
+def test_progress_beyond_its_range_counts_as_the_nearest_end(tmp_path):
+    code = module_of(study(tmp_path, NO_FORMULAS))
+    p = code["params"]() | {"paramA": 0.5}
+    assert [code["temperature"](p, progress) for progress in (-0.5, 1.5)] == [30, 0]
+    # The weight of flip goes from 0.25 to 0.8.
+    assert [code["pick_move"](p, u, -1) for u in (0.24, 0.26)] == [0, 1]
+    assert [code["pick_move"](p, u, 2) for u in (0.79, 0.81)] == [0, 1]
 
 
 def edited(**changes):

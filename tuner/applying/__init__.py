@@ -1,0 +1,1 @@
+"""`apply`: writing a study's answer into the source that was tuned."""
