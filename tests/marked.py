@@ -30,7 +30,7 @@ def parsed(text, name="main.cpp", encoding="utf-8"):
         kind = {bool: Kind.BOOL, int: Kind.INT, float: Kind.REAL}[type(value_of(mark[2]))]
         kind = Kind.REAL if mark[1].startswith("T") else kind
         span = (len(before), len(before) + len(mark[2]))
-        literals[mark[1]] = Literal(name, *span, before.count(b"\n") + 1, mark[2], kind)
+        literals[mark[1]] = Literal(name, *span, len((before + b".").splitlines()), mark[2], kind)
     language = language_of(PurePath(name)) or Language.CPP
     return SourceFile(name, language, filled(text).encode(encoding), utf_16), literals
 

@@ -1,5 +1,6 @@
 """Setting the defaults in a study file, and nothing else in it."""
 
+import re
 import tomllib
 from collections.abc import MutableMapping
 from pathlib import Path
@@ -9,7 +10,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from solvers.common.errors import InputError
-from solvers.parameters.settings import MIX
+from solvers.parameters.settings import END_MIX, MIX
 from tuner.applying.saving import Change
 from tuner.config.declarations import declared
 from tuner.config.keys import known_spelling
@@ -30,7 +31,9 @@ def new_defaults(path: Path, main: str | None, values: Params) -> tuple[Change |
     try:
         before = path.read_bytes()
         text = before.decode(errors="surrogateescape")
-        document = tomlkit.parse(text.removeprefix(_BOM))
+        ends = set(re.findall(r"\r\n?|\n", text))
+        end = ends.pop() if len(ends) == 1 else "\n"  # Mixed line ends stay as they are.
+        document = tomlkit.parse(text.removeprefix(_BOM).replace(end, "\n"))
     except OSError as error:
         return None, [f"{path.name} is not updated: {error.strerror}."]
     except TOMLKitError as error:
@@ -39,23 +42,26 @@ def new_defaults(path: Path, main: str | None, values: Params) -> tuple[Change |
     if main and named and Path(str(named)).name != Path(main).name:
         return None, [f"{path.name} is not updated, because it is now the study of {named}."]
 
-    notes = []
-    params = _table(document, "params")
+    notes, absent = [], []
+    params, mix = _table(document, "params"), _table(document, "mix")
     for name, value in values.items():
         if isinstance(entry := _get(params, name), MutableMapping):
             try:
                 _set_default(name, entry, value, path.name)
             except InputError as error:
                 notes.append(f"{error}. So it is not set to {shown(value)}; edit that entry.")
-    _set_mix(_table(document, "mix"), values)
+        elif name.removeprefix(END_MIX).removeprefix(MIX) not in mix:
+            absent.append(name)
+    if absent:
+        notes.append(f"{path.name} has no entry to update for {', '.join(absent)}.")
+    _set_mix(mix, values)
 
     after = tomlkit.dumps(document)
-    if text.count("\n") == text.count("\r\n") > 0:
-        after = after.replace("\r\n", "\n").replace("\n", "\r\n")
     try:
         tomllib.loads(after)
     except tomllib.TOMLDecodeError:
         return None, [f"{path.name} is not updated, because its layout could not be kept."]
+    after = after.replace("\n", end)
     if text.startswith(_BOM):
         after = _BOM + after
     return Change(path, path.name, before, after.encode(errors="surrogateescape")), notes

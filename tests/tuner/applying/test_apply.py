@@ -253,6 +253,7 @@ def test_the_study_file_keeps_its_layout(folder, text):
     [
         (STUDY.replace("100", "100, high = 200"), "not between low and high"),
         (STUDY.replace("main.cpp", "new.cpp"), "now the study of new.cpp"),
+        ("[params]", "no entry to update for T0"),
         ("[params", "not valid TOML"),
     ],
 )

@@ -7,8 +7,9 @@ vote for a place. Any doubt is a refusal.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from tuner.core.sources import Literal
 from tuner.objectives.source.files import SourceFile
@@ -16,12 +17,19 @@ from tuner.objectives.source.literals import value_of
 from tuner.objectives.source.tokens import ANY_VALUE, tokens_of
 
 _CONTEXT = 400  # tokens on one side that may be compared
-_SAME_FUNCTION = 8  # equal tokens on one side, which show that a function has only a new name
-_BEFORE, _AFTER = -1, 1
+_SAME_PLACE = 12  # Equal tokens on one side show a place, even in a function of another name.
+_UNTOUCHED = 25  # Equal tokens on both sides show a place, whatever its form is.
+_SIDES = (-1, 1)
 
 
 class LostLiteralError(Exception):
     """A literal has no certain place. The message follows its name in a sentence."""
+
+
+class _Form(NamedTuple):
+    switches: tuple[bytes | str, ...]
+    words: str
+    number: int  # among the clause's values
 
 
 class _Text:
@@ -32,14 +40,14 @@ class _Text:
         self.words = [token.word for token in self.tokens]
         self.owners = {token.clause.owner for token in self.tokens}
         self.by_end: dict[int, int] = {}
-        self.form: dict[int, Hashable] = {}
-        self.by_form: dict[Hashable, list[int]] = defaultdict(list)
+        self.form: dict[int, _Form] = {}
+        self.by_form: dict[_Form, list[int]] = defaultdict(list)
         for clause in dict.fromkeys(t.clause for t in self.tokens if t.word == ANY_VALUE):
             words = " ".join(clause.words)
             for number, position in enumerate(clause.values):
                 token = self.tokens[position]
                 self.by_end[token.end] = position
-                self.form[position] = (token.directives, clause.switches, words, number)
+                self.form[position] = _Form((*token.directives, *clause.switches), words, number)
                 self.by_form[self.form[position]].append(position)
 
     def size(self, position: int) -> float:
@@ -109,17 +117,36 @@ class Relocator:
         before = sum(self._could_be(position, twin) for twin in twins)
         if len(copies) > before:
             raise self._unclear(copies)
+        if len(twins) == len(places) == 1 and self._same_place(twins, places[0]):
+            return places[0]
         owner = old.owner(position)
         twins = [twin for twin in twins if old.owner(twin) == owner]
         if owner in new.owners:
             places = [place for place in places if new.owner(place) == owner]
-        else:
-            places = [place for place in places if self._is_renamed(twins, place)]
+        else:  # The function may have a new name.
+            places = [place for place in places if new.owner(place) not in old.owners]
+            places = [place for place in places if self._same_place(twins, place)]
         if not places:
-            raise LostLiteralError("is gone or switched off, or its statement has changed")
+            return self._by_surroundings(position)
         if len(twins) == len(places) == 1:
             return places[0]
         return self._among_twins(position, twins, places)
+
+    def _by_surroundings(self, position: int) -> int:
+        """Code that is full of macros may be parsed in another way after an edit far away."""
+        old, new = self.old, self.new
+        before, now = (
+            [
+                place
+                for place in text.form
+                if text.form[place].switches == old.form[position].switches
+                and min(old.shared(position, text, place, side) for side in _SIDES) >= _UNTOUCHED
+            ]
+            for text in (old, new)
+        )
+        if len(before) == len(now) == 1:
+            return now[0]
+        raise LostLiteralError("is gone or switched off, or its statement has changed")
 
     def _among_twins(self, position: int, twins: list[int], places: list[int]) -> int:
         votes = self._votes(position, twins, places)
@@ -139,7 +166,7 @@ class Relocator:
         """Each thing that tells a literal from its twins votes, if just one place has it."""
         old, others = self.old, [twin for twin in twins if twin != position]
         choices = []
-        for side in (_BEFORE, _AFTER):
+        for side in _SIDES:
             common = max((old.shared(position, old, twin, side) for twin in others), default=0)
             lengths = {place: old.shared(position, self.new, place, side) for place in places}
             longest = max(common + 1, *lengths.values())
@@ -161,9 +188,9 @@ class Relocator:
         own, other = self.old.tokens[position].clause.values, text.tokens[place].clause.values
         return all(text.size(b) in self._allowed(a) for a, b in zip(own, other, strict=True))
 
-    def _is_renamed(self, twins: list[int], place: int) -> bool:
-        shared = (self.old.shared(t, self.new, place, s) for t in twins for s in (_BEFORE, _AFTER))
-        return self.new.owner(place) not in self.old.owners and max(shared) >= _SAME_FUNCTION
+    def _same_place(self, twins: list[int], place: int) -> bool:
+        shared = (self.old.shared(t, self.new, place, s) for t in twins for s in _SIDES)
+        return max(shared) >= _SAME_PLACE
 
     def _unclear(self, places: list[int]) -> LostLiteralError:
         lines = [str(line) for line in dict.fromkeys(map(self.new.line, places[:5]))]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from tuner.objectives.source.files import SourceFile, text_of
+from tuner.objectives.source.files import SourceFile, parse, text_of
 from tuner.objectives.source.literals import value_of
 
 ANY_VALUE = "<value>"  # the word of every number and boolean
@@ -66,7 +66,13 @@ def tokens_of(file: SourceFile) -> list[Token]:
     """Return the tokens that neither a formatter nor a comment changes."""
     tokens: list[Token] = []
     directives: tuple[bytes, ...] = ()
-    for node, clause in _leaves(file.root):
+    root = parse(re.sub(rb"\r(?!\n)", b"\n", file.data), file.language).root_node
+    continued: dict[Clause, Clause] = {}
+    for node, parsed in _leaves(root):
+        # Around a macro such as `rep(i, n)`, the parser may take several statements for one.
+        if node.type == ";":
+            continued[parsed] = Clause(parsed.owner, parsed.switches)
+        clause = continued.get(parsed, parsed)
         # The tree does not show an `#if` that cuts through a statement.
         if "string" not in node.type and (line := _DIRECTIVE.match(file.data, node.start_byte)):
             directives = _after(directives, line)

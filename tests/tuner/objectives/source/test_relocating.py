@@ -55,6 +55,7 @@ def found(before, after, name="main.cpp"):
 UNRELATED = {
     "lines above": "// new\nint other = 100;\ndouble twin = 0.99;\n" + CPP,
     "line ends": CPP.replace("\n", "\r\n"),
+    "old line ends": CPP.replace("\n", "\r"),
     "layout": CPP.replace(" = ", "\n\t=").replace(") {", ")\n{").replace("100>>,", "1e2>>,"),
     "comments": CPP.replace(";\n", "; /* temp = 50; */\n"),
     "a function moved": TOP + FINE + ROUGH,
