@@ -183,7 +183,6 @@ def _opened(
         else:
             store, message = Store.create(describe(None)), ""
         stack.enter_context(closing(store))
-        store.describe_again(study.parameters, study.strategies)
         if not store.run_count:
             search.store_runs(store)
         if message:

@@ -81,12 +81,6 @@ def defaults_of(parameters: Iterable[Parameter]) -> Params:
     return {parameter.name: parameter.default for parameter in parameters}
 
 
-def cooling_of(schedule: Iterable[Parameter]) -> str | None:
-    """Return the form that a schedule's parameters declare, unless they disagree."""
-    forms = {parameter.cooling for parameter in schedule} - {None}
-    return forms.pop() if len(forms) == 1 else None
-
-
 def differing(own: Mapping[str, Any], params: Params) -> frozenset[str]:
     """Return the names for which a solver's `own` values are not those of `params`.
 

@@ -15,9 +15,8 @@ from optuna.storages import JournalStorage
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from tuner.core.parameters import Parameter
 from tuner.core.runs import Config, Run, Status
-from tuner.core.study import Strategy, StudyInfo
+from tuner.core.study import StudyInfo
 from tuner.core.trials import TUNING_STAGES, Stage, Trial, TrialKey
 from tuner.search.proposers import quiet_optuna
 from tuner.storage import records
@@ -105,11 +104,6 @@ class Store:
     def _describe(self, info: StudyInfo) -> None:
         self.info = info
         self._distributions = Distributions(info)
-
-    def describe_again(self, parameters: list[Parameter], strategies: list[Strategy]) -> None:
-        """Take what a resumed study may change without a new identity, such as a `cooling`."""
-        self.info = replace(self.info, parameters=parameters, strategies=strategies)
-        self.set(INFO, self.info)
 
     @property
     def path(self) -> Path | None:

@@ -19,6 +19,7 @@ from tuner.objectives.source.tokens import ANY_VALUE, tokens_of
 _CONTEXT = 400  # tokens on one side that may be compared
 _SAME_PLACE = 12  # Equal tokens on one side show a place, even in a function of another name.
 _UNTOUCHED = 25  # Equal tokens on both sides show a place, whatever its form is.
+_ALIKE = 8  # Equal tokens around an equal value may be a copy.
 _SIDES = (-1, 1)
 
 
@@ -117,6 +118,9 @@ class Relocator:
         before = sum(self._could_be(position, twin) for twin in twins)
         if len(copies) > before:
             raise self._unclear(copies)
+        copies = self._look_alikes(position, new)  # A part of its statement may have been copied.
+        if len(copies) > len(self._look_alikes(position, old)):
+            raise self._unclear(copies)
         if len(twins) == len(places) == 1 and self._same_place(twins, places[0]):
             return places[0]
         owner = old.owner(position)
@@ -131,6 +135,18 @@ class Relocator:
         if len(twins) == len(places) == 1:
             return places[0]
         return self._among_twins(position, twins, places)
+
+    def _look_alikes(self, position: int, text: _Text) -> list[int]:
+        allowed = self._allowed(position)
+        # In the stored text, a value counts as any that it may have been given.
+        sizes = self._allowed if text is self.old else lambda place: {text.size(place)}
+        return [
+            place
+            for place in text.form
+            if self.old.shared(position, text, place, _SIDES[0]) > 1  # more than an equals sign
+            and sum(self.old.shared(position, text, place, side) for side in _SIDES) >= _ALIKE
+            and sizes(place) & allowed
+        ]
 
     def _by_surroundings(self, position: int) -> int:
         """Code that is full of macros may be parsed in another way after an edit far away."""

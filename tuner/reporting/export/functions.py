@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from solvers.parameters.formulas import POWER
 from solvers.parameters.settings import END_MIX, MIX
-from tuner.core.parameters import MIX_ROLE, cooling_of
+from tuner.core.parameters import MIX_ROLE
 from tuner.reporting.export.answer import Answer
 from tuner.reporting.export.languages import Field, Language, identifiers
 
@@ -88,7 +88,9 @@ class _Writer:
             yield [language.comment(f"{about}. Progress is clamped to 0 to 1."), *code]
 
     def _cooling(self, names: dict[str, str]) -> str | None:
-        return cooling_of(self.answer.parameters[name] for name in names.values())
+        """Return the form that a schedule's parameters declare, unless they disagree."""
+        forms = {self.answer.parameters[name].cooling for name in names.values()} - {None}
+        return forms.pop() if len(forms) == 1 else None
 
     def _doubt(self, names: dict[str, str]) -> str | None:
         """Return why a function might not be the schedule that was run."""
@@ -98,8 +100,7 @@ class _Writer:
         if cooling is None:
             return (
                 f"the study does not say how the solver cools from {start} to {end}. To get one, "
-                f'give {end} the key cooling = "linear" or "exponential", and tune again. '
-                "The runs are kept."
+                f'give {end} the key cooling = "linear" or "exponential", and tune again.'
             )
         if (
             cooling == "exponential"

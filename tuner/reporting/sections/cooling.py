@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from solvers.parameters.schedule import temperature
-from tuner.core.parameters import SCHEDULE_ROLES, Parameter, cooling_of
+from tuner.core.parameters import SCHEDULE_ROLES, Parameter
 from tuner.core.runs import Direction
 from tuner.core.text import counted
 from tuner.reporting.arms import Arm
@@ -45,10 +45,8 @@ def _temperatures(parameters: Sequence[Parameter], arms: list[Arm]) -> Iterator[
     for phase, roles in schedules(parameters).items():
         if "T0" not in roles or len(roles) < 2:
             continue  # Only the solver knows the schedule's shape.
-        cooling = cooling_of(roles.values())
-        guessed = "T1" in roles and cooling is None
         curves = [
-            _temperature({role: float(arm.params[p.name]) for role, p in roles.items()}, cooling)
+            _temperature({role: float(arm.params[p.name]) for role, p in roles.items()})
             for arm in arms
         ]
         yield Plot(
@@ -56,15 +54,15 @@ def _temperatures(parameters: Sequence[Parameter], arms: list[Arm]) -> Iterator[
             [line(_PROGRESS, y, s.name, s.look) for s, y in zip(arms, curves, strict=True)],
             progress_axis(),
             axis_for(np.ravel(curves), "Temperature"),
-            "Drawn as exponential cooling, or linear to an end of 0." if guessed else "",
+            "Drawn as exponential cooling, or linear to an end of 0." if "T1" in roles else "",
         )
 
 
-def _temperature(values: dict[str, float], cooling: str | None) -> Array:
+def _temperature(values: dict[str, float]) -> Array:
     start = values["T0"]
     if "T1" not in values:
         return temperature(_PROGRESS, start, values.get("paramA", 0), values.get("paramB", 0))
-    if cooling == "linear" or min(start, values["T1"]) <= 0:
+    if min(start, values["T1"]) <= 0:
         return start + (values["T1"] - start) * _PROGRESS
     return start * (values["T1"] / start) ** _PROGRESS
 

@@ -212,18 +212,12 @@ def test_the_temperature_has_the_declared_form_and_stops_at_its_ends(
     ("cooling", "advice"), [(None, 'the key cooling = "linear"'), ("exponential", "T1 above 0")]
 )
 def test_a_schedule_in_doubt_gets_a_comment_and_no_function(tmp_path, format, cooling, advice):
-    cooled(tmp_path, 0, cooling)
+    cooled(tmp_path, 30, cooling)
+    with_answer(tmp_path, {"T0": 3000, "T1": 0}, NO_FORMULAS)
     (line,) = (
         line for line in tuner.export(tmp_path, format).splitlines() if "temperature" in line
     )
     assert line.lstrip().startswith(("#", "//")) and advice in line
-
-
-def test_a_finished_study_takes_a_cooling_without_new_runs(tmp_path):
-    cooled(tmp_path, 30, None)
-    cooled(tmp_path, 30, "linear")
-    assert not (tmp_path / "earlier").exists()
-    assert module_of(tmp_path)["temperature"]({"T0": 4, "T1": 2}, 0.5) == 3
 
 
 def test_progress_beyond_its_range_counts_as_the_nearest_end(tmp_path):
