@@ -58,6 +58,10 @@ class TunedSource:
         The literal of each parameter, by its name. A parameter that has none is left out.
     twins
         The other literals of a parameter, which keep their distance from its own.
+    main
+        The study's key `source`.
+    output
+        The absolute path of the output folder, by which a project that was moved is found again.
     """
 
     home: str
@@ -65,3 +69,5 @@ class TunedSource:
     texts: dict[str, str]
     literals: dict[str, Literal]
     twins: dict[str, tuple[Literal, ...]] = field(default_factory=dict)
+    main: str | None = None
+    output: str | None = None

@@ -10,6 +10,8 @@ from tuner.reporting.tune.text import (
     baseline_name,
     explanation,
     range_texts,
+    next_step,
+    place,
     side_name,
     times,
     worth_showing,
@@ -57,7 +59,11 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
         "Parameters",
         ["Name", *(arm.name for arm in arms), "As good as the best"],
         [
-            [name, *(cell(arm.params[name], ".15g") for arm in arms), ranges.get(name, "")]
+            [
+                _label(result, name),
+                *(cell(arm.params[name], ".15g") for arm in arms),
+                ranges.get(name, ""),
+            ]
             for name in worth_showing(result, result.defaults)
         ],
         note if result.effects else "",
@@ -70,9 +76,14 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
         Group("", [table, code], columns=2),
+        Notes("What to do next", list(map(without_home, next_step(result)))),
         Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
+
+
+def _label(result: TuneAnswer, name: str) -> str:
+    return f"{name} ({place(result, name)})" if place(result, name) else name
 
 
 def _advice(result: TuneAnswer) -> str:
