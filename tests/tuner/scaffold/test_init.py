@@ -9,7 +9,8 @@ from tuner.config.guessed_direction import has_guessed_direction
 from tuner.config.target import read_target
 from tuner.objectives.loading import load_objective
 
-CPP = "int main() { double start_temp = 2e3; return exp(1); }"
+CPP = """const int WIDTH = 8;
+int main() { double start_temp = 2e3; while (go(WIDTH)) keep(rand() < exp(step() / start_temp)); }"""
 RUST = "fn main() {}"
 INSTANCES = {"in/0000.txt": "1", "in/0001.txt": "2"}
 TOOLS = {
@@ -55,8 +56,7 @@ def test_cpp_with_unbuilt_tools(tmp_path):
     assert solver.endswith(" a.cpp") and "--bin vis" in scorer
     assert study["command"]["score"] == "./tools/target/release/vis {input} {output}"
     assert study["instances"] == ["tools/in/*.txt"]
-    assert study["params"]["T0"] == {"default": 2000}
-    assert 'param("T0", 2000.0)' in result.summary()
+    assert study["params"] == {"start_temp": {"default": 2000, "role": "T0"}}
     assert objective_of(result).direction == "minimize"
 
 
@@ -69,7 +69,7 @@ def test_cargo_with_an_interactive_tester(tmp_path):
 
 def test_pahcer_keeps_its_commands(tmp_path):
     result, study = init_in(tmp_path, {"main.cpp": CPP, "pahcer_config.toml": PAHCER, **INSTANCES})
-    assert list(study) == ["params"]
+    assert list(study) == ["source", "params"]
     assert objective_of(result).direction == "minimize"
 
 
@@ -87,46 +87,93 @@ def test_a_script_scores_and_an_unknown_direction_is_asked(tmp_path):
     assert "score 3, to minimize" in "\n".join(tuner.check(result.study).lines)
 
 
+def test_other_constants_are_listed_and_can_be_switched_on(tmp_path):
+    result, _ = init_in(tmp_path, {"main.cpp": CPP, **INSTANCES})
+    text = result.study.read_text()
+    assert '\n# WIDTH = { default = 8, type = "int" }  # main.cpp:1: const int WIDTH = 8;\n' in text
+    result.study.write_text(text.replace("# WIDTH", "WIDTH"))
+    found = [(p.name, p.default, p.kind, p.low) for p in parameters_of(result)]
+    assert found == [("start_temp", 2000, "real", None), ("WIDTH", 8, "int", None)]
+
+
+def test_a_comment_switches_a_constant_on_after_init(tmp_path):
+    result, _ = init_in(tmp_path, {"main.cpp": CPP, **INSTANCES})
+    (tmp_path / "main.cpp").write_text(CPP.replace("8;", "8; // tune 2..30"))
+    assert [(p.name, p.low, p.high) for p in parameters_of(result)][1:] == [("WIDTH", 2, 30)]
+
+
+def test_the_source_has_the_present_value(tmp_path):
+    result, _ = init_in(tmp_path, {"main.cpp": CPP, **INSTANCES})
+    (tmp_path / "main.cpp").write_text(CPP.replace("2e3", "700"))
+    assert [p.default for p in parameters_of(result)] == [700]
+    (tmp_path / "main.cpp").write_text(CPP.replace("start_temp", "start_heat"))
+    with pytest.raises(InputError, match=r"params\.start_temp.*main\.cpp.*start_heat"):
+        parameters_of(result)
+
+
+def test_a_numbered_name_does_not_pass_to_another_constant(tmp_path):
+    moves = "int main() { while (clock() < 9) { NEW if (drand48() < 0.3) a(); else b(); } }"
+    result, _ = init_in(tmp_path, {"main.cpp": moves.replace("NEW", ""), **INSTANCES})
+    (tmp_path / "main.cpp").write_text(moves.replace("NEW", "if (drand48() < 0.01) c();"))
+    with pytest.raises(InputError, match=r"the default is 0\.3, but main\.cpp:1 has 0\.01"):
+        parameters_of(result)
+
+
+def test_the_list_is_csv_and_writes_nothing(tmp_path):
+    (tmp_path / "a.rs").write_text(
+        """const LIMIT: u128 = 1_900; const FAST: bool = true;
+        fn main() { while now().elapsed().as_millis() < LIMIT && FAST {
+            if rng.gen_bool((step() / 5e1_f64).exp()) || rng.gen_bool(0.25) { keep() } } }"""
+    )
+    assert tuner.list_constants(tmp_path, source="a.rs").summary().splitlines() == [
+        "name,line,value,role,tuned",
+        *("LIMIT,1,1900,time_limit,0", "FAST,1,1,,0"),
+        *("main_T0_1,3,50.0,T0,1", "main_p_1,3,0.25,mix,1"),
+    ]
+    assert [file.name for file in tmp_path.iterdir()] == ["a.rs"]
+
+
 @pytest.mark.parametrize(
-    ("file", "code", "default", "whole"),
+    ("weights", "mix"),
+    [((0.3, 0.2), {"a": 0.3, "b": 0.2, "rest": 0.5}), ((0.7, 0.3), {"a": 0.7, "b": 0.3})],
+)
+def test_a_mix_keeps_its_last_move(tmp_path, weights, mix):
+    code = 'print(float(os.getenv("mix_a", {})), float(os.getenv("mix_b", {})))'.format(*weights)
+    assert init_in(tmp_path, {"main.py": code, **INSTANCES})[1]["mix"] == mix
+
+
+BUILT = """[[test.compile_steps]]
+program = "{}"
+args = {}
+"""
+CARGO = {"Cargo.toml": '[package]\nname = "x"', "src/main.rs": RUST, "src/bin/a.rs": RUST}
+
+
+@pytest.mark.parametrize(
+    ("files", "source"),
     [
-        ("a.cpp", 'double x = getenv("X") ? std::atof(getenv("X")) : 2e3;', 2000, False),
-        ("a.cpp", 'int x = 7;\nif (auto p = getenv("X")) x = std::stoi(p);', 7, True),
-        ("a.c", 'char* s = getenv("X");\ndouble x = s ? atof(s) : 5;', 5, False),
-        ("a.cpp", 'double f(char* n, double d) { getenv(n); }\nauto x = f("X", 4);', 4, False),
-        ("a.cpp", "#define P(n, d) auto n = getenv(#n) ? atof(getenv(#n)) : d\nP(X, .5);", 0.5, 0),
-        ("a.rs", 'let x: usize = env::var("X")\n .map(|s| f(s))\n .unwrap_or(1_000);', 1000, True),
-        ("a.rs", 'let x: f64 = env::var("X").unwrap_or("3".to_string()).parse();', 3, False),
-        ("a.py", 'x = int(os.environ.get("X", "12"))\n# os.getenv("OLD", 1)', 12, True),
-        ("a.py", 'D = 0.25\nx = float(os.getenv("X") or D)\nos.getenv("TL", 2)', 0.25, False),
-        ("A.java", 'int x = parseInt(System.getenv().getOrDefault("X", "9"));', 9, True),
+        ({"pahcer_config.toml": PAHCER + BUILT.format("g++", ["z.cpp"])}, "z.cpp"),
+        ({"pahcer_config.toml": PAHCER + BUILT.format("sh", ["-c", "g++ z.cpp"])}, "z.cpp"),
         (
-            "a.go",
-            'x := 1.5\nif s := os.Getenv("X"); s != "" {\nx, _ = strconv.ParseFloat(s)',
-            1.5,
-            0,
+            {"pahcer_config.toml": PAHCER + BUILT.format("cargo", ["--bin", "a"]), **CARGO},
+            "src/bin/a.rs",
         ),
+        ({"Makefile": "a.out: z.cpp\n# old.cpp"}, "z.cpp"),
+        (CARGO, "src/main.rs"),
+        ({}, "old.cpp"),
     ],
 )
-def test_variables_and_defaults(tmp_path, file, code, default, whole):
-    result, study = init_in(tmp_path, {file: code, **INSTANCES}, source=file, direction="max")
-    assert list(study["params"]) == ["X"]
-    (parameter,) = parameters_of(result)
-    assert (parameter.default, parameter.kind) == (default, "int" if whole else "real")
+def test_the_solver_is_what_the_project_builds(tmp_path, files, source):
+    files = {"z.cpp": "int main() {}", "old.cpp": CPP, **INSTANCES, **files}
+    assert init_in(tmp_path, files)[1]["source"] == source
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "constexpr double START_TEMP = 3e3, END_TEMP = 5;",
-        "#define START_TEMP 3000\n#define END_TEMP 5.0\n",
-        "int max_t = 9; // temp0 = 7;\ndouble START_TEMP = 3000;\ndouble END_TEMP = 5;",
-    ],
-)
-def test_a_hard_coded_schedule_stays_the_default(tmp_path, code):
-    result, study = init_in(tmp_path, {"main.cpp": code + "int main() {}", **INSTANCES})
-    assert study["params"] == {"T0": {"default": 3000}, "T1": {"default": 5}}
-    assert 'END_TEMP = param("T1", 5.0);' in result.summary()
+def test_a_headers_own_source_is_built_too(tmp_path):
+    files = {"sa.h": "void go();", "sa.cpp": CPP.replace("int main", "void go")}
+    files["main.cpp"] = '#include "sa.h"\nint main() { go(); }'
+    _, study = init_in(tmp_path, files | INSTANCES)
+    assert study["command"]["build"].endswith(" main.cpp sa.cpp")
+    assert list(study["params"]) == ["start_temp"]
 
 
 @pytest.mark.parametrize("statement", ["", "Minimize D. Score = 1e9 / D.", "Higher is better."])

@@ -18,7 +18,7 @@ from tuner.objectives.source.syntax.flow import (
     origins,
     variables_set_by,
 )
-from tuner.objectives.source.syntax.nodes import Node, Op, Variable
+from tuner.objectives.source.syntax.nodes import Function, Node, Op, Variable
 from tuner.objectives.source.syntax.program import Program
 
 _TIMES_TOO = ("t0", "t1", "ts", "te", "tn", "tf", "maxt", "mint", "tmax", "tmin", "st", "et", "nt")
@@ -83,17 +83,16 @@ def other_constants(program: Program) -> Iterator[Node]:
     """Yield the literals that a user may want to tune: named ones, and real numbers in formulas."""
     for node in program.nodes:
         number = number_of(node) if node.op is Op.NUMBER else None
-        if number is None or is_output(node) or _is_plumbing(node):
+        if number is None or is_output(node) or _is_plumbing(node.function, node):
             continue
         variables = variables_set_by(node)
         if variables and not variables[0].parameter_of:
-            is_item = (
-                any(up.op is Op.LIST for up in node.ancestors())
-                and len(variables[0].definitions) == 1
-            )
-            is_table = is_item and node.parent and len(node.parent.args) > 3
-            if _is_constant(variables[0]) and not is_table and (number or variables[0].uses):
+            in_table = node.parent and node.parent.op is Op.LIST and len(node.parent.args) > 3
+            is_start = not number and node.function is not None
+            if _is_constant(variables[0]) and not (in_table or is_start):
                 yield node
+        elif variables and _is_plumbing(variables[0].parameter_of, node):
+            continue
         elif (variables or isinstance(number, float)) and 1e-7 < abs(number) < 1e8:
             yield from [node] if abs(number) != 1 else []
 
@@ -102,7 +101,9 @@ def _is_constant(variable: Variable) -> bool:
     """Whether it is only ever given numbers, and is not filled in through a reference."""
     for definition in variable.definitions:
         made = origins(Value(definition.value))
-        if definition.operator != "=" or all(number_of(each.node) is None for each in made):
+        numbers = [number_of(each.node) is not None for each in made]
+        is_fixed = all(numbers) if definition.place.loops() else any(numbers)
+        if definition.operator != "=" or not is_fixed:
             return False
         if definition.place.loops() and definition.place.args[0].op is not Op.DECLARE:
             return False
@@ -110,8 +111,8 @@ def _is_constant(variable: Variable) -> bool:
     return not is_read_in
 
 
-def _is_plumbing(node: Node) -> bool:
-    """Whether it stands in a random number generator or a clock."""
-    function = node.function
-    is_generator = function and GENERATOR.search(f"{function.owner} {function.name}")
-    return is_clock_function(function) or bool(is_generator and not node.loops())
+def _is_plumbing(function: Function | None, node: Node) -> bool:
+    """Whether a function is a clock, or draws random numbers and no more."""
+    if function is None or not GENERATOR.search(f"{function.owner} {function.name}"):
+        return is_clock_function(function)
+    return node.function is not function or not node.loops()
