@@ -93,7 +93,7 @@ def changed(old, new):
         (changed(FINE, f"#if 0\n{filled(FINE)}#endif\n"), "Te", "switched off"),
         (changed("temp = <<Te=50>>;", "if (false) { temp = 50; }"), "Te", "switched off"),
         (CPP + "void f() { const double T0 = 100; }", "T0", "line 3 or 23"),
-        (changed("polish();", "polish(); if (r < 60) {}"), "high", "no certain place"),
+        (changed("polish();", "polish(); if (r < 60) {}"), "low high", "no certain place"),
         (changed("temp = <<Ta=50>>;\n    walk(SIZE);", ""), "Ta Tb", "no certain place"),
         (changed("<<low=30>>", "60").replace("<<high=60>>", "30"), "low high", "no certain place"),
     ],
