@@ -50,7 +50,9 @@ def make_study(home, sources, encoding="utf-8", solver=None, params=(), **option
     simulate(solver or Simulated(noise_only, count=1), entries, out=folder, **options)
     main = next(iter(sources))
     with closing(read_store(folder)) as store:
-        store.set(SOURCE, TunedSource(str(home), "study.toml", texts, literals, main, str(folder)))
+        store.set(
+            SOURCE, TunedSource(str(home), "study.toml", texts, literals, {}, main, str(folder))
+        )
     return folder
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from solvers.common.errors import InputError
-from tuner.config.target import Instances, read_target
+from tuner.api.targets import open_target
+from tuner.config.target import Instances
 from tuner.core.inspection import Inspection
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Value
@@ -24,6 +25,7 @@ def check(
     seed: int | None = None,
     set: Mapping[str, Value] | None = None,
     params: Mapping[str, Any] | Sequence[str] | None = None,
+    constraints: Sequence[str] | None = None,
 ) -> Inspection:
     """Look for mistakes in a problem's moves, or in one run of a command.
 
@@ -31,7 +33,7 @@ def check(
 
     Parameters
     ----------
-    target, instances, run_time, iterations, seed, set, params
+    target, instances, run_time, iterations, seed, set, params, constraints
         As for `tune`, but the target cannot be a function.
 
     Returns
@@ -46,8 +48,13 @@ def check(
     """
     if callable(target):
         raise InputError("`check` takes a problem or a study file. To try a function, call it.")
-    options = {"run_time": run_time, "iterations": iterations, "seed": seed}
-    found = read_target(target, instances, {**options, "set": set, "params": params})
+    options = {
+        "run_time": run_time,
+        "iterations": iterations,
+        "seed": seed,
+        "constraints": constraints,
+    }
+    found = open_target(target, instances, {**options, "set": set, "params": params})
     objective: Objective
     if any(entry.command or entry.problem for entry in found.settings.strategies.values()):
         objective, parameters = load_strategies(found)[1], list[Parameter]()

@@ -15,8 +15,8 @@ ProblemName = Annotated[str, Argument(help="tsp, partition, santa, or your own .
 Target = Annotated[
     str | None,
     Argument(
-        help="tsp, partition, santa, a .py problem, a study .toml or pahcer_config.toml. "
-        f"Without it, ./{_USUAL_STUDY}."
+        help="Your solver's source; a study .toml or pahcer_config.toml; a .py problem; or tsp, "
+        f"partition or santa. Without it, ./{_USUAL_STUDY}."
     ),
 ]
 Instances = Annotated[
@@ -69,6 +69,10 @@ Params = Annotated[
         help="Tune a parameter: T0=2000, width=0.2:0:1, k=8:1:64:int, rate=1:0.1:9:log, kind=a,b.",
     ),
 ]
+Constraints = Annotated[
+    list[str] | None,
+    Option("--constraint", metavar="TEXT", help='A condition that every run obeys: "a < b".'),
+]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="[default: reports/NAME, or reports/NAME-compare]")
 ]
@@ -93,8 +97,8 @@ StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output fol
 def target_or_usual(target: str | None) -> str:
     if target is None and not Path(_USUAL_STUDY).is_file():
         raise InputError(
-            f"no TARGET, and no {_USUAL_STUDY} here. Name a study file, a .py problem, or tsp, "
-            "partition or santa; `anneal-tuner init` writes a study file."
+            f"no TARGET, and no {_USUAL_STUDY} here. Name your solver's source, a study file, "
+            "or tsp, partition or santa; `anneal-tuner init` writes a study file."
         )
     return _USUAL_STUDY if target is None else target
 

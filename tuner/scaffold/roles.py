@@ -1,68 +1,66 @@
-"""Which of a folder's programs is the solver, and which one scores it."""
+"""Which of a folder's programs are tools, and which one scores the solver."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tuner.scaffold.languages import EXE, Program, language_of, program_from
+from tuner.scaffold.languages import Program, language_of, program_from
 from tuner.scaffold.survey import Survey
+from tuner.scaffold.tools import marathon_command, marathon_tester, takes_input_first, tools_named
 
 _TESTERS = ("tester", "interactor")
 _SCORERS = ("vis", "score", "scorer", "judge", "checker", "evaluate", "eval", "visualizer")
 _TOOL_NAMES = r"(gen|generat(e|or)|run|runner|tests?|tune|optuna|optimize|plot|setup|build|bench)"
 _TOOL_FOLDERS = {"tools", "tool", "tester", "judge", "scripts", "vis", "visualizer", "tests"}
-_SOLVERS = ("main", "solver", "solution", "solve", "sol", "a", "answer")
+_STARTS_A_PROGRAM = re.compile(r"subprocess|Command::new|exec_?[vl]?p?\(|popen")
 
 
 @dataclass(frozen=True)
 class Judge:
-    """A scorer, or an interactive tester that starts the solver itself."""
+    """A scorer, or an interactive tester that starts the solver itself.
+
+    A tester's `program.run` has the arguments that come before the solver's command.
+    """
 
     file: Path
     program: Program
     interactive: bool
 
+    @property
+    def makes_instances(self) -> bool:
+        """Whether it is TopCoder's tester, which takes a seed in place of a file."""
+        return self.file.suffix == ".jar"
 
-def is_problem_file(file: Path, survey: Survey) -> bool:
-    names = (r"^MOVES\b", r"^def start\(")
-    return file.suffix == ".py" and all(re.search(n, survey.text(file), re.M) for n in names)
+    def running(self, solver: str) -> str:
+        """Return the command with which a tester runs the solver's command."""
+        if self.makes_instances:
+            return marathon_command(self.file, solver)
+        return f"{self.program.run} {solver}"
 
 
-def solvers_in(survey: Survey) -> list[Path]:
-    """Return the sources that could be the solver, likeliest first."""
-
-    def could_be(file: Path) -> bool:
-        language, stem = language_of(file), file.stem.lower()
-        if language is None or _TOOL_FOLDERS.intersection(file.parts[:-1]):
-            return False
-        if stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_TOOL_NAMES}(_\w+)?", stem):
-            return False
-        return is_problem_file(file, survey) or bool(re.search(language.entry, survey.text(file)))
-
-    def rank(file: Path) -> tuple[bool, ...]:
-        text = survey.text(file)
-        launches = file.suffix == ".py" and "subprocess" in text
-        anneals = is_problem_file(file, survey) or re.search(r"\bexp\(|(?i:anneal|temp\b)", text)
-        return launches, not anneals, file.stem.lower() not in _SOLVERS, file.suffix == ".py"
-
-    return sorted(filter(could_be, survey.files), key=rank)
+def is_tool(file: Path) -> bool:
+    """Return whether a file's name or folder shows that it is no solver."""
+    stem = file.stem.lower()
+    is_named_so = stem in _TESTERS + _SCORERS or re.fullmatch(rf"{_TOOL_NAMES}(_\w+)?", stem)
+    return bool(is_named_so or _TOOL_FOLDERS.intersection(file.parts[:-1]))
 
 
 def judge_in(survey: Survey, solver: Path) -> Judge | None:
     """Find the tester or the scorer. A tester comes first: interactive problems have both."""
+    if jar := marathon_tester(survey):
+        return Judge(jar, Program([], ""), interactive=True)
     for name in _TESTERS + _SCORERS:
-        for folder in ("tools/target/release", "target/release", "tools", "build", "."):
-            built = Path(folder, name + EXE)
-            if survey.has(built) and os.access(survey.folder / built, os.X_OK):
-                return Judge(built, program_from(built, survey, name), name in _TESTERS)
-        for file in survey.files:
-            is_source = language_of(file) or file.suffix == ".sh"
-            if file.stem.lower() != name or not is_source or file == solver:
+        for file in tools_named(name, survey):
+            interactive = name in _TESTERS
+            if file == solver:
                 continue
-            starts = re.search(r"subprocess|Command::new|exec_?v?p?\(|popen", survey.text(file))
-            if starts and name not in (*_TESTERS, "judge"):
-                continue  # A script that runs the whole test set.
-            interactive = bool(starts) or (name in _TESTERS and file.suffix in (".rs", ".sh"))
-            return Judge(file, program_from(file, survey, name), interactive)
+            if language_of(file) or file.suffix == ".sh":
+                starts = _STARTS_A_PROGRAM.search(survey.text(file))
+                if starts and name not in (*_TESTERS, "judge"):
+                    continue  # A script that runs the whole test set.
+                interactive = bool(starts) or (interactive and file.suffix in (".rs", ".sh"))
+            program = program_from(file, survey, name)
+            if interactive and takes_input_first(file, survey):
+                program = Program(program.build, f"{program.run} {{input}}")
+            return Judge(file, program, interactive)
     return None

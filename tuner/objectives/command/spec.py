@@ -6,12 +6,20 @@ from typing import NamedTuple
 
 from tuner.core.runs import Direction, RunLength, limit_for
 
+DEFAULT_TIMEOUT = 60.0
+SPARE_SECONDS, _SPARE_FACTOR = 10.0, 3.0
+
+
+def usual_timeout(longest: float) -> float:
+    """Return the timeout for runs that should take at most so many seconds, or 0 if unknown."""
+    return SPARE_SECONDS + _SPARE_FACTOR * longest if longest else DEFAULT_TIMEOUT
+
 
 @dataclass(frozen=True)
 class Step:
     """One process. Its argv and its stdin may hold placeholders."""
 
-    label: str  # "solver", "scorer" or "build"
+    label: str  # "solver", "scorer", "generator" or "build"
     argv: tuple[str, ...]
     folder: str = "."  # relative to the study's
     stdin: str | None = None
@@ -57,6 +65,8 @@ class CommandSpec:
     score_timeout: float
     length: RunLength | None
     features: tuple[Feature, ...] = ()
+    generate: Step | None = None  # It makes more instances, beside those of `instances`.
+    by_seed: bool = False  # There are no instance files: the steps make an instance from {seed}.
 
     def timeout_for(self, length: RunLength | None) -> float:
         """The timeout grows in proportion for a run that is longer than the study's own."""

@@ -11,6 +11,7 @@ from tuner.reporting.tune.text import (
     explanation,
     next_step,
     place,
+    range_texts,
     side_name,
     times,
     worth_showing,
@@ -49,7 +50,7 @@ def headline(result: TuneAnswer) -> Headline:
 
 
 def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
+    ranges = range_texts(result)
     ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
     note = "A range holds while the other parameters stay as they are."
     if result.formulas:
@@ -60,7 +61,7 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
         [
             [
                 _label(result, name),
-                *(cell(arm.params[name], ".10g") for arm in arms),
+                *(cell(arm.params[name], ".15g") for arm in arms),
                 ranges.get(name, ""),
             ]
             for name in worth_showing(result, result.defaults)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tuner.core.parameters import Parameter
+from tuner.core.parameters import Parameter, schedules
 from tuner.core.trials import Stage
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import Plot, Spec, axis_for, numbers, points, series
 from tuner.reporting.html.frame import Group, Section
-from tuner.reporting.sections.cooling import schedules
 from tuner.reporting.tune.arms import candidate_name
 from tuner.reporting.tune.parameters import CHOSEN, DEFAULT
 from tuner.search.axes import Array
@@ -35,7 +34,8 @@ def _plots(result: TuneAnswer) -> Iterator[Plot]:
     tried = result.trial_parameters.loc[searched]
     if len(tried) < _FEWEST_TRIALS:
         return
-    for roles in schedules([p for p in result.space.tuned if p.kind != "choice"]).values():
+    tuned = {p.name for p in result.space.tuned if p.kind != "choice"}
+    for roles in schedules(p for p in result.space.parameters if p.name in tuned).values():
         second = roles.get("T1") or roles.get("paramB")
         if "T0" in roles and second:
             x, y = (
@@ -45,8 +45,12 @@ def _plots(result: TuneAnswer) -> Iterator[Plot]:
                 yield from _plot(result, roles["T0"], second, x, y)
 
 
+def _on_log_scale(parameter: Parameter) -> bool:
+    return parameter.role == "T0" or (parameter.role == "T1" and parameter.cooling != "linear")
+
+
 def _grid(parameter: Parameter, values: list[Any]) -> Array:
-    spaced = np.geomspace if parameter.role != "paramB" and min(values) > 0 else np.linspace
+    spaced = np.geomspace if _on_log_scale(parameter) and min(values) > 0 else np.linspace
     return spaced(min(values), max(values), _STEPS)
 
 
@@ -87,6 +91,6 @@ def _plot(
         f"{first.name} and {second.name}",
         drawn,
         axis_for(x, first.name, span=3, zeroline=False),
-        axis_for(y if second.role == "T1" else [], second.name, span=3, zeroline=False),
+        axis_for(y if _on_log_scale(second) else [], second.name, span=3, zeroline=False),
         height=400,
     )
