@@ -1,4 +1,4 @@
-"""Sources in which `<<name=literal>>` marks a parameter, and studies of them."""
+"""Sources in which `<<name=literal>>` marks a parameter, and `<<name_twin=literal>>` its twin."""
 
 import json
 import re
@@ -44,6 +44,7 @@ def make_study(home, sources, encoding="utf-8", solver=None, params=(), **option
         (home / name).write_bytes(file.saved)
         texts[name] = file.data.decode("latin-1")
         literals |= own
+    twins = {n[:-5]: (literals.pop(n),) for n in list(literals) if n.endswith("_twin")}
     entries = {name: _entry(literal) for name, literal in literals.items()} | dict(params)
     folder = home / "reports" / "main"
     options.setdefault("runs", 1)
@@ -51,7 +52,7 @@ def make_study(home, sources, encoding="utf-8", solver=None, params=(), **option
     main = next(iter(sources))
     with closing(read_store(folder)) as store:
         store.set(
-            SOURCE, TunedSource(str(home), "study.toml", texts, literals, {}, main, str(folder))
+            SOURCE, TunedSource(str(home), "study.toml", texts, literals, twins, main, str(folder))
         )
     return folder
 

@@ -11,7 +11,7 @@ from tuner.applying.expressions import Expression, NoPlaceError
 from tuner.core.sources import Literal, TunedSource
 from tuner.objectives.source.files import Edit, Language, SourceFile, language_of
 from tuner.objectives.source.relocating import LostLiteralError, Relocator
-from tuner.objectives.source.rewriting import edit_in
+from tuner.objectives.source.rewriting import edit_in, twin_value
 
 
 class Solver:
@@ -40,20 +40,22 @@ class Solver:
         written: Callable[[str], Collection[float]],
     ) -> None:
         self.files: dict[str, SourceFile] = {}
-        self.literals: dict[str, Literal] = {}
         self.edited: list[str] = []
         self._plain: dict[str, SourceFile] = {}
+        self._source, self._found = source, dict[Literal, Literal]()
         lost = []
         for name, text in source.texts.items():
             stored = SourceFile(name, _language(name, source), text.encode("latin-1"))
             own = {key: each for key, each in source.literals.items() if each.file == name}
             self.files[name] = SourceFile.read(home, name, stored.language)
             plain = self._plain[name] = _without(formulas, self.files[name], stored, own)
-            relocator = Relocator(stored, plain, {own[key]: written(key) for key in own})
+            keys = {each: k for k in source.literals for each in self._all(k) if each.file == name}
+            allowed = {e: [self._value(k, e, v) for v in written(k)] for e, k in keys.items()}
+            relocator = Relocator(stored, plain, allowed)
             restored = []
-            for key, literal in own.items():
+            for literal, key in keys.items():
                 try:
-                    found = self.literals[key] = relocator.find(literal)
+                    found = self._found[literal] = relocator.find(literal)
                     restored.append(Edit(name, found.start, found.end, literal.text))
                 except LostLiteralError as error:
                     lost.append(f"  {key}, which was {literal.text} at {literal.place}, {error}")
@@ -63,6 +65,13 @@ class Solver:
             advice = "Undo those edits, or tune again. `anneal-tuner export` prints the values."
             top = f"{home}: nothing was written, because the source has changed since the study:"
             raise InputError("\n".join([top, *lost, advice]))
+        self.literals = {key: self._found[literal] for key, literal in source.literals.items()}
+
+    def _all(self, name: str) -> tuple[Literal, ...]:
+        return (self._source.literals[name], *self._source.twins.get(name, ()))
+
+    def _value(self, name: str, literal: Literal, value: float) -> float:
+        return twin_value(self._source.literals[name], literal, value)
 
     def obstacles(self, choice: Choice) -> dict[str, str]:
         """Return, for each formula that cannot be written, the reason."""
@@ -82,12 +91,16 @@ class Solver:
                 text = self._formula(name, choice)
                 edits.append(Edit(literal.file, literal.start, literal.end, text))
             elif isinstance(value := choice.values.get(name), int | float):
-                edits.append(edit_in(self._plain[literal.file], literal, value))
+                for each in self._all(name):
+                    file, found = self._plain[each.file], self._found[each]
+                    edits.append(edit_in(file, found, self._value(name, each, value)))
         return {name: file.edited(edits) for name, file in self._plain.items()}
 
     def _formula(self, name: str, choice: Choice) -> str:
         if name not in self.literals:
             raise NoPlaceError("it has no literal")
+        if len(self._all(name)) > 1:
+            raise NoPlaceError("it has several literals")
         if any(name in mix for mix in choice.formulas.mixes(choice.values)):
             raise NoPlaceError("its mix must then be scaled to sum to 1")
         literal = self.literals[name]

@@ -198,6 +198,13 @@ def test_a_fixed_value_is_written_whatever_the_verdict(tmp_path):
     assert read(tmp_path / "main.cpp") == filled(CODE, depth="8")
 
 
+def test_a_twin_keeps_its_distance(tmp_path):
+    code = "fn f() { match r { 0..=<<p=29>> => a(), <<p_twin=30>>..=99 => b() } }"
+    folder = improved(make_study(tmp_path, {"main.rs": code}), p=44)
+    assert tuner.apply(folder).written and not tuner.apply(folder).written
+    assert read(tmp_path / "main.rs") == filled(code, p="44", p_twin="45")
+
+
 def test_a_real_verdict_from_the_summary_to_the_source(tmp_path):
     code = {"main.py": "x = <<x=0.2>>\nLIMIT = 1.9\n"}
     options = {"solver": Simulated(bowl), "params": ONE_PARAMETER, "runs": 60, "run_time": 0.1}

@@ -50,10 +50,11 @@ def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
     command, parameters = command_study(replace(target, settings=study))
     names = {parameter.name for parameter in parameters}
     tuned = [constant for constant in reading.constants if constant.name in names]
+    files = [literal.file for each in tuned for literal in (each.literal, *each.twins)]
     source = TunedSource(
         str(home),
         target.study_file.name if target.study_file else None,
-        {c.literal.file: reading.files[c.literal.file].data.decode("latin-1") for c in tuned},
+        {file: reading.files[file].data.decode("latin-1") for file in files},
         {constant.name: constant.literal for constant in tuned},
         twins={constant.name: constant.twins for constant in tuned if constant.twins},
     )

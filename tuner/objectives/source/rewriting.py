@@ -1,13 +1,12 @@
 """Giving a literal another value, with regard to the code around it."""
 
 import re
-from dataclasses import replace
 
 from tree_sitter import Node
 
 from tuner.core.sources import Kind, Literal
 from tuner.objectives.source.files import Edit, Language, SourceFile, text_of
-from tuner.objectives.source.literals import edit_for, suffix_of, value_of
+from tuner.objectives.source.literals import spelt, suffix_of, value_of
 
 _NARROW_SUFFIXES = {"float": "f", "Float": "f", "decimal": "m"}
 _BINDS_TIGHTER = re.compile(
@@ -16,11 +15,14 @@ _BINDS_TIGHTER = re.compile(
 
 
 def edit_in(file: SourceFile, literal: Literal, value: float) -> Edit:
-    """As `edit_for`; but add the brackets or the suffix without which the code would be wrong."""
-    edit = edit_for(literal, value)
-    text = edit.text
+    """As `edit_for`, but `fitted` to the code around the literal."""
+    return fitted(file, literal, spelt(literal, value))
+
+
+def fitted(file: SourceFile, literal: Literal, text: str) -> Edit:
+    """Return the edit for a new text, with any brackets or suffix that the code needs."""
     if text == literal.text:
-        return edit
+        return Edit(literal.file, literal.start, literal.end, text)
     strict = file.language in (Language.JAVA, Language.CSHARP)
     if strict and literal.kind is Kind.REAL and not suffix_of(text):  # as in `float t0 = 200`
         text += narrow_suffix(file, literal)
@@ -28,7 +30,13 @@ def edit_in(file: SourceFile, literal: Literal, value: float) -> Edit:
         after_minus = file.data[: literal.start].endswith(b"-")
         if after_minus or _BINDS_TIGHTER.match(file.data, literal.end):
             text = f"({text})"
-    return replace(edit, text=text)
+    return Edit(literal.file, literal.start, literal.end, text)
+
+
+def twin_value(literal: Literal, twin: Literal, value: float) -> float:
+    """Return the value of a literal's twin, which keeps its distance from the literal's."""
+    distance = (value_of(twin.text) or 0) - (value_of(literal.text) or 0)
+    return value + distance if distance else value
 
 
 def narrow_suffix(file: SourceFile, literal: Literal) -> str:

@@ -8,6 +8,7 @@ from tuner.core.sources import Literal
 from tuner.objectives.source.files import Edit, SourceFile
 from tuner.objectives.source.literals import spelt
 from tuner.objectives.source.reading import TimeLimit
+from tuner.objectives.source.rewriting import fitted
 from tuner.objectives.source.time_limits import scaled
 from tuner.objectives.source.variable.rewriting import with_slots
 from tuner.objectives.source.variable.slots import Slot
@@ -48,7 +49,7 @@ class Variant:
 
     def of(self, files: Mapping[str, SourceFile]) -> dict[str, SourceFile]:
         """Return its files. Raises NotVariableError as `with_slots` does."""
-        edits = [Edit(old.file, old.start, old.end, text) for old, text in self.texts]
+        edits = [fitted(files[old.file], old, text) for old, text in self.texts]
         edits += scaled(files, self.limits, self.factor)
         slots = [replace(slot, literal=_moved(slot.literal, edits)) for slot in self.slots]
         return with_slots({name: file.edited(edits) for name, file in files.items()}, slots)
