@@ -44,16 +44,15 @@ def make_study(home, sources, encoding="utf-8", solver=None, params=(), **option
         (home / name).write_bytes(file.saved)
         texts[name] = file.data.decode("latin-1")
         literals |= own
-    twins = {n[:-5]: (literals.pop(n),) for n in list(literals) if n.endswith("_twin")}
-    entries = {name: _entry(literal) for name, literal in literals.items()} | dict(params)
+    twins = {name: name.removesuffix("_twin") for name in literals if name.endswith("_twin")}
+    entries = {n: _entry(each) for n, each in literals.items() if n not in twins} | dict(params)
     folder = home / "reports" / "main"
     options.setdefault("runs", 1)
     simulate(solver or Simulated(noise_only, count=1), entries, out=folder, **options)
     main = next(iter(sources))
     with closing(read_store(folder)) as store:
-        store.set(
-            SOURCE, TunedSource(str(home), "study.toml", texts, literals, twins, main, str(folder))
-        )
+        source = TunedSource(str(home), "study.toml", texts, literals, twins, main, str(folder))
+        store.set(SOURCE, source)
     return folder
 
 

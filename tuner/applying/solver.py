@@ -10,8 +10,9 @@ from tuner.applying.choice import Choice
 from tuner.applying.expressions import Expression, NoPlaceError
 from tuner.core.sources import Literal, TunedSource
 from tuner.objectives.source.files import Edit, Language, SourceFile, language_of
+from tuner.objectives.source.literals import with_twins
 from tuner.objectives.source.relocating import LostLiteralError, Relocator
-from tuner.objectives.source.rewriting import edit_in, twin_value
+from tuner.objectives.source.rewriting import edit_in
 
 
 class Solver:
@@ -39,23 +40,24 @@ class Solver:
         formulas: Formulas,
         written: Callable[[str], Collection[float]],
     ) -> None:
+        self._source = source
         self.files: dict[str, SourceFile] = {}
+        self.literals: dict[str, Literal] = {}
         self.edited: list[str] = []
         self._plain: dict[str, SourceFile] = {}
-        self._source, self._found = source, dict[Literal, Literal]()
         lost = []
         for name, text in source.texts.items():
             stored = SourceFile(name, _language(name, source), text.encode("latin-1"))
             own = {key: each for key, each in source.literals.items() if each.file == name}
             self.files[name] = SourceFile.read(home, name, stored.language)
             plain = self._plain[name] = _without(formulas, self.files[name], stored, own)
-            keys = {each: k for k in source.literals for each in self._all(k) if each.file == name}
-            allowed = {e: [self._value(k, e, v) for v in written(k)] for e, k in keys.items()}
-            relocator = Relocator(stored, plain, allowed)
+            relocator = Relocator(
+                stored, plain, {own[k]: _written(k, source, written) for k in own}
+            )
             restored = []
-            for literal, key in keys.items():
+            for key, literal in own.items():
                 try:
-                    found = self._found[literal] = relocator.find(literal)
+                    found = self.literals[key] = relocator.find(literal)
                     restored.append(Edit(name, found.start, found.end, literal.text))
                 except LostLiteralError as error:
                     lost.append(f"  {key}, which was {literal.text} at {literal.place}, {error}")
@@ -65,13 +67,6 @@ class Solver:
             advice = "Undo those edits, or tune again. `anneal-tuner export` prints the values."
             top = f"{home}: nothing was written, because the source has changed since the study:"
             raise InputError("\n".join([top, *lost, advice]))
-        self.literals = {key: self._found[literal] for key, literal in source.literals.items()}
-
-    def _all(self, name: str) -> tuple[Literal, ...]:
-        return (self._source.literals[name], *self._source.twins.get(name, ()))
-
-    def _value(self, name: str, literal: Literal, value: float) -> float:
-        return twin_value(self._source.literals[name], literal, value)
 
     def obstacles(self, choice: Choice) -> dict[str, str]:
         """Return, for each formula that cannot be written, the reason."""
@@ -85,26 +80,31 @@ class Solver:
 
     def rewritten(self, choice: Choice) -> dict[str, SourceFile]:
         """Return every file, with the chosen values and formulas."""
-        edits = []
+        edits, values = [], with_twins(self._source, choice.values)
         for name, literal in self.literals.items():
             if name in choice.formulas.by_parameter:
                 text = self._formula(name, choice)
                 edits.append(Edit(literal.file, literal.start, literal.end, text))
-            elif isinstance(value := choice.values.get(name), int | float):
-                for each in self._all(name):
-                    file, found = self._plain[each.file], self._found[each]
-                    edits.append(edit_in(file, found, self._value(name, each, value)))
+            elif isinstance(value := values.get(name), int | float):
+                edits.append(edit_in(self._plain[literal.file], literal, value))
         return {name: file.edited(edits) for name, file in self._plain.items()}
 
     def _formula(self, name: str, choice: Choice) -> str:
         if name not in self.literals:
             raise NoPlaceError("it has no literal")
-        if len(self._all(name)) > 1:
-            raise NoPlaceError("it has several literals")
+        if name in self._source.twins.values():
+            raise NoPlaceError("it stands in several places")
         if any(name in mix for mix in choice.formulas.mixes(choice.values)):
             raise NoPlaceError("its mix must then be scaled to sum to 1")
         literal = self.literals[name]
         return Expression(self._plain[literal.file], literal, choice.formulas).checked(name)
+
+
+def _written(
+    key: str, source: TunedSource, written: Callable[[str], Collection[float]]
+) -> list[float]:
+    name = source.twins.get(key, key)
+    return [with_twins(source, {name: value})[key] for value in written(name)]
 
 
 def _language(name: str, source: TunedSource) -> Language:

@@ -33,12 +33,6 @@ def fitted(file: SourceFile, literal: Literal, text: str) -> Edit:
     return Edit(literal.file, literal.start, literal.end, text)
 
 
-def twin_value(literal: Literal, twin: Literal, value: float) -> float:
-    """Return the value of a literal's twin, which keeps its distance from the literal's."""
-    distance = (value_of(twin.text) or 0) - (value_of(literal.text) or 0)
-    return value + distance if distance else value
-
-
 def narrow_suffix(file: SourceFile, literal: Literal) -> str:
     """Return the suffix that Java or C# may need on a real in the place of a whole number."""
     node = node_of(file, literal)
