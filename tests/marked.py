@@ -1,4 +1,4 @@
-"""Sources in which `<<name=literal>>` marks a parameter, and studies of them."""
+"""Sources in which `<<name=literal>>` marks a parameter, and `<<name_twin=literal>>` its twin."""
 
 import json
 import re
@@ -44,13 +44,15 @@ def make_study(home, sources, encoding="utf-8", solver=None, params=(), **option
         (home / name).write_bytes(file.saved)
         texts[name] = file.data.decode("latin-1")
         literals |= own
-    entries = {name: _entry(literal) for name, literal in literals.items()} | dict(params)
+    twins = {name: name.removesuffix("_twin") for name in literals if name.endswith("_twin")}
+    entries = {n: _entry(each) for n, each in literals.items() if n not in twins} | dict(params)
     folder = home / "reports" / "main"
     options.setdefault("runs", 1)
     simulate(solver or Simulated(noise_only, count=1), entries, out=folder, **options)
     main = next(iter(sources))
     with closing(read_store(folder)) as store:
-        store.set(SOURCE, TunedSource(str(home), "study.toml", texts, literals, main, str(folder)))
+        source = TunedSource(str(home), "study.toml", texts, literals, twins, main, str(folder))
+        store.set(SOURCE, source)
     return folder
 
 
