@@ -58,8 +58,9 @@ class SourceObjective:
         self.spec, self._reading, self._source, self._parameters = spec, reading, source, parameters
         self.direction, self.length = spec.direction, spec.length
         self.instances = CommandObjective(spec).instances
+        twins = {constant.literal: constant.twins for constant in reading.constants}
         self._plan = Plan(
-            source.literals,
+            {name: (own, *twins.get(own, ())) for name, own in source.literals.items()},
             from_environment=[each.name for each in reading.constants if each.from_environment],
             in_commands=placeholders([arg for step in spec.steps for arg in step.argv]),
             length=spec.length,
@@ -71,7 +72,7 @@ class SourceObjective:
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
         spec, reading, plan = self.spec, self._reading, self._plan
-        limits = planning.limits_to_scale(plan, spec, reading, self._parameters)
+        limits = planning.limits_to_scale(plan, spec, reading)
         plan, passed = replace(plan, limits=limits, own_seconds=None), plan.passed(defaults)
         self.close()
         read = {name: defaults[name] for name in plan.from_environment if name in defaults}

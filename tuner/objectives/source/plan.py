@@ -1,7 +1,7 @@
 """Which variant of a source makes a run, and which variables it is given."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from tuner.core.runs import LengthUnit, Params, RunLength, Task
 from tuner.core.sources import Literal
@@ -20,7 +20,7 @@ class Plan:
     Attributes
     ----------
     literals
-        Of the parameters that have one, by name.
+        Of the parameters that have any, by name: its own, and then its twins.
     from_environment
         The parameters that the solver reads itself. Their literals are only its defaults.
     in_commands
@@ -28,18 +28,18 @@ class Plan:
     length
         Of the study's runs.
     slots
-        Of the parameters that the search's program reads at run time.
+        Of the literals that the search's program reads at run time.
     seeds
         The slots that take our seed.
     limits, own_seconds
         The time limits that are scaled, if any, and the length of a run that they give.
     """
 
-    literals: Mapping[str, Literal]
+    literals: Mapping[str, tuple[Literal, ...]]
     from_environment: Collection[str]
     in_commands: Collection[str]
     length: RunLength | None
-    slots: Mapping[str, Slot] = field(default_factory=dict)
+    slots: tuple[Slot, ...] = ()
     seeds: tuple[Slot, ...] = ()
     limits: tuple[TimeLimit, ...] = ()
     own_seconds: float | None = None
@@ -57,14 +57,18 @@ class Plan:
             return base
         if task.as_submitted:
             return base.with_values(self.values(task.params))
-        varying = {*self.slots, *self.from_environment}
-        written = {name: value for name, value in task.params.items() if name not in varying}
-        variable = replace(base, slots=(*self.seeds, *self.slots.values()))
-        return variable.with_values(self.values(written))
+        varying = {*(slot.literal for slot in self.slots), *self.own_defaults}
+        written = {k: v for k, v in self.values(task.params).items() if k not in varying}
+        return replace(base, slots=self.seeds + self.slots).with_values(written)
+
+    @property
+    def own_defaults(self) -> list[Literal]:
+        """The literals that the solver itself replaces with environment variables."""
+        return [self.literals[name][0] for name in self.from_environment if name in self.literals]
 
     def values(self, params: Params) -> dict[Literal, float]:
-        """Return the values of the parameters that have a literal."""
-        return {self.literals[n]: float(v) for n, v in params.items() if n in self.literals}
+        """Return the value of each literal of these parameters."""
+        return {k: float(v) for name, v in params.items() for k in self.literals.get(name, ())}
 
     def passed(self, params: Params) -> Params:
         """Return the parameters that a program with literals must still be given."""
@@ -74,11 +78,10 @@ class Plan:
         """Return the task with the variables that its variant reads, in place of its parameters."""
         params = self.passed(task.params)
         if not (task.as_submitted or task.config.unset):
-            for name, value in task.params.items():
-                if slot := self.slots.get(name):
-                    params[slot.variable] = value_of(spelt(slot.literal, float(value))) or 0
-                elif name in self.from_environment:
-                    params[name] = value
+            params |= {n: v for n, v in task.params.items() if n in self.from_environment}
+            values = self.values(task.params)
+            for slot in (slot for slot in self.slots if slot.literal in values):
+                params[slot.variable] = value_of(spelt(slot.literal, values[slot.literal])) or 0
         params |= {slot.variable: _mask(slot, task.case.seed) for slot in self.seeds}
         return replace(task, config=replace(task.config, params=params, unset=()))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from solvers.common.errors import InputError
 from tuner.core.findings import Finding
@@ -17,13 +18,11 @@ from tuner.objectives.source.variable.slots import Slot
 from tuner.objectives.source.variants import Variant
 
 
-def limits_to_scale(
-    plan: Plan, spec: CommandSpec, reading: Reading, parameters: Sequence[Parameter]
-) -> tuple[TimeLimit, ...]:
+def limits_to_scale(plan: Plan, spec: CommandSpec, reading: Reading) -> tuple[TimeLimit, ...]:
     """Return the limits that set a run's length. Raises InputError if nothing can set it."""
     if spec.length is None:
         return ()
-    taken = {plan.literals.get(parameter.name) for parameter in parameters}
+    taken = set(chain(*plan.literals.values()))
     limits = tuple(limit for limit in reading.time_limits if limit.literal not in taken)
     entry = next(iter(reading.files))
     if spec.length.unit is LengthUnit.MOVES:
@@ -39,7 +38,7 @@ def limits_to_scale(
 
 def with_seeds(plan: Plan, reading: Reading, examiner: Examiner) -> tuple[Plan, list[Finding]]:
     """Find the seeds that can take ours."""
-    taken = {*plan.literals.values(), *(limit.literal for limit in plan.limits)}
+    taken = {*chain(*plan.literals.values()), *(limit.literal for limit in plan.limits)}
     literals = [literal for literal in dict.fromkeys(reading.seeds) if literal not in taken]
     wanted = [Slot(number, literal, is_seed=True) for number, literal in enumerate(literals)]
     seeds = examiner.variable_slots(Variant(), wanted)
@@ -84,24 +83,23 @@ def with_slots(
     plan: Plan, spec: CommandSpec, parameters: Sequence[Parameter], examiner: Examiner
 ) -> tuple[Plan, list[Finding]]:
     """Find the parameters that can be read at run time. A fixed one keeps its literal."""
-    names = [p.name for p in parameters if p.name in plan.literals and not p.fixed]
-    names = [name for name in names if name not in plan.from_environment]
+    tuned = [p.name for p in parameters if p.name in plan.literals and not p.fixed]
+    names = {k: name for name in tuned for k in plan.literals[name] if k not in plan.own_defaults}
     first = max((seed.number + 1 for seed in plan.seeds), default=0)
-    by_number = dict(enumerate(names, first))
-    wanted = [Slot(number, plan.literals[name]) for number, name in by_number.items()]
-    found = examiner.variable_slots(plan.base(), wanted)
-    plan = replace(plan, slots={by_number[slot.number]: slot for slot in found})
-    fixed = [name for name in names if name not in plan.slots]
-    examiner.check_is_used(plan.base(), found, spec.source)
+    wanted = [Slot(number, literal) for number, literal in enumerate(names, first)]
+    slots = examiner.variable_slots(plan.base(), wanted)
+    examiner.check_is_used(plan.base(), slots, spec.source)
+    varying = {slot.literal for slot in slots}
+    places = {name: literal.place for literal, name in names.items() if literal not in varying}
     findings = [
         Finding(
-            f"{name} at {plan.literals[name].place} must be known when the solver is compiled. "
+            f"{name} at {place} must be known when the solver is compiled. "
             f"So each new value needs a build, of about {examiner.build_seconds:.2g} s.",
             subject=name,
         )
-        for name in fixed
+        for name, place in places.items()
     ]
-    return plan, findings
+    return replace(plan, slots=slots), findings
 
 
 def _reads_length(plan: Plan, spec: CommandSpec, reading: Reading) -> bool:

@@ -4,6 +4,7 @@ import shutil
 import sys
 import textwrap
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 
@@ -24,7 +25,8 @@ class Solver:
     """A project whose literals are marked, as in `<<t0=0.5>>`, so that no finder is needed.
 
     The names `seed`, `seconds` and `millis` mark seeds and time limits. A name that starts with
-    `t` is a real, and one that starts with `env` is the default of an environment variable.
+    `t` is a real, and one that starts with `env` is the default of an environment variable. A
+    `twin` belongs to the constant before it.
     """
 
     python = f"{shlex.quote(sys.executable)} -S"
@@ -90,6 +92,9 @@ class Solver:
                 reading.seeds.append(literal)
             elif name in UNITS:
                 reading.time_limits.append(TimeLimit(literal, value, value * UNITS[name]))
+            elif name == "twin":
+                last = reading.constants.pop()
+                reading.constants.append(replace(last, twins=(*last.twins, literal)))
             else:
                 read = name.startswith("env")
                 reading.constants.append(Constant(name, literal, value, from_environment=read))

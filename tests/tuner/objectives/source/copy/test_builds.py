@@ -45,6 +45,11 @@ def test_a_submitted_program_has_literals_and_is_built_once(solver, tmp_path):
     assert log.read_text() == original.replace("1.5", "0.25").replace('"2"', '"3"')
 
 
+def test_twins_change_together(solver):
+    solver.prepare({"main.py": "print('Score =', 10 * <<k=2>> + <<twin=2>>)"})
+    assert [solver.score(k=3), solver.score(k=4, submitted=True)] == [33, 44]
+
+
 def test_the_solver_as_it_stands_is_the_untouched_source(solver):
     assert solver.prepare({"main.py": PRINTS}).own_values == frozenset()
     assert solver.prepare({"main.py": PRINTS}, k=5).own_values == {"t0", "k"}
