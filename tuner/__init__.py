@@ -5,29 +5,35 @@ from typing import TYPE_CHECKING
 from solvers.common.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from tuner.api.apply import apply as apply
     from tuner.api.check import check as check
     from tuner.api.compare import compare as compare
     from tuner.api.report import report as report
     from tuner.api.sweep import sweep as sweep
     from tuner.api.tune import tune as tune
+    from tuner.applying.result import ApplyResult as ApplyResult
     from tuner.core.runs import Outcome as Outcome
     from tuner.reporting.compare.result import CompareResult as CompareResult
     from tuner.reporting.export.formats import export as export
     from tuner.reporting.sweep.result import SweepResult as SweepResult
     from tuner.reporting.tune.result import TuneResult as TuneResult
     from tuner.scaffold.api import init as init
+    from tuner.scaffold.api import list_constants as list_constants
     from tuner.search.sampler import BlockSampler as BlockSampler
 
 _HOMES = {
+    "ApplyResult": "applying.result",
     "BlockSampler": "search.sampler",
     "CompareResult": "reporting.compare.result",
     "Outcome": "core.runs",
     "SweepResult": "reporting.sweep.result",
     "TuneResult": "reporting.tune.result",
+    "apply": "api.apply",
     "check": "api.check",
     "compare": "api.compare",
     "export": "reporting.export.formats",
     "init": "scaffold.api",
+    "list_constants": "scaffold.api",
     "report": "api.report",
     "sweep": "api.sweep",
     "tune": "api.tune",
