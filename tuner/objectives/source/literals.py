@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from tuner.core.sources import Kind, Literal
 from tuner.objectives.source.files import Edit
@@ -69,3 +70,9 @@ def _real(value: float, with_exponent: bool) -> str:
 def edit_for(literal: Literal, value: float) -> Edit:
     """Return the edit that gives a literal another value."""
     return Edit(literal.file, literal.start, literal.end, spelt(literal, value))
+
+
+def with_twins(own: Literal, twins: Iterable[Literal], value: float) -> dict[Literal, float]:
+    """Return the values of a literal and of its twins, which keep their distance from it."""
+    distances = {twin: (value_of(twin.text) or 0) - (value_of(own.text) or 0) for twin in twins}
+    return {own: value} | {twin: value + distance for twin, distance in distances.items()}

@@ -45,12 +45,19 @@ class SourceObjective:
         The literal of each parameter. One that has none is passed as to any command.
     parameters
         The study's parameters.
+    findings
+        What the user should hear about the source, beside what `prepare` finds.
     """
 
     obeys_seed = False
 
     def __init__(
-        self, spec: CommandSpec, reading: Reading, source: TunedSource, parameters: list[Parameter]
+        self,
+        spec: CommandSpec,
+        reading: Reading,
+        source: TunedSource,
+        parameters: list[Parameter],
+        findings: Sequence[Finding] = (),
     ) -> None:
         own_limit = max((limit.seconds for limit in reading.time_limits), default=0)
         if spec.length is None and spec.timeout == DEFAULT_TIMEOUT:
@@ -58,9 +65,9 @@ class SourceObjective:
         self.spec, self._reading, self._source, self._parameters = spec, reading, source, parameters
         self.direction, self.length = spec.direction, spec.length
         self.instances = CommandObjective(spec).instances
-        twins = {constant.literal: constant.twins for constant in reading.constants}
+        self._findings = findings
         self._plan = Plan(
-            {name: (own, *twins.get(own, ())) for name, own in source.literals.items()},
+            {name: (own, *source.twins.get(name, ())) for name, own in source.literals.items()},
             from_environment=[each.name for each in reading.constants if each.from_environment],
             in_commands=placeholders([arg for step in spec.steps for arg in step.argv]),
             length=spec.length,
@@ -91,7 +98,7 @@ class SourceObjective:
             own_values = frozenset(defaults.keys() - set(plan.in_commands))
         return ObjectiveInfo(
             own_identity,
-            [*self._command_findings(passed), *about_seeds, *about_slots],
+            [*self._findings, *self._command_findings(passed), *about_seeds, *about_slots],
             spec.timeout,
             own_values=own_values,
             dependencies=first.users_dependencies(first.info.dependencies) + examiner.dependencies,

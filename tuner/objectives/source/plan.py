@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tuner.core.runs import LengthUnit, Params, RunLength, Task
 from tuner.core.sources import Literal
-from tuner.objectives.source.literals import spelt, value_of
+from tuner.objectives.source.literals import spelt, value_of, with_twins
 from tuner.objectives.source.reading import TimeLimit
 from tuner.objectives.source.variable.slots import Slot
 from tuner.objectives.source.variants import Variant
@@ -68,7 +68,11 @@ class Plan:
 
     def values(self, params: Params) -> dict[Literal, float]:
         """Return the value of each literal of these parameters."""
-        return {k: float(v) for name, v in params.items() for k in self.literals.get(name, ())}
+        values: dict[Literal, float] = {}
+        for name in params.keys() & self.literals.keys():
+            own, *twins = self.literals[name]
+            values |= with_twins(own, twins, float(params[name]))
+        return values
 
     def passed(self, params: Params) -> Params:
         """Return the parameters that a program with literals must still be given."""

@@ -74,7 +74,8 @@ class Solver:
             for name, value in (own | defaults).items()
         ]
         literals = {constant.name: constant.literal for constant in reading.constants}
-        source = TunedSource(str(self.home), None, {}, literals)
+        twins = {constant.name: constant.twins for constant in reading.constants}
+        source = TunedSource(str(self.home), None, {}, literals, twins)
         objective = SourceObjective(spec, reading, source, self.parameters)
         self.objective = self._stack.enter_context(closing(objective))
         return objective

@@ -46,8 +46,8 @@ def test_a_submitted_program_has_literals_and_is_built_once(solver, tmp_path):
 
 
 def test_twins_change_together(solver):
-    solver.prepare({"main.py": "print('Score =', 10 * <<k=2>> + <<twin=2>>)"})
-    assert [solver.score(k=3), solver.score(k=4, submitted=True)] == [33, 44]
+    solver.prepare({"main.py": "print('Score =', 10 * <<k=2>> + <<twin=3>>)"})
+    assert [solver.score(k=3), solver.score(k=4, submitted=True)] == [34, 45]
 
 
 def test_the_solver_as_it_stands_is_the_untouched_source(solver):
