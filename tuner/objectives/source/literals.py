@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
+from typing import Any
 
-from tuner.core.sources import Kind, Literal
+from tuner.core.sources import Kind, Literal, TunedSource
 from tuner.objectives.source.files import Edit
 
 _BOOLEANS = {"true": True, "false": False}
@@ -72,7 +73,11 @@ def edit_for(literal: Literal, value: float) -> Edit:
     return Edit(literal.file, literal.start, literal.end, spelt(literal, value))
 
 
-def with_twins(own: Literal, twins: Iterable[Literal], value: float) -> dict[Literal, float]:
-    """Return the values of a literal and of its twins, which keep their distance from it."""
-    distances = {twin: (value_of(twin.text) or 0) - (value_of(own.text) or 0) for twin in twins}
-    return {own: value} | {twin: value + distance for twin, distance in distances.items()}
+def with_twins(source: TunedSource, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values of parameters, and those of their twins."""
+    found = dict(values)
+    for twin, name in source.twins.items():
+        if name in values:
+            own, other = (value_of(source.literals[each].text) or 0 for each in (name, twin))
+            found[twin] = values[name] + (other - own)
+    return found

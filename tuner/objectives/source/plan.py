@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from tuner.core.runs import LengthUnit, Params, RunLength, Task
-from tuner.core.sources import Literal
+from tuner.core.sources import Literal, TunedSource
 from tuner.objectives.source.literals import spelt, value_of, with_twins
 from tuner.objectives.source.reading import TimeLimit
 from tuner.objectives.source.variable.slots import Slot
@@ -19,8 +19,8 @@ class Plan:
 
     Attributes
     ----------
-    literals
-        Of the parameters that have any, by name: its own, and then its twins.
+    source
+        Where the parameters stand.
     from_environment
         The parameters that the solver reads itself. Their literals are only its defaults.
     in_commands
@@ -35,7 +35,7 @@ class Plan:
         The time limits that are scaled, if any, and the length of a run that they give.
     """
 
-    literals: Mapping[str, tuple[Literal, ...]]
+    source: TunedSource
     from_environment: Collection[str]
     in_commands: Collection[str]
     length: RunLength | None
@@ -43,6 +43,10 @@ class Plan:
     seeds: tuple[Slot, ...] = ()
     limits: tuple[TimeLimit, ...] = ()
     own_seconds: float | None = None
+
+    @property
+    def literals(self) -> Mapping[str, Literal]:
+        return self.source.literals
 
     def base(self, length: RunLength | None = None) -> Variant:
         """Return the user's own program, for a length or for that of the study."""
@@ -64,15 +68,12 @@ class Plan:
     @property
     def own_defaults(self) -> list[Literal]:
         """The literals that the solver itself replaces with environment variables."""
-        return [self.literals[name][0] for name in self.from_environment if name in self.literals]
+        return [self.literals[name] for name in self.from_environment if name in self.literals]
 
     def values(self, params: Params) -> dict[Literal, float]:
         """Return the value of each literal of these parameters."""
-        values: dict[Literal, float] = {}
-        for name in params.keys() & self.literals.keys():
-            own, *twins = self.literals[name]
-            values |= with_twins(own, twins, float(params[name]))
-        return values
+        values = with_twins(self.source, params)
+        return {self.literals[n]: float(v) for n, v in values.items() if n in self.literals}
 
     def passed(self, params: Params) -> Params:
         """Return the parameters that a program with literals must still be given."""

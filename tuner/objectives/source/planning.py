@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from solvers.common.errors import InputError
 from tuner.core.findings import Finding
@@ -22,7 +21,7 @@ def limits_to_scale(plan: Plan, spec: CommandSpec, reading: Reading) -> tuple[Ti
     """Return the limits that set a run's length. Raises InputError if nothing can set it."""
     if spec.length is None:
         return ()
-    taken = set(chain(*plan.literals.values()))
+    taken = set(plan.literals.values())
     limits = tuple(limit for limit in reading.time_limits if limit.literal not in taken)
     entry = next(iter(reading.files))
     if spec.length.unit is LengthUnit.MOVES:
@@ -38,7 +37,7 @@ def limits_to_scale(plan: Plan, spec: CommandSpec, reading: Reading) -> tuple[Ti
 
 def with_seeds(plan: Plan, reading: Reading, examiner: Examiner) -> tuple[Plan, list[Finding]]:
     """Find the seeds that can take ours."""
-    taken = {*chain(*plan.literals.values()), *(limit.literal for limit in plan.limits)}
+    taken = {*plan.literals.values(), *(limit.literal for limit in plan.limits)}
     literals = [literal for literal in dict.fromkeys(reading.seeds) if literal not in taken]
     wanted = [Slot(number, literal, is_seed=True) for number, literal in enumerate(literals)]
     seeds = examiner.variable_slots(Variant(), wanted)
@@ -83,8 +82,9 @@ def with_slots(
     plan: Plan, spec: CommandSpec, parameters: Sequence[Parameter], examiner: Examiner
 ) -> tuple[Plan, list[Finding]]:
     """Find the parameters that can be read at run time. A fixed one keeps its literal."""
-    tuned = [p.name for p in parameters if p.name in plan.literals and not p.fixed]
-    names = {k: name for name in tuned for k in plan.literals[name] if k not in plan.own_defaults}
+    tuned = {parameter.name for parameter in parameters if not parameter.fixed}
+    owners = {literal: plan.source.twins.get(name, name) for name, literal in plan.literals.items()}
+    names = {k: name for k, name in owners.items() if name in tuned and k not in plan.own_defaults}
     first = max((seed.number + 1 for seed in plan.seeds), default=0)
     wanted = [Slot(number, literal) for number, literal in enumerate(names, first)]
     slots = examiner.variable_slots(plan.base(), wanted)

@@ -74,7 +74,11 @@ class Solver:
             for name, value in (own | defaults).items()
         ]
         literals = {constant.name: constant.literal for constant in reading.constants}
-        twins = {constant.name: constant.twins for constant in reading.constants}
+        twins = {}
+        for constant in reading.constants:
+            for number, twin in enumerate(constant.twins):
+                name = f"{constant.name} {number}"
+                literals[name], twins[name] = twin, constant.name
         source = TunedSource(str(self.home), None, {}, literals, twins)
         objective = SourceObjective(spec, reading, source, self.parameters)
         self.objective = self._stack.enter_context(closing(objective))
