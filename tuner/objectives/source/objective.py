@@ -59,7 +59,7 @@ class SourceObjective:
         self.direction, self.length = spec.direction, spec.length
         self.instances = CommandObjective(spec).instances
         self._plan = Plan(
-            source.literals,
+            source,
             from_environment=[each.name for each in reading.constants if each.from_environment],
             in_commands=placeholders([arg for step in spec.steps for arg in step.argv]),
             length=spec.length,
@@ -71,7 +71,7 @@ class SourceObjective:
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
         spec, reading, plan = self.spec, self._reading, self._plan
-        limits = planning.limits_to_scale(plan, spec, reading, self._parameters)
+        limits = planning.limits_to_scale(plan, spec, reading)
         plan, passed = replace(plan, limits=limits, own_seconds=None), plan.passed(defaults)
         self.close()
         read = {name: defaults[name] for name in plan.from_environment if name in defaults}
