@@ -102,10 +102,15 @@ def tune(
 
 
 def require_something_to_tune(target: Target, parameters: list[Parameter]) -> None:
-    if not searched_space(parameters, target.settings.sampler).tuned:
-        raise InputError(
-            f"{target.source}: there is no parameter to tune; add [params], or --param"
+    if searched_space(parameters, target.settings.sampler).tuned:
+        return
+    cause = "there is no parameter to tune; add [params], or --param"
+    if target.settings.source and not parameters:
+        cause = (
+            "no schedule and no mix of moves was found. Put the comment `tune` after each constant "
+            f"to tune; `anneal-tuner init --source {target.settings.source} --list` shows them"
         )
+    raise InputError(f"{target.source}: {cause}")
 
 
 def _warm_start(earlier: str | Path | TuneAnswer) -> WarmStart:

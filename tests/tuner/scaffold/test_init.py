@@ -10,7 +10,7 @@ from tuner.config.target import read_target
 from tuner.objectives.loading import load_objective
 
 CPP = """const int WIDTH = 8;
-int main() { double start_temp = 2e3; while (go(WIDTH)) keep(rand() < exp(step() / start_temp)); }"""
+int main() { double start_temp = 2e3; while (go(WIDTH)) f(rand() < exp(d() / start_temp)); }"""
 RUST = "fn main() {}"
 INSTANCES = {"in/0000.txt": "1", "in/0001.txt": "2"}
 TOOLS = {

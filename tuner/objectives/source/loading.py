@@ -42,11 +42,6 @@ def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
     reading = read_project(home, name, build_steps(target))
     lines = [study.command.run or "", study.command.score or ""] if study.command else []
     study, warnings = with_constants(study, reading, placeholders(lines), target.source)
-    if not (study.params or study.mix):
-        raise InputError(
-            f"{target.source}: no schedule and no mix of moves was found. Put the comment `tune` "
-            f"after each constant to tune; `anneal-tuner init --source {name} --list` shows them"
-        )
     command, parameters = command_study(replace(target, settings=study))
     names = {parameter.name for parameter in parameters}
     tuned = [constant for constant in reading.constants if constant.name in names]

@@ -9,9 +9,9 @@ from tuner.reporting.tune.formulas import findings as formula_findings
 from tuner.reporting.tune.text import (
     baseline_name,
     explanation,
-    range_texts,
     next_step,
     place,
+    range_texts,
     side_name,
     times,
     worth_showing,

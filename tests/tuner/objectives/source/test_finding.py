@@ -222,6 +222,17 @@ def test_a_threshold_that_is_repeated_is_one_constant(read):
     assert [(c.value, len(c.twins)) for c in found] == [(30, 2), (50, 1)]
 
 
+def test_equal_thresholds_of_one_chain_stay_apart(read):
+    chain = "if (r < 40) a(); else if (r < 40) b(); else c();"
+    reading = read(in_a_search(f"int r = rng() % 100; {chain} if (bad()) {{ {chain} }}"))
+    assert [(c.value, len(c.twins)) for c in reading.constants if c.tuned] == [(40, 1), (40, 1)]
+
+
+def test_a_first_value_that_is_overwritten_is_no_temperature(read):
+    code = in_a_search("t = library::heat(); if (uni() < exp(f() / t)) g();", "double t = 7;")
+    assert tuned(read(code)) == []
+
+
 RUST = """use std::time::{Duration, Instant};
 const LIMIT: Duration = Duration::from_millis(1950);
 struct Heat { a: f64, b: f64 }

@@ -1,7 +1,7 @@
 """Finding the probabilities of moves: what a random draw is compared with."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
@@ -116,11 +116,15 @@ class Mixes:
             self._add_plain(thresholds, draw)
 
     def _add_plain(self, thresholds: list[Value], draw: Draw) -> None:
-        by_value: dict[float | None, list[Node]] = defaultdict(list)
+        by_value: dict[object, list[Node]] = defaultdict(list)
+        repeats: Counter[object] = Counter()
         for threshold in thresholds:
             literals = _literals(threshold)
             if len(literals) == 1 and len(origins(threshold)) == 1 and _terms(threshold):
-                same = by_value[number_of(literals[0])]
+                # Equal thresholds of one chain belong to different moves, of which one is off.
+                place = number_of(literals[0]), *_place_in_chain(threshold.node)
+                repeats[place] += 1
+                same = by_value[place[0], repeats[place]]
                 same += [] if literals[0] in same else literals
             else:  # It is one of several, or a factor, so it stands for itself.
                 for literal in literals:
@@ -190,6 +194,14 @@ def _where_made(draw: Node) -> Node:
         given = [d.place for d in reaching(draw) if d.operator == "="]
         return given[-1].args[0] if given and given[-1].op is Op.ASSIGN else draw.variable.uses[0]
     return draw
+
+
+def _place_in_chain(threshold: Node) -> tuple[Node | None, bool]:
+    """Return the first `if` of a threshold's chain, and whether draws below it pass its test."""
+    test, first = threshold.parent, choice_on(threshold)
+    while first and (up := first.parent) and up.op is Op.CHOICE and first in up.args[2:]:
+        first = up
+    return first, test is not None and test.text.startswith("<") == (test.args[-1] is threshold)
 
 
 def _cases(choice: Node) -> list[Node]:

@@ -253,6 +253,11 @@ class Expansion:
         if updates:
             return self._stepped(value, [d for d in definitions if d not in updates], updates)
         term = self._either(sources(value))
+        in_loops = (
+            Value(d.value) for d in definitions if d.place.op is Op.ASSIGN and d.place.loops()
+        )
+        if not term.has(Form.PROGRESS) and any(self.term(each) is UNKNOWN for each in in_loops):
+            return UNKNOWN  # Its first value is overwritten by something that we cannot follow.
         if term is UNKNOWN and _PROGRESS.fullmatch(name) and not variable.definitions:
             return Term(Form.PROGRESS, signs=(1,))
         is_data = term.has(Form.UNKNOWN) and not term.has(Form.PROGRESS) and len(variable.uses) > 4

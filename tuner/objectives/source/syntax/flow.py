@@ -205,10 +205,19 @@ def _results(value: Value) -> list[Value] | None:
             return None
         inside = (*value.calls, call)
         return [Value(result, inside) for f in call.callees for result in f.results] or None
+    if closures := _closures_in(call.variable):
+        return list(map(Value, closures))
     if _SAME_VALUE.fullmatch(call.text) or "Lazy" in call.detail:
         takes_receiver = call.receiver and (not call.args or call.text == "expect")
         return value.operands[:1] if takes_receiver else value.args[:1] or None
     return None
+
+
+def _closures_in(variable: Variable | None) -> list[Node]:
+    """Return the closures that functions have made for a variable."""
+    makers = (f for d in (variable.definitions if variable else ()) for f in d.value.callees)
+    results = (node for function in makers for each in function.results for node in each.walk())
+    return [node for node in results if node.op is Op.FUNCTION]
 
 
 def named_default(value: Value) -> Value | None:
