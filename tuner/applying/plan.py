@@ -17,7 +17,7 @@ from tuner.core.study import Job
 from tuner.core.text import shown
 from tuner.jobs.answer import SOURCE
 from tuner.jobs.tune.answer import TuneAnswer
-from tuner.objectives.source.literals import value_of
+from tuner.objectives.source.literals import value_of, with_twins
 from tuner.storage.folder import locked, read_store
 
 _EXPORT = "`anneal-tuner export` prints its values"
@@ -52,7 +52,8 @@ def _apply(
     try:
         solver = Solver(source, home, choices.formulas, choices.written_before)
     except InputError:
-        own = (choice.values.get(n) == value_of(each.text) for n, each in source.literals.items())
+        values = with_twins(source, choice.values)
+        own = (values.get(n) == value_of(each.text) for n, each in source.literals.items())
         if output or not (choice.keeps and all(own)):
             raise
         notes = [*choice.notes, "The source no longer holds the values that the study began with."]

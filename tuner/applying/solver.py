@@ -10,6 +10,7 @@ from tuner.applying.choice import Choice
 from tuner.applying.expressions import Expression, NoPlaceError
 from tuner.core.sources import Literal, TunedSource
 from tuner.objectives.source.files import Edit, Language, SourceFile, language_of
+from tuner.objectives.source.literals import with_twins
 from tuner.objectives.source.relocating import LostLiteralError, Relocator
 from tuner.objectives.source.rewriting import edit_in
 
@@ -39,6 +40,7 @@ class Solver:
         formulas: Formulas,
         written: Callable[[str], Collection[float]],
     ) -> None:
+        self._source = source
         self.files: dict[str, SourceFile] = {}
         self.literals: dict[str, Literal] = {}
         self.edited: list[str] = []
@@ -49,7 +51,9 @@ class Solver:
             own = {key: each for key, each in source.literals.items() if each.file == name}
             self.files[name] = SourceFile.read(home, name, stored.language)
             plain = self._plain[name] = _without(formulas, self.files[name], stored, own)
-            relocator = Relocator(stored, plain, {own[key]: written(key) for key in own})
+            relocator = Relocator(
+                stored, plain, {own[k]: _written(k, source, written) for k in own}
+            )
             restored = []
             for key, literal in own.items():
                 try:
@@ -76,22 +80,31 @@ class Solver:
 
     def rewritten(self, choice: Choice) -> dict[str, SourceFile]:
         """Return every file, with the chosen values and formulas."""
-        edits = []
+        edits, values = [], with_twins(self._source, choice.values)
         for name, literal in self.literals.items():
             if name in choice.formulas.by_parameter:
                 text = self._formula(name, choice)
                 edits.append(Edit(literal.file, literal.start, literal.end, text))
-            elif isinstance(value := choice.values.get(name), int | float):
+            elif isinstance(value := values.get(name), int | float):
                 edits.append(edit_in(self._plain[literal.file], literal, value))
         return {name: file.edited(edits) for name, file in self._plain.items()}
 
     def _formula(self, name: str, choice: Choice) -> str:
         if name not in self.literals:
             raise NoPlaceError("it has no literal")
+        if name in self._source.twins.values():
+            raise NoPlaceError("it stands in several places")
         if any(name in mix for mix in choice.formulas.mixes(choice.values)):
             raise NoPlaceError("its mix must then be scaled to sum to 1")
         literal = self.literals[name]
         return Expression(self._plain[literal.file], literal, choice.formulas).checked(name)
+
+
+def _written(
+    key: str, source: TunedSource, written: Callable[[str], Collection[float]]
+) -> list[float]:
+    name = source.twins.get(key, key)
+    return [with_twins(source, {name: value})[key] for value in written(name)]
 
 
 def _language(name: str, source: TunedSource) -> Language:

@@ -57,7 +57,8 @@ class TunedSource:
     literals
         The literal of each parameter, by its name. A parameter that has none is left out.
     twins
-        The other literals of a parameter, which keep their distance from its own.
+        A parameter may have more literals, which keep their distance from its own. They are in
+        `literals` under other names, and this gives the parameter of each.
     main
         The study's key `source`.
     output
@@ -68,6 +69,6 @@ class TunedSource:
     study_file: str | None
     texts: dict[str, str]
     literals: dict[str, Literal]
-    twins: dict[str, tuple[Literal, ...]] = field(default_factory=dict)
+    twins: dict[str, str] = field(default_factory=dict)
     main: str | None = None
     output: str | None = None

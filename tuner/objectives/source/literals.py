@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from tuner.core.sources import Kind, Literal
+from tuner.core.sources import Kind, Literal, TunedSource
 from tuner.objectives.source.files import Edit
 
 _BOOLEANS = {"true": True, "false": False}
@@ -69,3 +71,13 @@ def _real(value: float, with_exponent: bool) -> str:
 def edit_for(literal: Literal, value: float) -> Edit:
     """Return the edit that gives a literal another value."""
     return Edit(literal.file, literal.start, literal.end, spelt(literal, value))
+
+
+def with_twins(source: TunedSource, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values of parameters, and those of their twins."""
+    found = dict(values)
+    for twin, name in source.twins.items():
+        if name in values:
+            own, other = (value_of(source.literals[each].text) or 0 for each in (name, twin))
+            found[twin] = values[name] + (other - own)
+    return found

@@ -45,20 +45,28 @@ def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
     command, parameters = command_study(replace(target, settings=study))
     names = {parameter.name for parameter in parameters}
     tuned = [constant for constant in reading.constants if constant.name in names]
-    source = TunedSource(
-        str(home),
-        target.study_file.name if target.study_file else None,
-        {c.literal.file: reading.files[c.literal.file].data.decode("latin-1") for c in tuned},
-        {constant.name: constant.literal for constant in tuned},
-        twins={constant.name: constant.twins for constant in tuned if constant.twins},
-    )
+    source = _tuned_source(target, home, reading, tuned)
     if target.study_file and not _needs_a_copy(tuned, reading, command.spec):
         return ReadsItsParameters(command.spec, source), parameters
-    literals = {constant.literal for constant in tuned}
+    literals = set(source.literals.values())
     limits = [limit for limit in reading.time_limits if limit.literal not in literals]
     reading = replace(reading, time_limits=limits)
     findings = list(map(Finding, warnings))
     return SourceObjective(command.spec, reading, source, parameters, findings), parameters
+
+
+def _tuned_source(
+    target: Target, home: Path, reading: Reading, tuned: list[Constant]
+) -> TunedSource:
+    literals, twins = {constant.name: constant.literal for constant in tuned}, {}
+    for constant in tuned:
+        for number, literal in enumerate(constant.twins, 2):
+            name = f"{constant.name} ({number})"
+            literals[name], twins[name] = literal, constant.name
+    files = dict.fromkeys(literal.file for literal in literals.values())
+    texts = {name: reading.files[name].data.decode("latin-1") for name in files}
+    study_file = target.study_file.name if target.study_file else None
+    return TunedSource(str(home), study_file, texts, literals, twins, next(iter(reading.files)))
 
 
 def _needs_a_copy(tuned: list[Constant], reading: Reading, spec: CommandSpec) -> bool:

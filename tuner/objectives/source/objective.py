@@ -24,6 +24,7 @@ from tuner.objectives.source import planning
 from tuner.objectives.source.builds import BuildError, Builds
 from tuner.objectives.source.examining import Examiner
 from tuner.objectives.source.identity import identity, solver_digests
+from tuner.objectives.source.literals import with_twins
 from tuner.objectives.source.plan import Plan
 from tuner.objectives.source.program import Program
 from tuner.objectives.source.reading import Reading
@@ -45,17 +46,25 @@ class SourceObjective:
         The literal of each parameter. One that has none is passed as to any command.
     parameters
         The study's parameters.
+    findings
+        Warnings from reading the study.
     """
 
     obeys_seed = False
 
     def __init__(
-        self, spec: CommandSpec, reading: Reading, source: TunedSource, parameters: list[Parameter]
+        self,
+        spec: CommandSpec,
+        reading: Reading,
+        source: TunedSource,
+        parameters: list[Parameter],
+        findings: Sequence[Finding] = (),
     ) -> None:
         own_limit = max((limit.seconds for limit in reading.time_limits), default=0)
         if spec.length is None and spec.timeout == DEFAULT_TIMEOUT:
             spec = replace(spec, timeout=max(spec.timeout, usual_timeout(own_limit)))
         self.spec, self._reading, self._source, self._parameters = spec, reading, source, parameters
+        self._findings = findings
         self.direction, self.length = spec.direction, spec.length
         self.instances = CommandObjective(spec).instances
         self._plan = Plan(
@@ -84,18 +93,27 @@ class SourceObjective:
         own_identity = identity(spec, first, self._solver_digests)
         plan = replace(plan, own_seconds=self._sent_seconds)
         plan = planning.with_length(plan, spec, reading, examiner)
-        self._plan, about_slots = planning.with_slots(plan, spec, self._parameters, examiner)
+        self._plan, about_slots = planning.with_slots(plan, spec, self._with_twins(), examiner)
         own_values = first.info.own_values.difference(plan.literals)
-        if plan.base().with_values(plan.values(defaults)).texts:
+        if plan.base().with_values(plan.values(with_twins(self._source, defaults))).texts:
             own_values = frozenset(defaults.keys() - set(plan.in_commands))
         return ObjectiveInfo(
             own_identity,
-            [*self._command_findings(passed), *about_seeds, *about_slots],
+            [*self._findings, *self._command_findings(passed), *about_seeds, *about_slots],
             spec.timeout,
             own_values=own_values,
             dependencies=first.users_dependencies(first.info.dependencies) + examiner.dependencies,
             source=self._source,
         )
+
+    def _with_twins(self) -> list[Parameter]:
+        named = {parameter.name: parameter for parameter in self._parameters}
+        twins = (replace(named[name], name=twin) for twin, name in self._source.twins.items())
+        return [*self._parameters, *twins]
+
+    def _for_all_literals(self, task: Task) -> Task:
+        params = with_twins(self._source, task.config.params)
+        return replace(task, config=replace(task.config, params=params))
 
     def _command_findings(self, passed: Params) -> list[Finding]:
         return [
@@ -131,6 +149,7 @@ class SourceObjective:
 
     def run(self, task: Task) -> Outcome:
         """The first run of a variant builds it. Raises InputError as a command's run does."""
+        task = self._for_all_literals(task)
         variant = self._plan.variant(task)
         try:
             program = self._builds.get(variant, spare=bool(variant.texts) and not task.as_submitted)
@@ -150,7 +169,7 @@ class SourceObjective:
         """The line runs the user's own program. Its comment says which literals to change first."""
         config = replace(task.config, params=self._plan.passed(task.params), unset=())
         line = self._first.users_text(self._first.command.replay(replace(task, config=config)))
-        changes = self._plan.changes(task)
+        changes = self._plan.changes(self._for_all_literals(task))
         return f"{line}  # after a build with {', '.join(changes)}" if changes else line
 
     def close(self) -> None:
