@@ -541,6 +541,11 @@ def test_environment_variables_and_their_defaults(read, file, code, default, kin
     assert found.from_environment
 
 
+def test_a_variable_near_1_may_be_a_rate(read):
+    code = 'print(float(os.getenv("ALPHA", 0.99)), float(os.getenv("SCALE", 0.99)))'
+    assert keys(read(code, "a.py"), "role") == [("rate",), (None,)]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "shift_jis", "utf-16"])
 def test_a_source_as_people_save_it(read, encoding):
     code = annealer("#define a 80.0 // 初期温度\ndouble b = 2; /* 終了温度 */", "a + (b - a) * p")

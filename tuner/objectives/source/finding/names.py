@@ -30,6 +30,11 @@ def schedule_role(name: str) -> Role | None:
     return next((role for role, pattern in _SCHEDULE.items() if pattern.fullmatch(bare)), None)
 
 
+def is_rate(name: str, value: float) -> bool:
+    """Return whether it is a factor just below 1 with a name such as `alpha` or `decay`."""
+    return 0.9 <= value < 1 and bool(re.search(r"alpha|rate|decay|cool|gamma", name.lower()))
+
+
 def is_temperature(name: str) -> bool:
     return bool(_TEMPERATURE.fullmatch(_bare(name)) or schedule_role(name))
 

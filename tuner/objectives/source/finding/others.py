@@ -48,6 +48,7 @@ def schedules_by_name(
     by_role: dict[Role | None, dict[Node, str]] = {Role.T0: {}, Role.T1: {}, Role.RATE: {}}
     for literal, name in named:
         role, number = names.schedule_role(name), number_of(literal)
+        role = Role.RATE if not role and names.is_rate(name, number or 0) else role
         if role and number is not None and literal not in found and not literal.text.isalpha():
             fits = 0 < number < 1 if role is Role.RATE else number > 0 or role is Role.T1
             by_role[role] |= {literal: name} if fits else {}
