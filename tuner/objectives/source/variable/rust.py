@@ -22,6 +22,7 @@ from tuner.objectives.source.variable.slots import (
     field_text,
     insert,
     nodes_of,
+    words_in,
 )
 
 _ITEMS = ("const_item", "static_item")
@@ -60,7 +61,7 @@ def edits(files: Files, slots: Sequence[Slot]) -> list[Edit]:
             result += _as_function(file, node, _is_kept(items, field_text(node, "name")))
         elif keyword := _const_keyword(node):
             result.append(change(file, keyword, ""))
-    return [*result, *_calls(files, items), *_without_denials(files)]
+    return [*result, *_guards(files, slots, items), *_calls(files, items), *_without_denials(files)]
 
 
 def _slot(files: Files, slot: Slot) -> Edit:
@@ -133,6 +134,18 @@ def _as_function(file: str, node: Node, kept: bool) -> Iterator[Edit]:
             after = f")){after}"
     yield change(file, parts["="], before)
     yield change(file, parts[";"], after)
+
+
+def _guards(files: Files, slots: Sequence[Slot], items: Sequence[Declaration]) -> Iterator[Edit]:
+    """A range in a `match` becomes a guard. An empty one fails, as it would with literals."""
+    names = {name for item in items for name in item.names}
+    for file, node in nodes_of(files, "match_pattern"):
+        if [child.type for child in node.children] != ["range_pattern"]:
+            continue
+        if any(slot.is_in(file, node) for slot in slots) or words_in(node) & names:
+            check = "assert!(!range.is_empty()); " if node.children[0].child_count == 3 else ""
+            yield insert(file, node.start_byte, "anneal_tuned if { let range = ")
+            yield insert(file, node.end_byte, f"; {check}range.contains(&anneal_tuned) }}")
 
 
 def _calls(files: Files, items: Sequence[Declaration]) -> Iterator[Edit]:

@@ -143,3 +143,17 @@ def test_one_build_reads_all_values_and_the_seed(solver, name):
     assert solver.score(submitted=True, seed=65) == 1131.25 - 63
     assert solver.snapshot() == before
     assert {path.name for path in solver.home.iterdir()} == {name, "in"}
+
+
+def test_the_ranges_of_a_rust_match_need_no_new_build(solver):
+    text = """
+        const LAST: u32 = <<second=59>>;
+        fn main() {
+            let kind = match 40 { 0..=<<first=29>> => 1, <<twin=30>>..=LAST => 2, _ => 3 };
+            println!("Score = {}", kind);
+        }
+    """
+    solver.prepare({"main.rs": text}, "rustc main.rs", "./main", needs="rustc")
+    assert solver.warnings == []
+    assert [solver.score(first=39), solver.score(first=40), solver.score(second=39)] == [2, 1, 3]
+    assert not solver.objective.run(solver.task(first=9, second=9)).ok
