@@ -24,7 +24,6 @@ from tuner.objectives.source import planning
 from tuner.objectives.source.builds import BuildError, Builds
 from tuner.objectives.source.examining import Examiner
 from tuner.objectives.source.identity import identity, solver_digests
-from tuner.objectives.source.literals import with_twins
 from tuner.objectives.source.plan import Plan
 from tuner.objectives.source.program import Program
 from tuner.objectives.source.reading import Reading
@@ -93,9 +92,9 @@ class SourceObjective:
         own_identity = identity(spec, first, self._solver_digests)
         plan = replace(plan, own_seconds=self._sent_seconds)
         plan = planning.with_length(plan, spec, reading, examiner)
-        self._plan, about_slots = planning.with_slots(plan, spec, self._with_twins(), examiner)
+        self._plan, about_slots = planning.with_slots(plan, spec, self._parameters, examiner)
         own_values = first.info.own_values.difference(plan.literals)
-        if plan.base().with_values(plan.values(with_twins(self._source, defaults))).texts:
+        if plan.base().with_values(plan.values(defaults)).texts:
             own_values = frozenset(defaults.keys() - set(plan.in_commands))
         return ObjectiveInfo(
             own_identity,
@@ -105,15 +104,6 @@ class SourceObjective:
             dependencies=first.users_dependencies(first.info.dependencies) + examiner.dependencies,
             source=self._source,
         )
-
-    def _with_twins(self) -> list[Parameter]:
-        named = {parameter.name: parameter for parameter in self._parameters}
-        twins = (replace(named[name], name=twin) for twin, name in self._source.twins.items())
-        return [*self._parameters, *twins]
-
-    def _for_all_literals(self, task: Task) -> Task:
-        params = with_twins(self._source, task.config.params)
-        return replace(task, config=replace(task.config, params=params))
 
     def _command_findings(self, passed: Params) -> list[Finding]:
         return [
@@ -149,7 +139,6 @@ class SourceObjective:
 
     def run(self, task: Task) -> Outcome:
         """The first run of a variant builds it. Raises InputError as a command's run does."""
-        task = self._for_all_literals(task)
         variant = self._plan.variant(task)
         try:
             program = self._builds.get(variant, spare=bool(variant.texts) and not task.as_submitted)
@@ -169,7 +158,7 @@ class SourceObjective:
         """The line runs the user's own program. Its comment says which literals to change first."""
         config = replace(task.config, params=self._plan.passed(task.params), unset=())
         line = self._first.users_text(self._first.command.replay(replace(task, config=config)))
-        changes = self._plan.changes(self._for_all_literals(task))
+        changes = self._plan.changes(task)
         return f"{line}  # after a build with {', '.join(changes)}" if changes else line
 
     def close(self) -> None:
