@@ -24,8 +24,8 @@ UNITS = {"seconds": 1.0, "millis": 0.001}
 class Solver:
     """A project whose literals are marked, as in `<<t0=0.5>>`, so that no finder is needed.
 
-    The names `seed`, `seconds` and `millis` mark seeds and time limits. A name that starts with
-    `t` is a real, and one that starts with `env` is the default of an environment variable. A
+    The names `seed`, `seconds` and `millis` mark seeds and time limits. A name such as
+    `t0` is a real, and one that starts with `env` is the default of an environment variable. A
     `twin` belongs to the constant before it.
     """
 
@@ -89,7 +89,7 @@ class Solver:
         while found := MARK.search(data):
             name, text, start = found[1].decode(), found[2].decode(), found.start()
             data, value = data[:start] + found[2] + data[found.end() :], value_of(text)
-            kind = Kind.REAL if name.startswith("t") or isinstance(value, float) else Kind.INT
+            kind = Kind.REAL if re.match(r"t\d", name) or isinstance(value, float) else Kind.INT
             kind = Kind.BOOL if isinstance(value, bool) else kind
             line = data[:start].count(b"\n") + 1
             literal = Literal(file, start, start + len(text), line, text, kind)
