@@ -17,6 +17,7 @@ class CommonOptions(TypedDict, total=False):
     features: Callable[[Any], Mapping[str, float]] | Sequence[str] | None
     time_limit: float | None
     judge_speed: float | None
+    min_gain: float | None
     budget: float | None
     runs: int | None
     jobs: int | None
@@ -34,6 +35,7 @@ class CommonOptions(TypedDict, total=False):
     on_progress: Callable[[Progress], None] | None
     on_message: Callable[[str], None] | None
     ask: Ask | None
+    command_line: Sequence[str] | None
 
 
 class JobOptions(CommonOptions, total=False):

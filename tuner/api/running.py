@@ -31,8 +31,8 @@ from tuner.objectives.protocol import Objective, ObjectiveInfo, dependency_diges
 from tuner.reporting.view import View
 from tuner.stages.context import Context
 from tuner.stages.direction import MOST_RUNS, DirectionSearch
-from tuner.stages.probe import DefaultsFailError
-from tuner.stages.validate import OBJECTIVE_GIVEN
+from tuner.stages.probe import OWN_VALUES, DefaultsFailError
+from tuner.stages.validate import ASKED, OBJECTIVE_GIVEN, Asked
 from tuner.storage.dependencies import record_dependencies
 from tuner.storage.folder import locked, open_store, refuse_if_taken
 from tuner.storage.publishing import sole_publisher
@@ -52,6 +52,7 @@ class Caller:
     ask: Ask
     in_process: bool
     writes_files: bool
+    command_line: tuple[str, ...]
 
     @classmethod
     def split(cls, keywords: Mapping[str, Any]) -> tuple["Caller", dict[str, Any]]:
@@ -63,7 +64,8 @@ class Caller:
         on_progress, say = options.pop("on_progress", None), options.pop("on_message", None)
         in_process = bool(options.pop("in_process", False))
         ask = options.pop("ask", None) or nobody_to_ask
-        return cls(on_progress, say or _say_nothing, ask, in_process, writes_files), options
+        words = tuple(options.pop("command_line", None) or ())
+        return cls(on_progress, say or _say_nothing, ask, in_process, writes_files, words), options
 
 
 def _say_nothing(message: str) -> None:
@@ -72,7 +74,7 @@ def _say_nothing(message: str) -> None:
 
 @dataclass(frozen=True)
 class Study:
-    """A study that is loaded, and ready to be prepared."""
+    """A study that is loaded, and ready to be prepared. `until_clear` is as in `Context`."""
 
     job: Job
     name: str
@@ -81,6 +83,7 @@ class Study:
     options: StudyFile
     strategies: list[Strategy] = field(default_factory=list)
     lengths: list[RunLength] = field(default_factory=list)
+    until_clear: bool = False
 
 
 def run_job(
@@ -99,6 +102,8 @@ def run_job(
         store = stack.enter_context(_opened(folder, study, prepared, caller))
         budget = _budget(options)
         store.set(OBJECTIVE_GIVEN, options.objective is not None)
+        store.set(ASKED, Asked(options.min_gain, caller.command_line))
+        store.set(OWN_VALUES, prepared.known_own_values)
         record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
         if prepared.source:
@@ -111,7 +116,14 @@ def run_job(
         with closing(start_pool(store)) as pool:
             runner = Runner(objective, pool, store, budget, caller.on_progress, caller.say)
             ctx = Context(
-                objective, store, runner, options.batch, caller.say, caller.ask, prepared.own_values
+                objective,
+                store,
+                runner,
+                options.batch,
+                caller.say,
+                caller.ask,
+                prepared.own_values,
+                study.until_clear,
             )
             try:
                 ctx.carry_out(plan)

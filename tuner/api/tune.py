@@ -13,6 +13,7 @@ from tuner.core.parameters import Parameter
 from tuner.core.study import Job
 from tuner.jobs.tune import plan
 from tuner.jobs.tune.answer import TuneAnswer
+from tuner.jobs.tune.size import most_runs
 from tuner.objectives.loading import load_objective
 from tuner.reporting.tune.result import TuneResult
 from tuner.space.space import ParameterSpace
@@ -20,8 +21,6 @@ from tuner.space.warm_start import WarmStart, carried_over
 from tuner.stages.arm import searched_space
 from tuner.stages.pilot import WARM_START
 from tuner.storage.folder import read_store
-
-_USUAL_RUNS, _USUAL_SECONDS = 200, 40.0
 
 
 def tune(
@@ -60,7 +59,10 @@ def tune(
         The contest's limit in seconds, past which a run fails; and the judge's speed as a share
         of this machine's.
     runs, budget
-        The size of the job: the study's runs in all, or the seconds of this call.
+        The size of the job: the study's runs in all, or the seconds of this call. With neither,
+        it runs until the answer is clear: at most 400 runs, or more with over 10 parameters.
+    min_gain
+        The smallest gain that matters, in the gain's unit. By default 0.1%.
     jobs, batch
         How many runs are made at once, and how many are proposed before their results are known.
     scheduler, ship
@@ -77,12 +79,16 @@ def tune(
         Called with a `Progress` after each run, and with each sentence for the user.
     ask
         Called with a question and its possible answers, when runs cannot tell something. Without
-        it, such a question is an error that says which option to give.
+        it, such a question is an error that says which option to give. With it, Ctrl-C first
+        offers to check the best parameters so far.
+    command_line
+        The words of a command that repeats this call, without its budget, for the advice on more
+        runs.
 
     Returns
     -------
     TuneResult
-        `params` is what to use, and `verdict` says whether that beat the defaults.
+        `params` is what to use, and `verdict` says how sure it is that this beats the defaults.
 
     Raises
     ------
@@ -96,8 +102,12 @@ def tune(
     require_something_to_tune(found, parameters)
     if start and not carried_over(ParameterSpace(parameters), start.params):
         raise InputError(f"--from: that study shares no tuned parameter with {found.source}")
-    settings = found.sized(_USUAL_RUNS, _USUAL_SECONDS)
-    study = Study(Job.TUNE, found.name, objective, parameters, settings)
+    settings = found.settings
+    until_clear = not (settings.runs or settings.budget)
+    if until_clear:
+        cap = most_runs(searched_space(parameters, settings.sampler).tuned)
+        settings = settings.model_copy(update={"runs": cap})
+    study = Study(Job.TUNE, found.name, objective, parameters, settings, until_clear=until_clear)
     return run_job(study, partial(plan.tune, start=start), TuneResult, caller)
 
 

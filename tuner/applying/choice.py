@@ -12,10 +12,10 @@ from tuner.core.parameters import MIX_ROLE, Parameter, differing
 from tuner.core.runs import Params
 from tuner.core.sources import Kind, Literal, TunedSource
 from tuner.jobs.tune.answer import TuneAnswer
-from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS
+from tuner.jobs.tune.judging import CANDIDATE, judge_arm
 from tuner.objectives.source.literals import suffix_of, value_of
 from tuner.stages.probe import AS_IT_STANDS
-from tuner.stats.verdict import Reason, Verdict, judge
+from tuner.stats.verdict import Reason, Verdict
 from tuner.storage.folder import BEST
 
 _LARGEST_INTEGER = 2**63 - 1
@@ -54,10 +54,11 @@ class Choices:
 
     def best(self) -> Choice:
         """Return what we would submit."""
-        values, verdict = self._values("params"), self.content.get("verdict")
+        verdict = self.content.get("verdict")
         stands = self.content.get("baseline") == AS_IT_STANDS and verdict == Verdict.KEEP_DEFAULTS
         if stands or self.content.get("reason") == Reason.AS_IT_STANDS:
             return self._kept("Nothing was shown to beat the program as it stands.")
+        values = self._values("params")
         if values != self.answer.defaults or self.formulas:
             return Choice(values, self.formulas, notes=self._if_unchecked(values))
         if verdict == Verdict.UNCHECKED:
@@ -75,7 +76,7 @@ class Choices:
     def without_formulas(self, choice: Choice) -> Choice:
         """Return what may be written if a formula cannot be. No mixture of the two was checked."""
         if self._constants_won():
-            note = "The constants are used instead; they too beat the defaults in the check."
+            note = "The constants are used instead; they too are better than the defaults."
             return replace(choice, formulas=NO_FORMULAS, notes=(*choice.notes, note))
         return self._kept("The constants alone were not shown to beat the defaults.")
 
@@ -114,9 +115,10 @@ class Choices:
         validation = self.answer.validation
         if validation is None or self.answer.judgement.verdict is Verdict.UNCHECKED:
             return False
-        paired, baselines = validation.paired(), {DEFAULTS, self.answer.baseline}
-        verdicts = {judge(paired, baseline, CANDIDATE).verdict for baseline in baselines}
-        return validation.plan.fresh and verdicts == {Verdict.IMPROVED}
+        return (
+            validation.plan.fresh
+            and judge_arm(validation, validation.paired(), CANDIDATE)[0].chosen
+        )
 
     def _values(self, key: str) -> Params:
         """The file may have been edited by hand, and its values end up in code."""

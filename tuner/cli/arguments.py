@@ -37,6 +37,9 @@ Budget = Annotated[float | None, Option(metavar="S", help="Wall-clock seconds fo
 Runs = Annotated[
     int | None, Option(metavar="N", help="Solver runs for the whole study, earlier ones included.")
 ]
+MinGain = Annotated[
+    float | None, Option(metavar="X", help="The smallest gain that matters. [default: 0.1 percent]")
+]
 Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once. [default: physical cores]")]
 Batch = Annotated[
     int | None, Option(metavar="N", help="Runs proposed before their results are known.")

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
-from typer import Exit
+from typer import Context, Exit
 
 import tuner
 from tuner.cli import arguments as arg
+from tuner.cli.asking import has_terminal
 
 
 def _job_options(
+    context: Context,
     target: arg.Target = None,
     instances: arg.Instances = None,
     run_time: arg.RunTime = None,
@@ -18,6 +20,7 @@ def _job_options(
     time_limit: arg.TimeLimit = None,
     judge_speed: arg.JudgeSpeed = None,
     direction: arg.DirectionName = None,
+    min_gain: arg.MinGain = None,
     budget: arg.Budget = None,
     runs: arg.Runs = None,
     jobs: arg.Jobs = None,
@@ -39,9 +42,9 @@ def _job_options(
 def with_job_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the shared options in place of the command's `**options`."""
     *own, _ = signature(command).parameters.values()
-    target, instances, *options = signature(_job_options).parameters.values()
+    context, target, instances, *options = signature(_job_options).parameters.values()
     options = [option for option in options if option.name not in {mine.name for mine in own}]
-    whole = signature(command).replace(parameters=[target, instances, *own, *options])
+    whole = signature(command).replace(parameters=[context, target, instances, *own, *options])
     command.__signature__ = whole  # type: ignore[attr-defined]
     command.__annotations__ = _job_options.__annotations__ | command.__annotations__
     return command
@@ -49,6 +52,7 @@ def with_job_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def run_job(
     job: str,
+    context: Context,
     target: str | None,
     instances: list[str] | None,
     settings: list[str] | None,
@@ -63,12 +67,30 @@ def run_job(
             set=arg.parse_settings(settings),
             on_progress=lambda progress: bar.update(progress.fraction, str(progress)),
             on_message=bar.say,
-            ask=bar.ask,
+            ask=bar.ask if has_terminal() else None,
+            command_line=_without_budget(context),
             **options,
         )
     print(result.summary())
     if result.interrupted:
         raise Exit(arg.INTERRUPTED)
+
+
+def _without_budget(context: Context) -> list[str]:
+    """Return the words of the command that was given, apart from --runs and --budget."""
+    words = context.command_path.split()
+    for option in context.command.params:
+        given = context.params.get(option.name or "")
+        if given is None or option.name in ("runs", "budget"):
+            continue
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if option.param_type_name == "argument":
+                words.append(str(value))
+            elif isinstance(value, bool):
+                words += (option.opts if value else option.secondary_opts)[:1]
+            else:
+                words += [option.opts[0], str(value)]
+    return words
 
 
 @with_job_options

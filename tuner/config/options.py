@@ -29,6 +29,7 @@ class Options(Keys):
     iterations: Annotated[int, Field(ge=1, le=2**62)] | None = None
     time_limit: Seconds | None = None
     judge_speed: Annotated[float, Field(ge=0.01, le=100)] | None = None
+    min_gain: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     budget: Seconds | None = None
     runs: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     jobs: Annotated[int, Field(ge=1, le=1024)] | None = None

@@ -95,6 +95,8 @@ class Runner:
         while `keeps_solutions` is set.
     after_run
         Called with each run when it is stored.
+    between_runs
+        Called whenever `on_progress` is. If it raises an exception, the runner can go on.
     """
 
     def __init__(
@@ -110,6 +112,7 @@ class Runner:
         self.keeps_solutions = False
         self.best_solutions: dict[str, tuple[float, Any]] = {}
         self.after_run: Callable[[Run], None] = lambda run: None
+        self.between_runs: Callable[[], None] = lambda: None
         self._on_progress, self._say = on_progress, say
         self._starvation, self._said_starved = Starvation(), False
         self._started = time.monotonic()
@@ -218,6 +221,7 @@ class Runner:
             self._queued.clear()
         if self._on_progress:
             self._on_progress(self._progress())
+        self.between_runs()
 
     def drain(self) -> None:
         """Wait for all pending runs."""

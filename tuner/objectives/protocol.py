@@ -34,6 +34,8 @@ class ObjectiveInfo:
     own_values
         The parameters for which the solver may have another value of its own, which it uses when
         it is given none.
+    known_own_values
+        Those of its values that are known without a run.
     dependencies
         The names of the files and variables that it is known to read: see `Dependent`.
     source
@@ -47,6 +49,7 @@ class ObjectiveInfo:
     own_values: frozenset[str] = frozenset()
     dependencies: list[str] = field(default_factory=list)
     source: TunedSource | None = None
+    known_own_values: Params = field(default_factory=dict)
 
 
 class Objective(Protocol):

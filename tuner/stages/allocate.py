@@ -6,7 +6,7 @@ little budget for a new round gives it all to the latest validation.
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -29,10 +29,19 @@ _PROPOSING = 0.008  # seconds that the search takes for each run, however many w
 
 @dataclass(frozen=True)
 class Round:
-    """A round that this job is to search for: its number, and where the search stops."""
+    """A round that this job is to search for.
+
+    Attributes
+    ----------
+    search_until
+        Where the search stops at the latest.
+    has_paid
+        Says, before each new trial, whether it stops now.
+    """
 
     number: int
     search_until: Budget
+    has_paid: Callable[[], bool] | None = None
 
     def step(self, *name: object) -> str:
         """Return the name of one of its steps."""
@@ -64,6 +73,11 @@ def allocate(ctx: Context, validation_runs: float, least_search: float) -> Round
         return None
     store.set(_ROUND.at(number), ctx.job)
     return Round(number, ctx.stop_at(str(number), lambda: _leaving(ctx, validation_runs)))
+
+
+def cut_short(ctx: Context, this_round: Round) -> None:
+    """Record that a round's search was ended by hand, so that the same job begins another."""
+    ctx.store.set(_ROUND.at(this_round.number), f"{ctx.job}, cut short")
 
 
 def _leaving(ctx: Context, runs: float) -> Budget:

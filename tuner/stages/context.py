@@ -32,6 +32,8 @@ class Context:
         Puts a question to the user, if there is one to ask.
     own_values
         As in `ObjectiveInfo`.
+    until_clear
+        Whether the budget is only a cap, and the job ends when its answer is clear.
 
     Attributes
     ----------
@@ -49,14 +51,18 @@ class Context:
         say: Callable[[str], None],
         ask: Ask,
         own_values: Collection[str],
+        until_clear: bool = False,
     ) -> None:
         self.objective, self.store, self.runner, self.say = objective, store, runner, say
         self._batch, self.own_values = batch, own_values
+        self.ask, self.until_clear = ask, until_clear
         self.marks = DoubtfulScores(store, ask)
         runner.after_run = self.marks.see
         self.job = f"timed from trial {len(store.all_trials)}"
         if runner.budget.counts_runs:
             self.job = f"{runner.budget.runs} runs"
+        if until_clear:
+            self.job = f"at most {self.job}"
 
     def carry_out(self, plan: Callable[["Context"], None]) -> None:
         """Run a plan to its end. It resumes if failed runs turn out to have been good."""

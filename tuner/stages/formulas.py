@@ -53,14 +53,14 @@ def search_with_features(ctx: Context, arm: SearchArm, cases: Cases, this_round:
         runs = partial(ctx.runner.affordable, until)
         _begin(ctx, arm, cases, until, store.decide(_PLANNED_RUNS.at(ctx.job), runs))
     if not load_feature_model(store, arm):
-        search(ctx, arm, cases, until, this_round.step(arm.name))
+        search(ctx, arm, cases, until, this_round.step(arm.name), this_round.has_paid)
         return
     cases = cases.searching([name for name in cases.searched if name in arm.space.features])
     began = store.decide(_SEARCH_BEGAN.at(this_round.number), lambda: ctx.runner.spent)
     for share in constants.REFIT_SHARES:
         step = this_round.step(arm.name, share)
         stop = ctx.stop_at(step, partial(_end_of_step, ctx, arm, cases, until, began, share))
-        search(ctx, arm, cases, stop, step)
+        search(ctx, arm, cases, stop, step, this_round.has_paid)
         refit = _FEATURE_MODEL.at(ctx.job, step)
         arm.space.feature_model = store.decide(refit, partial(_refitted, arm))
 

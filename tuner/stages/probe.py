@@ -7,7 +7,7 @@ from itertools import count
 
 from solvers.common.errors import InputError
 from tuner.core.cases import ENOUGH_TO_HOLD_OUT, Cases, Seeding
-from tuner.core.runs import Config, Run
+from tuner.core.runs import Config, Params, Run
 from tuner.core.trials import Stage, Trial, TrialKey
 from tuner.execution.runner import Request
 from tuner.stages.arm import SearchArm
@@ -28,6 +28,7 @@ class Split:
 
 
 SPLIT = Key("split", Split)
+OWN_VALUES = Key("own_values", Params)  # `ObjectiveInfo.known_own_values`
 
 
 class DefaultsFailError(InputError):

@@ -1,5 +1,6 @@
 """The search: keeping the workers busy with a sampler's proposals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -49,13 +50,22 @@ _CHECKPOINT = Key("checkpoint", Checkpoint)
 _PANEL_SIZE = Key("panel_size", int)
 
 
-def search(ctx: Context, arm: SearchArm, cases: Cases, budget: Budget, step: str) -> None:
+def search(
+    ctx: Context,
+    arm: SearchArm,
+    cases: Cases,
+    budget: Budget,
+    step: str,
+    has_paid: Callable[[], bool] | None = None,
+) -> None:
     """Search an arm's parameters until `budget`, after the pilot if that has not run.
 
     Parameters
     ----------
     step
         A name that no other search of this job has.
+    has_paid
+        As in `Round`.
     """
     store, runs = ctx.store, ctx.runner.affordable(budget)
     if not runs:
@@ -74,7 +84,7 @@ def search(ctx: Context, arm: SearchArm, cases: Cases, budget: Budget, step: str
     key = _CHECKPOINT.at(ctx.job, step)
     checkpoint = store.decide(key, beginning)
     proposer = _proposer(ctx, arm, checkpoint.seed, panel)
-    _Search(ctx, arm, cases, budget, proposer, key).run(checkpoint)
+    _Search(ctx, arm, cases, budget, proposer, key).run(checkpoint, has_paid)
 
 
 def _panel_size(runs: int) -> int:
@@ -124,7 +134,7 @@ class _Search:
         self._proposed = 0
         self._axes = proposer.axes
 
-    def run(self, checkpoint: Checkpoint) -> None:
+    def run(self, checkpoint: Checkpoint, has_paid: Callable[[], bool] | None) -> None:
         ctx, runner = self._ctx, self._ctx.runner
         self._restore(checkpoint)
         size = len(self._proposer.blocks(0))
@@ -135,6 +145,8 @@ class _Search:
             if batch_full and self._pending[0].complete:
                 self._tell(self._pending[:1])
             elif not batch_full and runner.has_room:
+                if has_paid and not ctx.store.find(self._next_key()) and has_paid():
+                    break
                 self._propose(checkpoint)
             else:
                 runner.collect()

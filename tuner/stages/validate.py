@@ -9,6 +9,7 @@ favours no arm.
 
 import math
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
@@ -22,7 +23,8 @@ from tuner.stages.context import Context
 from tuner.stages.features import features_of
 from tuner.stages.probe import SPLIT
 from tuner.stats.collapses import CollapseRisk
-from tuner.stats.looks import Look
+from tuner.stats.expectation import Forecast
+from tuner.stats.looks import BEFORE_ANY_LOOK, Look
 from tuner.stats.paired import PairedRuns
 from tuner.storage.records import Key
 from tuner.storage.store import Store
@@ -47,6 +49,8 @@ class ValidationPlan:
         For some arms, the formulas that replace constants on each instance.
     collapses
         For some arms, the collapses that the search saw near their parameters.
+    forecasts
+        For some arms, the gain over the defaults that the search expects.
     """
 
     arms: dict[str, Config]
@@ -54,15 +58,47 @@ class ValidationPlan:
     fresh: bool = True
     formulas: dict[str, Formulas] = field(default_factory=dict)
     collapses: dict[str, CollapseRisk] = field(default_factory=dict)
+    forecasts: dict[str, Forecast] = field(default_factory=dict)
 
     @property
     def constant_arms(self) -> list[str]:
         return [arm for arm in self.arms if arm not in self.formulas]
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What the latest job was asked, apart from what its runs depend on.
+
+    Attributes
+    ----------
+    min_gain
+        The option, if it was given.
+    command
+        The words of its command line without the budget, if it had one.
+    """
+
+    min_gain: float | None = None
+    command: tuple[str, ...] = ()
+
+
+ASKED = Key("asked", Asked)
 _PLAN = Key("validation", ValidationPlan)
 OBJECTIVE_GIVEN = Key("objective_given", bool)  # whether the latest job had --objective
 LOOKS = Key("looks", list[int])
+_EARLY = Key("early_look", bool)  # at a round and a size
+
+
+def asked(store: Store) -> Asked:
+    return store.get(ASKED) or Asked()
+
+
+def last_look(store: Store, rounds: float = math.inf) -> Look:
+    """Return the study's last look, among its first `rounds` validations."""
+    look = BEFORE_ANY_LOOK
+    for validation in Validation.all(store):
+        if validation.number < rounds and validation.finished:
+            look = validation.looks_after(look)[-1]
+    return look
 
 
 class Validation:
@@ -73,7 +109,7 @@ class Validation:
     number
         Of its round, from 0.
     looks
-        How many cases it had, each time that a job ended it. More budget may extend it.
+        How many cases it had, each time that a job judged it. More budget may extend it.
     """
 
     def __init__(self, store: Store, number: int, plan: ValidationPlan) -> None:
@@ -110,6 +146,19 @@ class Validation:
         """Return all of an arm's runs, by the number of their case."""
         return {slot: run for trial in self.trials(arm) for slot, run in trial.runs.items()}
 
+    def complete_cases(self) -> set[int]:
+        """Return the numbers of the cases that all the arms without formulas have run."""
+        return set.intersection(*(set(self.runs(arm)) for arm in self.plan.constant_arms))
+
+    def looks_after(self, look: Look) -> list[Look]:
+        """Return its looks, which follow `look`. Before the first, return what that would be."""
+        found = []
+        sizes: Sequence[float] = self.looks or [math.inf]
+        for size in sizes:
+            look = look.next(size, bool(self.store.get(_EARLY.at(self.number, size))))
+            found.append(look)
+        return found
+
     def paired(self) -> PairedRuns:
         """Return the runs that count."""
         end = self.size
@@ -119,35 +168,53 @@ class Validation:
         }
         info, split = self.store.info, self.store.get(SPLIT)
         seeding = split.seeding if split else Seeding.UNCLEAR
-        earlier = sum(len(self.store.get(LOOKS.at(n)) or []) for n in range(self.number))
-        looks = [Look(size, n) for n, size in enumerate(self.looks or [end], earlier + 1)]
         return PairedRuns(
             runs,
             info.direction,
             info.objective,
             self.plan.held_out,
             seeding,
-            looks,
+            self.looks_after(last_look(self.store, self.number)),
             self.plan.collapses,
             info.free_seconds(),
             guards_total=not self.store.get(OBJECTIVE_GIVEN),
+            min_gain=asked(self.store).min_gain,
         )
 
 
-def validate(ctx: Context, validation: Validation, cases: Cases, traced: bool = True) -> None:
+def validate(
+    ctx: Context,
+    validation: Validation,
+    cases: Cases,
+    traced: bool = True,
+    size: float = math.inf,
+    early: bool = False,
+) -> None:
     """Spend the rest of the job's budget on cases, each of which is run by every arm.
 
     Parameters
     ----------
     traced
         Whether to trace the runs of the first few cases, for the report.
+    size
+        The most cases that the validation is to have.
+    early
+        Whether the job may extend it after this look.
     """
-    _PairedLoop(ctx, validation, cases, TRACED_CASES if traced else 0).run()
+    loop = _PairedLoop(ctx, validation, cases, TRACED_CASES if traced else 0)
+    loop.run(int(min(size, cases.most_validation_cases)))
+    end_validation(ctx, validation, cases, early)
+
+
+def end_validation(ctx: Context, validation: Validation, cases: Cases, early: bool = False) -> None:
+    """Record a look, if there are enough cases and some are new. No run may be pending."""
     ctx.marks.settle()
-    whole = set.intersection(*(set(validation.runs(arm)) for arm in validation.plan.constant_arms))
+    whole = validation.complete_cases()
     size = max(whole, default=-1) + 1
     enough = len(whole) >= min(FEWEST_CASES, cases.most_validation_cases)
     if enough and size not in validation.looks:
+        if early:
+            ctx.store.set(_EARLY.at(validation.number, size), True)
         ctx.store.set(LOOKS.at(validation.number), [*validation.looks, size])
 
 
@@ -159,10 +226,10 @@ class _PairedLoop:
         self._open: dict[str, Trial] = {}
         self._waiting: list[tuple[str, int]] = []  # for features that only another run can tell
 
-    def run(self) -> None:
+    def run(self, size: int) -> None:
         runner, number = self._ctx.runner, self._validation.number
         done = {arm: self._validation.runs(arm) for arm in self._plan.arms}
-        for slot in range(self._cases.most_validation_cases):
+        for slot in range(size):
             due = [(arm, slot) for arm in self._plan.arms if slot not in done[arm]]
             if due:
                 runner.wait_for_room()

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import fdtri, stdtrit
 
 from tuner.core.runs import Direction
 from tuner.stats.contest import PERCENT, Array, contest_values, unit_for
+
+_INSTANCES_DIFFER = 0.9  # the level of the F test
 
 
 class Pair(NamedTuple):
@@ -39,6 +41,9 @@ class Gain:
         The standard deviation of one independent observation, in the same unit.
     observations
         The number of independent observations.
+    variances
+        Of one pair's difference: from its seed, and from its instance. The second is 0 unless
+        several pairs on each instance show it.
     """
 
     mean: float
@@ -47,6 +52,12 @@ class Gain:
     unit: str
     spread: float
     observations: int
+    variances: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def error(self) -> float:
+        """The standard error of `mean`."""
+        return self.spread / math.sqrt(self.observations)
 
     @property
     def has_interval(self) -> bool:
@@ -54,8 +65,7 @@ class Gain:
 
     def is_likely(self, level: float) -> bool:
         """Return whether a one-sided Student test at `level` finds the gain to be above zero."""
-        bar = stdtrit(self.observations - 1, level) * self.spread / math.sqrt(self.observations)
-        return bool(self.mean > bar)
+        return bool(self.mean > stdtrit(self.observations - 1, level) * self.error)
 
     def text(self, value: float) -> str:
         """Return a number in this gain's unit, with its sign."""
@@ -113,7 +123,19 @@ def paired_gain(
             # A few whole-number differences can all agree by chance. Rounding alone gives this.
             spread = max(spread, point / whole / math.sqrt(6 * len(pairs) / count))
         below, above = _reach(means, spread, level)
-    return Gain(mean, mean - below, mean + above, unit, spread, count)
+    variances = _variances(list(clusters.values()), spread)
+    return Gain(mean, mean - below, mean + above, unit, spread, count, variances)
+
+
+def _variances(clusters: list[list[float]], spread: float) -> tuple[float, float]:
+    """Split the variance of the clusters' means, as a one-way analysis of variance does."""
+    size = len(clusters) / sum(1 / len(own) for own in clusters)
+    repeats = sum(map(len, clusters)) - len(clusters)
+    if repeats and len(clusters) > 1:
+        within = sum(float(np.var(own)) * len(own) for own in clusters if len(own) > 1) / repeats
+        if spread**2 > fdtri(len(clusters) - 1, repeats, _INSTANCES_DIFFER) * within / size:
+            return within, spread**2 - within / size
+    return spread**2 * size, 0.0
 
 
 def _reach(values: Array, spread: float, level: float) -> tuple[float, float]:

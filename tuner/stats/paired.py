@@ -11,8 +11,9 @@ from tuner.core.cases import Seeding
 from tuner.core.runs import Direction, Run
 from tuner.stats.collapses import CollapseRisk, with_collapses
 from tuner.stats.contest import unit_for
+from tuner.stats.expectation import usual_min_gain
 from tuner.stats.gain import Gain, Pair, paired_gain
-from tuner.stats.looks import Look, error_rate
+from tuner.stats.looks import Look
 from tuner.stats.overruns import clearly_overruns
 
 
@@ -38,6 +39,8 @@ class PairedRuns:
         A run may take this long, or as long as the baseline's. None if its time is not judged.
     guards_total
         Whether an arm must not lower the total of the raw scores, whatever the objective.
+    min_gain
+        The user's option, if it was given.
     """
 
     runs: Mapping[str, Mapping[int, Run]]
@@ -45,10 +48,11 @@ class PairedRuns:
     objective: str
     held_out: int
     seeding: Seeding
-    looks: Sequence[Look] = (Look(math.inf),)
+    looks: Sequence[Look] = (Look(),)
     collapses: Mapping[str, CollapseRisk] = field(default_factory=dict)
     free_seconds: float | None = None
     guards_total: bool = False
+    min_gain: float | None = None
 
     def shared(self) -> "PairedRuns":
         """Return only the cases that every arm has run."""
@@ -93,33 +97,39 @@ class PairedRuns:
     ) -> Gain | None:
         """As `gain`, but from the validation's runs alone."""
 
-        def at(size: float, look_number: int) -> Gain | None:
-            pairs = self._scores(baseline, challenger, size)
+        def at(look: Look) -> Gain | None:
+            pairs = self._scores(baseline, challenger, look.size)
             if all(pair.baseline is None and pair.challenger is None for pair in pairs):
                 return None
-            level = 1 - error_rate(look_number) / comparisons
+            level = 1 - look.error_rate / comparisons
             return paired_gain(pairs, self.direction, self.objective, level, unit)
 
         *earlier, now = self.looks
-        gain = at(*now)
+        gain = at(now)
         if not (gain and earlier):
             return gain
         # The earlier intervals hold too. They narrow this one as far as the newer runs agree.
-        usual, low, high = at(now.size, 1) or gain, gain.low, gain.high
-        for before in filter(None, (at(*look) for look in earlier)):
+        usual, low, high = at(Look(now.size)) or gain, gain.low, gain.high
+        for before in filter(None, map(at, earlier)):
             if before.unit == gain.unit:
                 low = max(low, min(before.low, usual.low))
                 high = min(high, max(before.high, usual.high))
         return replace(gain, low=low, high=high)
 
-    def total_falls(self, baseline: str, challenger: str) -> bool:
-        """Return whether the total is guarded, and is worse with the challenger."""
+    def gain_that_matters(self, gain: Gain) -> float:
+        """Return `min_gain`, or its default, in the unit of this gain."""
+        return usual_min_gain(gain.unit, gain.spread) if self.min_gain is None else self.min_gain
+
+    def total_falls(self, baseline: str, challenger: str, standard_errors: float = 0) -> bool:
+        """Return whether the total is guarded, and is worse with the challenger by this margin."""
         if not self.guards_total:
             return False
         total = replace(self, objective="raw", looks=self.looks[-1:]).measured_gain(
             baseline, challenger
         )
-        return bool(total and total.mean < 0)
+        if total is None or total.mean >= 0:
+            return False
+        return not standard_errors or total.mean < -standard_errors * total.error
 
     def takes_longer(self, arm: str, other: str) -> bool:
         """Return whether an arm's runs clearly overrun both `free_seconds` and the other's time."""
@@ -134,12 +144,12 @@ class PairedRuns:
 
         At a study's first look, five failures to none are enough, and four are not.
         """
-        for size, number in self.looks:
+        for look in self.looks:
             lead: Counter[object] = Counter()
-            for (case, own), (_, theirs) in self.pairs(arm, other, size):
+            for (case, own), (_, theirs) in self.pairs(arm, other, look.size):
                 lead[case.instance if self.held_out else case] += theirs.ok - own.ok
             more, fewer = sum(n > 0 for n in lead.values()), sum(n < 0 for n in lead.values())
-            if more and bdtr(fewer, more + fewer, 0.5) <= error_rate(number):
+            if more and bdtr(fewer, more + fewer, 0.5) <= look.error_rate:
                 return True
         return False
 

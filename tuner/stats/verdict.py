@@ -1,23 +1,21 @@
-"""What a validation says about a candidate. docs/reference/verdict.md explains each verdict."""
+"""What the evidence says about a candidate. docs/reference/verdict.md explains each verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from scipy.special import ndtri
-
+from tuner.core.cases import Seeding
+from tuner.stats.expectation import Expected, Forecast, expected_gain, risk_charge
 from tuner.stats.gain import Gain
-from tuner.stats.looks import error_rate
 from tuner.stats.paired import PairedRuns
+from tuner.stats.worth import pairs_to_decide
 
-# A gain is too small to matter below this many standard deviations of a paired difference: half of
-# what one run differs from the next by chance.
-_NEGLIGIBLE = 0.35
-_Z_FOR_POWER = 0.84  # to find a gain four times in five
+_LEAST_GROWTH = 1.5  # of a validation that is to decide what this one could not
 
 
 class Verdict(StrEnum):
     IMPROVED = "improved"
+    LIKELY_BETTER = "likely_better"
     KEEP_DEFAULTS = "keep_defaults"
     UNCHECKED = "unchecked"
 
@@ -25,15 +23,26 @@ class Verdict(StrEnum):
 class Reason(StrEnum):
     BETTER = "better"
     DEFAULTS_FAIL = "defaults_fail"
+    EXPECTED_BETTER = "expected_better"
     AS_GOOD = "as_good"
+    NO_CHANGE = "no_change"
     BUDGET_TOO_SMALL = "budget_too_small"
     TOO_FEW_INSTANCES = "too_few_instances"
+    UNSEEN_RISK = "unseen_risk"
     CANDIDATE_FAILS = "candidate_fails"
     COLLAPSES = "collapses"
     TAKES_LONGER = "takes_longer"
     TOTAL_FALLS = "total_falls"
     AS_IT_STANDS = "as_it_stands"
     STOPPED = "stopped"
+
+
+_VERDICTS = {
+    Reason.BETTER: Verdict.IMPROVED,
+    Reason.DEFAULTS_FAIL: Verdict.IMPROVED,
+    Reason.EXPECTED_BETTER: Verdict.LIKELY_BETTER,
+    Reason.STOPPED: Verdict.UNCHECKED,
+}
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,14 @@ class Judgement:
         The number of cases that both ran.
     only_baseline_failed, only_challenger_failed
         In how many of them just that arm failed.
+    expected
+        The gain to expect, from the validation and the search together.
+    min_gain
+        The smallest gain that matters. It and `expected` are in the unit of `gain`.
     pairs_needed
         The size of a validation that would probably decide an open question.
+    lacks_instances
+        Whether each of those pairs needs an unseen instance of its own.
     """
 
     reason: Reason
@@ -57,18 +72,24 @@ class Judgement:
     pairs: int = 0
     only_baseline_failed: int = 0
     only_challenger_failed: int = 0
+    expected: float | None = None
+    min_gain: float | None = None
     pairs_needed: int | None = None
+    lacks_instances: bool = False
 
     @property
     def verdict(self) -> Verdict:
-        if self.reason in (Reason.BETTER, Reason.DEFAULTS_FAIL):
-            return Verdict.IMPROVED
-        return Verdict.UNCHECKED if self.reason is Reason.STOPPED else Verdict.KEEP_DEFAULTS
+        return _VERDICTS.get(self.reason, Verdict.KEEP_DEFAULTS)
 
     @property
-    def more_runs(self) -> int | None:
-        """Half of them would go to that validation, and half to more search."""
-        return self.pairs_needed and 4 * self.pairs_needed
+    def chosen(self) -> bool:
+        """Whether the challenger is what we would submit."""
+        return self.verdict in (Verdict.IMPROVED, Verdict.LIKELY_BETTER)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether a longer validation has nothing left to decide."""
+        return self.reason is not Reason.STOPPED and self.pairs_needed is None
 
     @property
     def clearly_worse(self) -> bool:
@@ -76,42 +97,83 @@ class Judgement:
         return ruled_out or bool(self.gain and self.gain.high < 0)
 
 
-def judge(paired: PairedRuns, baseline: str, challenger: str) -> Judgement:
-    """Judge one arm of a finished validation against another."""
-    gain = paired.gain(baseline, challenger)
-    if gain and not gain.has_interval:
-        gain = None
+def judge(
+    paired: PairedRuns, baseline: str, challenger: str, forecast: Forecast | None = None
+) -> Judgement:
+    """Judge one arm of a finished validation against another.
+
+    The search's `forecast` of the gain bears on which arm is chosen, and never on a proof.
+    """
     runs = paired.pairs(baseline, challenger)
     rescued = sum(new.outcome.ok and not old.outcome.ok for old, new in runs)
     broken = sum(old.outcome.ok and not new.outcome.ok for old, new in runs)
-    reason = _reason(paired, baseline, challenger, gain, broken > rescued)
-    needed = None
-    if gain and reason in (Reason.BUDGET_TOO_SMALL, Reason.TOO_FEW_INSTANCES):
-        z = ndtri(1 - error_rate(paired.looks[-1].number + 1) / 2) + _Z_FOR_POWER
-        size = max(gain.mean / gain.spread, _NEGLIGIBLE) if gain.spread else math.inf
-        needed = max(math.ceil((z / size) ** 2) + 2, 2 * gain.observations)
-    return Judgement(reason, gain, len(runs), rescued, broken, needed)
+    gain, measured = paired.gain(baseline, challenger), paired.measured_gain(baseline, challenger)
+    if not (gain and measured and gain.has_interval):
+        return Judgement(Reason.STOPPED, None, len(runs), rescued, broken)
+
+    smooth, min_gain = expected_gain(measured, forecast), paired.gain_that_matters(gain)
+    expected = smooth._replace(mean=smooth.mean + gain.mean - measured.mean)
+    charge = risk_charge(gain, len(runs) + (forecast.runs if forecast else 0), min_gain)
+    case = _Case(paired, baseline, challenger, gain, measured, smooth.mean, charge, min_gain)
+    reason = case.reason(broken > rescued)
+    found = Judgement(reason, gain, len(runs), rescued, broken, expected.mean, min_gain)
+    could_matter = gain.low <= 0 and gain.high > min_gain
+    if could_matter and reason not in (Reason.DEFAULTS_FAIL, Reason.TAKES_LONGER):
+        return _with_what_would_decide(found, paired, gain, expected, min_gain)
+    return found
 
 
-def _reason(
-    paired: PairedRuns, baseline: str, challenger: str, gain: Gain | None, fails_more: bool
-) -> Reason:
-    if gain is None:
-        return Reason.STOPPED
-    if gain.mean > 0 and paired.takes_longer(challenger, baseline):
-        return Reason.TAKES_LONGER
-    more_reliable = gain.mean > 0 and paired.clearly_fails_more(baseline, challenger)
-    if more_reliable or gain.low > 0:
-        if paired.total_falls(baseline, challenger):
+@dataclass(frozen=True)
+class _Case:
+    """`measured` and `expected` leave out the search's collapses, which `gain` includes."""
+
+    paired: PairedRuns
+    baseline: str
+    challenger: str
+    gain: Gain
+    measured: Gain
+    expected: float
+    charge: float
+    min_gain: float
+
+    def reason(self, fails_more: bool) -> Reason:
+        paired, gain, arms = self.paired, self.gain, (self.baseline, self.challenger)
+        reason = self._by_score(fails_more)
+        chosen = reason in _VERDICTS
+        if (chosen or gain.mean > 0) and paired.takes_longer(self.challenger, self.baseline):
+            return Reason.TAKES_LONGER
+        # Where both means are a little below zero, the total says nothing that the gain does not.
+        if chosen and paired.total_falls(*arms, standard_errors=0 if gain.mean > 0 else 1):
             return Reason.TOTAL_FALLS
-        return Reason.DEFAULTS_FAIL if more_reliable else Reason.BETTER
-    if fails_more and gain.mean < 0:
-        return Reason.CANDIDATE_FAILS
-    if challenger in paired.collapses:
-        measured = paired.measured_gain(baseline, challenger)
-        if measured and measured.low > 0:
+        return reason
+
+    def _by_score(self, fails_more: bool) -> Reason:
+        gain = self.gain
+        if gain.mean > 0 and self.paired.clearly_fails_more(self.baseline, self.challenger):
+            return Reason.DEFAULTS_FAIL
+        if gain.low > 0:
+            worth_it = max(self.expected, gain.low) > self.charge
+            return Reason.BETTER if worth_it else Reason.UNSEEN_RISK
+        if fails_more and gain.mean < 0:
+            return Reason.CANDIDATE_FAILS
+        collapses_may_cost = self.measured.low - gain.low
+        if gain.high > 0 and self.expected - collapses_may_cost > self.charge:
+            return Reason.EXPECTED_BETTER
+        if collapses_may_cost and (
+            self.measured.low > 0 or min(self.expected, gain.high) > self.charge
+        ):
             return Reason.COLLAPSES
-    if gain.high < 0 or gain.high <= _NEGLIGIBLE * gain.spread:
-        return Reason.AS_GOOD
-    all_used = gain.observations == paired.held_out
-    return Reason.TOO_FEW_INSTANCES if all_used else Reason.BUDGET_TOO_SMALL
+        return Reason.AS_GOOD if gain.high <= self.min_gain else Reason.BUDGET_TOO_SMALL
+
+
+def _with_what_would_decide(
+    found: Judgement, paired: PairedRuns, gain: Gain, expected: Expected, min_gain: float
+) -> Judgement:
+    error_rate, instances = paired.looks[-1].next().error_rate, paired.held_out or math.inf
+    needed = pairs_to_decide(gain, expected, min_gain, instances, error_rate)
+    if needed is None or (paired.seeding is Seeding.IGNORED and needed > instances):
+        needed = pairs_to_decide(gain, expected, min_gain, math.inf, error_rate)
+        found = replace(found, lacks_instances=True)
+        if found.reason is Reason.BUDGET_TOO_SMALL:
+            found = replace(found, reason=Reason.TOO_FEW_INSTANCES)
+    return replace(found, pairs_needed=max(needed or 0, math.ceil(_LEAST_GROWTH * found.pairs)))

@@ -14,8 +14,9 @@ from tuner.space.feature_model import tidied
 from tuner.space.warm_start import WarmStart
 from tuner.stages.arm import SearchArm
 from tuner.stages.formulas import load_feature_model
+from tuner.stages.probe import AS_IT_STANDS, OWN_VALUES
 from tuner.stages.validate import Validation
-from tuner.stats.verdict import Judgement, Reason, Verdict
+from tuner.stats.verdict import Judgement, Reason
 from tuner.storage.store import Store
 
 
@@ -25,11 +26,13 @@ class TuneAnswer(Answer):
     Attributes
     ----------
     verdict
-        "improved", "keep_defaults" or "unchecked".
+        "improved", "likely_better", "keep_defaults" or "unchecked".
     judgement
         The reason for the verdict, and the numbers behind it.
     gain
         Of the candidate, or of its formulas, over the `baseline`. None without an interval.
+    more_runs
+        About how many more runs would decide an open question, or None.
     baseline
         "defaults", or "as_it_stands" if the solver did better with its own values.
     defaults
@@ -60,9 +63,7 @@ class TuneAnswer(Answer):
                 self.validation, found = validation, later
         self.judgement, self.formula_gain = found.judgement, found.formula_gain
         self.challenger, self.baseline = found.challenger, found.baseline
-        # Defaults that are out of date are worse than a candidate that has beaten them.
-        outdated = self.judgement.reason is Reason.AS_IT_STANDS and found.beats_defaults
-        self.uses_candidate = outdated or self.judgement.verdict is Verdict.IMPROVED
+        self.uses_candidate, self.more_runs = self.judgement.chosen, found.more_runs
         self.verdict, self.gain = self.judgement.verdict.value, self.judgement.gain
         self.formulas = NO_FORMULAS
         if self.challenger == FORMULAS and self.uses_candidate:
@@ -84,8 +85,17 @@ class TuneAnswer(Answer):
 
     @property
     def params(self) -> Params:
-        """What to use: `candidate` if `uses_candidate`, and otherwise `defaults`."""
-        return self.candidate if self.uses_candidate else self.defaults
+        """What we would submit: `candidate`, `defaults`, or the program's own values.
+
+        An own value that only the program knows is left out, so that the program uses it.
+        """
+        if self.uses_candidate:
+            return self.candidate
+        if not (self.validation and self.judgement.reason is Reason.AS_IT_STANDS):
+            return self.defaults
+        unset, own = self.validation.plan.arms[AS_IT_STANDS].unset, self.store.get(OWN_VALUES) or {}
+        known = {name: value for name, value in self.defaults.items() if name not in unset}
+        return known | {name: own[name] for name in unset if name in own}
 
     @cached_property
     def model(self) -> Surrogate:
@@ -110,7 +120,7 @@ class TuneAnswer(Answer):
         params = self.typical if self.formulas else self.candidate
         formulas = self.formulas.by_parameter
         return WarmStart(
-            params=self.defaults if self.judgement.clearly_worse else params,
+            params=self.defaults | self.params if self.judgement.clearly_worse else params,
             slopes={name: formula.slopes for name, formula in formulas.items()},
             forms={name: formula.form for name, formula in formulas.items()},
             ranges=self.formulas.ranges,

@@ -28,17 +28,17 @@ class RoundVerdict(NamedTuple):
     ----------
     judgement
         Of the arm `challenger` against the arm `baseline`.
-    beats_defaults
-        Whether the challenger beat the study's defaults, whatever the baseline is.
     formula_gain
         Of formulas over the constants.
+    more_runs
+        About how many more runs would decide an open question.
     """
 
     judgement: Judgement
     challenger: str = CANDIDATE
     baseline: str = DEFAULTS
-    beats_defaults: bool = False
     formula_gain: Gain | None = None
+    more_runs: int | None = None
 
 
 def judge_round(validation: Validation) -> RoundVerdict:
@@ -49,31 +49,54 @@ def judge_round(validation: Validation) -> RoundVerdict:
         return RoundVerdict(Judgement(Reason.TOO_FEW_INSTANCES))
     paired = validation.paired()
     challenger, formula_gain = _best_challenger(validation, paired)
-    judgement = judge(paired, DEFAULTS, challenger)
-    beats_defaults, baseline = judgement.verdict is Verdict.IMPROVED, DEFAULTS
+    judgement, baseline = judge_arm(validation, paired, challenger)
+    more_runs = None
+    if judgement.pairs_needed:
+        more_runs = len(validation.plan.arms) * (judgement.pairs_needed - judgement.pairs)
+    return RoundVerdict(judgement, challenger, baseline, formula_gain, more_runs)
+
+
+def judge_arm(validation: Validation, paired: PairedRuns, arm: str) -> tuple[Judgement, str]:
+    """Return the verdict on one arm, and the baseline that it is against."""
+    judgement = _against_defaults(validation, paired, arm)
     lead = paired.gain(DEFAULTS, AS_IT_STANDS) if AS_IT_STANDS in paired.runs else None
-    if lead and lead.has_interval and lead.is_likely(_MAY_LEAD):
-        against = judge(paired, AS_IT_STANDS, challenger)
-        beats_both = beats_defaults and against.verdict is Verdict.IMPROVED
-        if lead.low > 0:  # The study's defaults are out of date.
-            stands = replace(against, reason=Reason.AS_IT_STANDS, pairs_needed=None)
-            judgement, baseline = against if beats_both else stands, AS_IT_STANDS
-        elif beats_defaults and not beats_both:
-            judgement, baseline = against, AS_IT_STANDS
-    return RoundVerdict(judgement, challenger, baseline, beats_defaults, formula_gain)
+    if not (lead and lead.has_interval and lead.is_likely(_MAY_LEAD)):
+        return judgement, DEFAULTS
+    outdated = lead.low > 0  # If so, a forecast of the gain over the defaults is of no use.
+    forecast = None if outdated else validation.plan.forecasts.get(arm)
+    against = judge(paired, AS_IT_STANDS, arm, forecast)
+    proved = judgement.verdict is Verdict.IMPROVED
+    if judgement.chosen and against.chosen:
+        # The verdict is the weaker of the two.
+        if not proved or (against.verdict is Verdict.IMPROVED and not outdated):
+            return judgement, DEFAULTS
+        return against, AS_IT_STANDS
+    if outdated or proved:
+        return replace(against, reason=Reason.AS_IT_STANDS, pairs_needed=None), AS_IT_STANDS
+    return (against, AS_IT_STANDS) if judgement.chosen else (judgement, DEFAULTS)
+
+
+def _against_defaults(validation: Validation, paired: PairedRuns, arm: str) -> Judgement:
+    plan = validation.plan
+    judgement = judge(paired, DEFAULTS, arm, plan.forecasts.get(arm))
+    same = arm not in plan.formulas and plan.arms[arm] == plan.arms[DEFAULTS]
+    if same and judgement.reason not in (Reason.STOPPED, Reason.AS_GOOD):
+        return replace(judgement, reason=Reason.NO_CHANGE, expected=0.0, pairs_needed=None)
+    return judgement
 
 
 def _best_challenger(validation: Validation, paired: PairedRuns) -> tuple[str, Gain | None]:
-    """Formulas win only if they beat both the constants and the defaults."""
+    """Formulas win only if they beat the constants, and their verdict is at least as good."""
     if FORMULAS not in validation.plan.arms:
         return CANDIDATE, None
     duel = judge(replace(paired, collapses={}), CANDIDATE, FORMULAS)  # They share their collapses.
     level = _AHEAD if _follows_the_threshold(validation) else _CONFIRMED
     ahead = not duel.clearly_worse and duel.gain and duel.gain.is_likely(level)
-    wins = ahead or duel.verdict is Verdict.IMPROVED
-    if wins and judge(paired, DEFAULTS, FORMULAS).verdict is Verdict.IMPROVED:
-        return FORMULAS, duel.gain
-    return CANDIDATE, duel.gain
+    if not (ahead or duel.verdict is Verdict.IMPROVED):
+        return CANDIDATE, duel.gain
+    formulas, constants = (_against_defaults(validation, paired, a) for a in (FORMULAS, CANDIDATE))
+    loses_a_proof = constants.verdict is Verdict.IMPROVED and formulas.verdict != constants.verdict
+    return FORMULAS if formulas.chosen and not loses_a_proof else CANDIDATE, duel.gain
 
 
 def _follows_the_threshold(validation: Validation) -> bool:

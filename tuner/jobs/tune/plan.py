@@ -3,21 +3,20 @@
 from tuner.core.cases import Cases
 from tuner.core.runs import MAIN, Config
 from tuner.core.trials import Stage
+from tuner.jobs.tune.checking import CASES_OF_A_QUICK_CHECK, check
 from tuner.jobs.tune.drawing import keep_drawing
-from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS, FORMULAS, judge_round
+from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS, FORMULAS
+from tuner.jobs.tune.pacing import Pacing
 from tuner.space.warm_start import WarmStart
-from tuner.stages.allocate import allocate, spend_rest
+from tuner.stages.allocate import Round, cut_short, spend_rest
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
+from tuner.stages.forecast import forecast
 from tuner.stages.formulas import constants_and_formulas, search_with_features
+from tuner.stages.interruption import CheckNowError, offering_to_check
 from tuner.stages.pilot import WARM_START
 from tuner.stages.probe import AS_IT_STANDS, probe, probe_as_it_stands, split_cases
-from tuner.stages.validate import FEWEST_CASES, Validation, ValidationPlan, validate
-from tuner.storage.records import Key
-
-VALIDATION_SHARE = 0.16  # of the runs, for the candidate and the defaults
-_USUAL_FEWEST = 6  # cases
-_CASES = Key("validation_cases", int)  # at each job
+from tuner.stages.validate import Validation, ValidationPlan
 
 
 def tune(ctx: Context, start: WarmStart | None = None) -> None:
@@ -25,6 +24,10 @@ def tune(ctx: Context, start: WarmStart | None = None) -> None:
     arm = SearchArm(ctx.store, MAIN, ctx.store.info.parameters)
     if start:
         _set_start(ctx, arm, start)
+    if ctx.until_clear:
+        ctx.say(
+            f"Running until the answer is clear: at most {ctx.runner.budget.runs:,} runs in all."
+        )
     with keep_drawing(ctx):
         cases = split_cases(ctx, [probe(ctx, arm)])
         if cases is None:
@@ -32,16 +35,34 @@ def tune(ctx: Context, start: WarmStart | None = None) -> None:
         baselines = {DEFAULTS: arm.defaults}
         if as_it_stands := probe_as_it_stands(ctx, arm):
             baselines[AS_IT_STANDS] = as_it_stands
-        arms = len(baselines) + 1
-        size = ctx.store.decide(_CASES.at(ctx.job), lambda: _cases_to_validate(ctx, arms, cases))
-        if this_round := allocate(ctx, arms * size, _least_search(ctx, cases, arms, size)):
-            search_with_features(ctx, arm, cases, this_round)
-            if size or not cases.most_validation_cases:
+        pacing, quick = Pacing(ctx, arm, cases, len(baselines) + 1), False
+        if this_round := pacing.next_round():
+            quick = not _search(ctx, arm, cases, this_round)
+            if pacing.smallest or not cases.most_validation_cases:
                 plan = _validation_plan(arm, baselines, cases)
                 Validation.begin(ctx.store, this_round.number, plan)
-        for latest in Validation.all(ctx.store)[-1:]:
-            validate(ctx, latest, cases)
-        spend_rest(ctx, Stage.PROBE, {MAIN: arm.defaults}, cases)
+        latest = Validation.all(ctx.store)[-1:]
+        if not latest or check(ctx, latest[0], cases, quick):
+            spend_rest(ctx, Stage.PROBE, {MAIN: arm.defaults}, cases)
+
+
+def _search(ctx: Context, arm: SearchArm, cases: Cases, this_round: Round) -> bool:
+    """Returns False if the user ended the search, to check its candidate now."""
+
+    def question() -> str | None:
+        size = min(CASES_OF_A_QUICK_CHECK, cases.most_validation_cases)
+        if not (size and arm.searched):
+            return None
+        return f"Check the best parameters so far, on at most {size} cases?"
+
+    try:
+        with offering_to_check(ctx, question):
+            search_with_features(ctx, arm, cases, this_round)
+    except CheckNowError:
+        ctx.runner.drain()
+        cut_short(ctx, this_round)
+        return False
+    return True
 
 
 def _set_start(ctx: Context, arm: SearchArm, start: WarmStart) -> None:
@@ -53,33 +74,20 @@ def _set_start(ctx: Context, arm: SearchArm, start: WarmStart) -> None:
         ctx.store.set(WARM_START, start)
 
 
-def _cases_to_validate(ctx: Context, arms: int, cases: Cases) -> int:
-    left = ctx.runner.affordable()
-    half_of_it = left / (2 * arms)
-    size = max(VALIDATION_SHARE * (ctx.runner.spent + left) / 2, min(_USUAL_FEWEST, half_of_it))
-    for latest in Validation.all(ctx.store)[-1:]:
-        size = max(size, min(judge_round(latest).judgement.pairs_needed or 0, half_of_it))
-    size = min(size, cases.most_validation_cases, left / arms)
-    return int(size) if size >= FEWEST_CASES else 0
-
-
-def _least_search(ctx: Context, cases: Cases, arms: int, size: int) -> int:
-    """A new round is not worth its validation, while the latest one could use those runs."""
-    for latest in Validation.all(ctx.store)[-1:]:
-        if not latest.finished or latest.looks[-1] < cases.most_validation_cases:
-            return 2 * len(latest.plan.arms) * max(size, FEWEST_CASES) - arms * size
-    return arms * max(FEWEST_CASES - size, 0)
-
-
 def _validation_plan(arm: SearchArm, baselines: dict[str, Config], cases: Cases) -> ValidationPlan:
     constants, formulas = constants_and_formulas(arm)
     challengers = [CANDIDATE, FORMULAS] if formulas else [CANDIDATE]
     typical = arm.candidate() if formulas else constants
     risk = arm.collapse_risk(typical.params)
+    forecasts = {}
+    if arm.searched:
+        model, params = arm.model(), {CANDIDATE: constants.params, FORMULAS: typical.params}
+        forecasts = {name: forecast(arm, model, params[name]) for name in challengers}
     return ValidationPlan(
         arms=baselines | dict.fromkeys(challengers, constants),
         held_out=cases.unseen,
         fresh=bool(cases.most_validation_cases),
         formulas={FORMULAS: formulas} if formulas else {},
         collapses=dict.fromkeys(challengers, risk) if risk else {},
+        forecasts=forecasts,
     )

@@ -138,9 +138,12 @@ class FunctionObjective:
         self._carried = {}
         self._data = DataFiles(list(self._paths.values()), self._strings)
         if self._originals:
-            own_values = Signature(self._originals.function).other_defaults(defaults)
+            own = Signature(self._originals.function).other_defaults(defaults)
             self._info = replace(
-                self._info, own_values=own_values, dependencies=[VARIABLES_IN_COMMANDS]
+                self._info,
+                own_values=frozenset(own),
+                known_own_values=own,
+                dependencies=[VARIABLES_IN_COMMANDS],
             )
         return self._info
 

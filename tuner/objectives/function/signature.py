@@ -70,10 +70,11 @@ class Signature:
                 found[unit] = names[0]
         return found
 
-    def other_defaults(self, params: Params) -> frozenset[str]:
-        """Return the parameters for which the function has another default value than `params`."""
+    def other_defaults(self, params: Params) -> Params:
+        """Return the function's own default values, where they differ from `params`."""
         own = {name: p.default for name, p in self.keywords.items() if p.default is not p.empty}
-        return differing(own, params)
+        found = {name: own[name] for name in sorted(differing(own, params))}
+        return {name: v if isinstance(v, int | str) else float(v) for name, v in found.items()}
 
     def check(self, params: Params, length: RunLength | None) -> None:
         """Raise InputError unless the function can be called with these parameters and length."""

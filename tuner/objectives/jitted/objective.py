@@ -232,7 +232,10 @@ class JittedObjective:
         # Nobody submits a built-in problem, so there the study's defaults are the only baseline.
         own = self.problem.defaults_for(budget, defaults) if self.problem.project else {}
         scaled, own_values = self.problem.defines("scale"), differing(own, defaults)
-        return ObjectiveInfo(identity, findings, scaled=scaled, own_values=own_values)
+        known = {name: own[name] for name in own_values}
+        return ObjectiveInfo(
+            identity, findings, scaled=scaled, own_values=own_values, known_own_values=known
+        )
 
     def portable(self) -> tuple["JittedObjective", list[Path]]:
         self._files.check()

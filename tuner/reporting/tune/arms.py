@@ -6,11 +6,10 @@ from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS
 from tuner.reporting.arms import Arm, paired_traces
 from tuner.reporting.curves import Curves
 from tuner.reporting.html.figures import BLUE, ORANGE
-from tuner.stats.verdict import Verdict
 
 
 def candidate_name(result: TuneAnswer) -> str:
-    return "Tuned" if result.verdict == Verdict.IMPROVED else "Candidate"
+    return "Tuned" if result.uses_candidate else "Candidate"
 
 
 def arms_of(result: TuneAnswer) -> list[Arm]:
@@ -22,7 +21,7 @@ def arms_of(result: TuneAnswer) -> list[Arm]:
     defaults = Arm("Defaults", "the defaults", result.defaults, look, curves)
     if not result.validation and result.candidate == result.defaults:
         return [defaults]
-    subject = "the tuned parameters" if result.verdict == Verdict.IMPROVED else "the candidate"
+    subject = "the tuned parameters" if result.uses_candidate else "the candidate"
     curves = Curves(traces[CANDIDATE])
     candidate = Arm(candidate_name(result), subject, result.candidate, {"color": BLUE}, curves)
     return [candidate, defaults]

@@ -40,13 +40,16 @@ def headline(result: TuneAnswer) -> Headline:
         unit = "" if gain.unit == PERCENT else " on average"
         subject = "formulas" if result.formulas else "parameters"
         verdict, text = "Improved", f"The tuned {subject} score {size} better{unit}."
+    elif result.verdict == Verdict.LIKELY_BETTER:
+        subject = "formulas" if result.formulas else "parameters"
+        verdict, text = "Likely better", f"The tuned {subject} probably score better."
     elif result.judgement.reason is Reason.AS_IT_STANDS:
         verdict, text = "Keep your program", "Nothing was shown to beat the program as it stands."
     elif result.verdict == Verdict.KEEP_DEFAULTS:
         verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
     else:
         verdict, text = "Unchecked", "There is no checked answer yet."
-    return Headline(verdict, text, explanation(result), facts, result.verdict == Verdict.IMPROVED)
+    return Headline(verdict, text, without_home(explanation(result)), facts, result.uses_candidate)
 
 
 def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
@@ -71,7 +74,7 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
     constants = worth_showing(result, result.params)
     code = Code(
         _advice(result),
-        _with_formulas(result) if result.formulas else assignments(constants),
+        _with_formulas(result) if result.formulas else assignments(constants) or "# Give it none.",
     )
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
@@ -88,7 +91,7 @@ def _label(result: TuneAnswer, name: str) -> str:
 
 def _advice(result: TuneAnswer) -> str:
     if result.judgement.reason is Reason.AS_IT_STANDS:
-        return "Keep the program's own values. The study's best are"
+        return "Keep the program's own values"
     return "Use these" if result.uses_candidate else "Use the defaults"
 
 

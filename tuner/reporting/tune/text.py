@@ -10,7 +10,8 @@ from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import DEFAULTS
 from tuner.reporting.text import aligned, better_score, seed_ignored
 from tuner.stages.probe import AS_IT_STANDS
-from tuner.stages.validate import ValidationPlan
+from tuner.stages.validate import ValidationPlan, asked
+from tuner.stats.gain import Gain
 from tuner.stats.verdict import Judgement, Reason
 
 
@@ -46,7 +47,7 @@ def explanation(result: TuneAnswer) -> str:
             f" Of {judgement.pairs} cases, only the candidate failed in {broken}, and only "
             f"{baseline_name(result)} in {rescued}. The gain includes these failures."
         )
-    return _reason(result, validation.plan) + failures
+    return _reason(result, validation.plan) + failures + _to_decide(result)
 
 
 def baseline_name(result: TuneAnswer) -> str:
@@ -65,10 +66,12 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
             return f"The candidate fails less often than {baseline_name(result)}."
         case Reason.CANDIDATE_FAILS:
             return f"The candidate failed more often than {baseline_name(result)}."
+        case Reason.NO_CHANGE:
+            return "The search found no reason to change any parameter."
         case Reason.COLLAPSES:
             risk = plan.collapses[result.challenger]
             return (
-                f"The candidate did better in the check. But in the search, {risk.count} of the "
+                f"The candidate's usual run seems better. But in the search, {risk.count} of the "
                 f"{risk.runs} runs near it failed or scored far below the rest, which may cost "
                 "more than it gains."
             )
@@ -118,26 +121,45 @@ def _by_score(result: TuneAnswer, judgement: Judgement, held_out: int) -> str:
     )
     if judgement.reason is Reason.BETTER:
         return f"It beat {baseline_name(result)} on {where}."
+    baseline = baseline_name(result)
+    if judgement.reason is Reason.EXPECTED_BETTER:
+        return (
+            f"The search and the check together expect a gain of {_size(gain, judgement.expected)} "
+            f"over {baseline}, but the check on {where} does not prove it."
+        )
+    if judgement.reason is Reason.UNSEEN_RISK:
+        return (
+            f"The candidate beat {baseline} on {where}, but by so little that one rare bad run "
+            "would undo it. If such a gain matters, run again with --min-gain 0."
+        )
     if gain.high < 0:
-        return f"{baseline_name(result).capitalize()} did better on {where}."
+        return f"{baseline.capitalize()} did better on {where}."
     if judgement.reason is Reason.AS_GOOD:
         verb = "is" if result.baseline == AS_IT_STANDS else "are"
         return (
-            f"{baseline_name(result).capitalize()} {verb} as good: on {where}, "
-            "any gain is much smaller than a run's noise."
+            f"{baseline.capitalize()} {verb} as good: on {where}, any gain is below the "
+            f"min_gain of {_size(gain, judgement.min_gain)}."
         )
     if judgement.reason is Reason.TOO_FEW_INSTANCES:
-        return (
-            f"{where.capitalize()} are too few to tell the gain from noise. To decide, give about "
-            f"{2 * (judgement.pairs_needed or 0)} instances in all, "
-            f"and --runs {judgement.more_runs}."
-        )
-    return f"The budget was too small to tell the gain from noise on {where}. {_to_decide(result)}"
+        return f"{where.capitalize()} are too few to tell the gain from noise."
+    return f"The budget was too small to tell the gain from noise on {where}."
+
+
+def _size(gain: Gain, value: float | None) -> str:
+    return gain.text(value or 0.0).removeprefix("+")
 
 
 def _to_decide(result: TuneAnswer) -> str:
-    runs = len(result.runs) + (result.judgement.more_runs or 0)
-    return f"To decide, run the same command with --runs {runs}."
+    """Return the advice on more runs, with a space before it. It ends with the command."""
+    if not (result.more_runs and result.judgement.pairs_needed):
+        return ""
+    runs, words = result.store.run_count + result.more_runs, asked(result.store).command
+    if result.judgement.lacks_instances:  # That is a new study, which needs its own search.
+        instances = 2 * result.judgement.pairs_needed
+        return f" To decide, give about {instances} instances in all, and --runs {runs}."
+    if not words:
+        return f" To decide, run the same command with --runs {runs}."
+    return f" To decide, run: {shlex.join(words)} --runs {runs}"
 
 
 def summary(result: TuneAnswer) -> list[str]:
@@ -188,6 +210,6 @@ def next_step(result: TuneAnswer) -> list[str]:
     if not (result.source and result.folder) or result.judgement.reason is Reason.STOPPED:
         return []
     command = f"anneal-tuner apply {shlex.quote(result.folder.as_posix())}"
-    if result.uses_candidate and result.judgement.reason is not Reason.AS_IT_STANDS:
+    if result.uses_candidate:
         return [f"To write these values into your source, run: {command}"]
     return [f"Keep your source. To write the candidate anyway, run: {command} --candidate"]
