@@ -13,6 +13,11 @@ _FIRST_LOOK, _ALL_LATER_LOOKS = 0.04, 0.01
 _EARLY_SHARE = 0.15
 
 
+def error_rate(number: int) -> float:
+    """Return the chance of error that the looks of this number share."""
+    return _FIRST_LOOK if number == 1 else _ALL_LATER_LOOKS / (number * (number - 1))
+
+
 class Look(NamedTuple):
     """One judgement of a validation.
 
@@ -36,9 +41,7 @@ class Look(NamedTuple):
     @property
     def error_rate(self) -> float:
         """The chance that its interval may miss."""
-        number = self.number
-        whole = _FIRST_LOOK if number == 1 else _ALL_LATER_LOOKS / (number * (number - 1))
-        return whole * self.left * (_EARLY_SHARE if self.early else 1.0)
+        return error_rate(self.number) * self.left * (_EARLY_SHARE if self.early else 1.0)
 
     def next(self, size: float = math.inf, early: bool = False) -> "Look":
         """Return the look that follows this one."""

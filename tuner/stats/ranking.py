@@ -161,6 +161,11 @@ class Ranking:
             return Standing(name, Place.WORSE, gain)
         return Standing(name, Place.TIED, gain)
 
+    def is_as_good(self, name: str) -> bool:
+        """Return whether the interval excludes that the leader gains `min_gain` over a strategy."""
+        gain = self.gain(name, self.leader) if self.leader else None
+        return bool(gain and gain.has_interval and -gain.low <= self._paired.gain_that_matters(gain))
+
     def has_higher_total(self, name: str) -> bool:
         """Return whether a strategy's total score is better than the leader's, if that counts."""
         return bool(self.leader and name in self.failed) and self._paired.total_falls(

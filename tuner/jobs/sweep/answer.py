@@ -134,6 +134,11 @@ class SweepAnswer(Answer):
         )
         return gain if gain and gain.has_interval else None
 
+    def defaults_are_as_good(self, found: LengthResult) -> bool:
+        """Return whether the interval excludes that tuning gains `min_gain` at this length."""
+        gain = found.tuning_gain
+        return bool(self._paired and gain and gain.high <= self._paired.gain_that_matters(gain))
+
     @cached_property
     def trend(self) -> Trend | None:
         """`trend.factor` is how the best T0 changes when the length doubles."""

@@ -33,6 +33,7 @@ class CompareResult(CompareAnswer, View):
             "verdict": self.verdict,
             "explanation": f"{text.answer(self)} {text.conditions(self)}",
             "tied": self.tied,
+            "as_good": list(filter(self.ranking.is_as_good, self.tied)),
             "strategies": self.tuned,
             "moves": {advice.move: advice.action.value for advice in self.advice},
             "runs": self.store.run_count,

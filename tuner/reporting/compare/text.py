@@ -32,6 +32,17 @@ def answer(result: CompareAnswer) -> str:
     return f"{result.leader} leads, tied with {others}."
 
 
+def ties(result: CompareAnswer) -> list[str]:
+    """Say which ties are real, and which only come from too few runs."""
+    as_good = [name for name in result.tied if result.ranking.is_as_good(name)]
+    undecided = [name for name in result.tied if name not in as_good]
+    groups = {
+        "As good as the leader, within min_gain": as_good,
+        "May be worse than the leader by more than min_gain": undecided,
+    }
+    return [f"{label}: {', '.join(names)}." for label, names in groups.items() if names]
+
+
 def conditions(result: CompareAnswer) -> str:
     """Say on what the strategies were compared."""
     runs = result.final_runs
@@ -123,7 +134,7 @@ def summary(result: CompareAnswer, table: pd.DataFrame) -> list[str]:
             rows.append((one.name, one.verdict, *ends))
         lines += aligned(rows)
     lines += [f"{name}: {text}" for name, text in failure_reasons(table).items()]
-    lines += advice(result)
+    lines += [*ties(result), *advice(result)]
     if result.leader and result.params:
         values = " ".join(f"{name}={shown(value)}" for name, value in result.params.items())
         lines.append(f"Parameters of {result.leader}: {values}")

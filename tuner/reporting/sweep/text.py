@@ -62,6 +62,13 @@ def speed(result: SweepAnswer) -> str:
     return f"Twice the speed would gain {', and '.join(parts)}."
 
 
+def needless_tuning(result: SweepAnswer) -> str:
+    lengths = [str(found.length) for found in result.rungs if result.defaults_are_as_good(found)]
+    if not lengths:
+        return ""
+    return f"The defaults are as good, within min_gain, at {' and '.join(lengths)}."
+
+
 def diagnostics(result: SweepAnswer) -> Iterator[str]:
     split, results = result.split, result.rungs
     yield from failure_warnings(result.all_runs)
@@ -99,6 +106,7 @@ def summary(result: SweepAnswer) -> list[str]:
         f"{result.name}: {trend_verdict(result)[1]}",
         trend_size(result),
         speed(result),
+        needless_tuning(result),
         *aligned(rows),
         f"Brackets hold 95% intervals. {common_shape(result)}".rstrip(),
         f"{len(result.runs):,} runs. The tuned parameters are in sweep.csv.",
