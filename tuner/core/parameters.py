@@ -16,7 +16,7 @@ MIX_ROLE = "mix"
 RATE = "rate"  # of geometric cooling
 THRESHOLD, WEIGHT = SPLIT_ROLES = ("threshold", "weight")  # of a mix in the solver's own units
 RATE_LIMITS = (1e-6, 1 - 1e-11)
-MAX_PARAMETERS = 64
+MAX_PARAMETERS = 200
 _DIGITS = 4
 
 

@@ -215,6 +215,11 @@ class SearchSpace:
     def __len__(self) -> int:
         return len(self.axes)
 
+    @property
+    def has_many_axes(self) -> bool:
+        """Whether there are too many to learn a whole curve along each."""
+        return len(self.axes) > constants.FEW_AXES
+
     def to_unit(self, points: Sequence[Mapping[str, Any]]) -> Array:
         """Return the rows of these points, shape (points, axes)."""
         columns = [axis.to_unit([point[axis.name] for point in points]) for axis in self.axes]

@@ -51,10 +51,12 @@ def _eigenfunctions(
     return functions * np.sign(functions[-1]) / functions[inside, 0].std()
 
 
-def _function_count(axis: Axis, runs: int) -> int:
+def _function_count(axis: Axis, runs: int, is_one_of_many: bool) -> int:
     """More runs can resolve finer detail."""
     if axis.choices:
         return len(axis.choices)
+    if is_one_of_many:
+        return constants.TERMS_AMONG_MANY_AXES
     count = constants.BASE_TERMS + constants.TERMS_PER_WEIGHT * axis.weight
     growth = max(runs / constants.TERM_GROWTH_RUNS, 1) ** constants.TERM_GROWTH_POWER
     return min(int(count * growth), constants.MAX_AXIS_TERMS)
@@ -114,8 +116,8 @@ class Basis:
             constants.KERNEL_POINTS,
             constants.TABLE_POINTS,
         )
-        self._counts = [_function_count(axis, runs) for axis in axes]
-        pairs = _pair_terms(axes, self._counts, runs)
+        self._counts = [_function_count(axis, runs, search_space.has_many_axes) for axis in axes]
+        pairs = _pair_terms(() if search_space.has_many_axes else axes, self._counts, runs)
         _, self._left, self._right, self.left_axis, self.right_axis, self.related = pairs.T
         self.curve_axis = np.repeat(np.arange(len(axes)), self._counts)
         self.axis_weights = np.array([axis.weight for axis in axes])

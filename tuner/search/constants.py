@@ -3,6 +3,7 @@
 Sources:
 
 [hand]     Chosen by hand. No measurement is recorded.
+[measured] Compared with other values on simulated solvers, where it says.
 [revised]  Chosen by hand, and changed while the search was developed on the race's development
            beds (docs/benchmarks.md). No measurement of this value alone is recorded.
 
@@ -56,6 +57,8 @@ TERMS_PER_WEIGHT = 2
 TERM_GROWTH_RUNS = 200
 TERM_GROWTH_POWER = 0.2
 MAX_AXIS_TERMS = 24
+# Among many axes the basis only models failures and times, with this many and no products. [hand]
+TERMS_AMONG_MANY_AXES = 3
 # On an axis of a simplex, each further eigenfunction is scaled by this factor. [hand]
 SIMPLEX_DECAY = 0.6
 # How many of an axis's first functions may enter a product with another axis's. [hand]
@@ -152,6 +155,47 @@ UNIFORM_CANDIDATE_SHARE = 0.125
 NEAR_STD_SHARE = 0.1
 # The scale of the Gumbel noise on each draw, as a share of the noise of a run. [revised]
 GUMBEL_SCALE = 0.15
+
+# Many axes: the quadratic model, and mirrored pairs. [measured] on the development beds of
+# `benchmarks/many_parameters.py`, unless marked.
+
+# They are used with more axes than this.
+FEW_AXES = 10
+# The prior's variances and curvature are those for this many axes, and are shared among all.
+USUAL_AXIS_COUNT = 10
+# The prior std of the weights of z, z^2, z^3, z^4 and of a product. Typical losses.
+QUADRATIC_STDS = (1.0, 1.5, 2.0, 3.0, 0.7)
+# The prior std of the usual curvature, as a multiple of it.
+BOWL_RELATIVE_STD = 2.0
+# The distance that stands for another choice. Position. [hand]
+CHOICE_DISTANCE = 0.3
+# When scales are learnt, the prior counts as this many weights of one axis, and this many runs.
+AXIS_PRIOR_TERMS = 2.0
+QUADRATIC_PRIOR_RUNS = 3.0
+QUADRATIC_REFIT_STEPS = 1
+# Only this many of the latest runs are fitted, since the time grows as their cube. [hand]
+MAX_QUADRATIC_RUNS = 2500
+# A curvature is taken to be this many stds above its mean.
+CURVATURE_Z = 0.5
+# No direction is taken to be flatter than this share of the axes that it moves along.
+LEAST_EIGENVALUE = 0.4
+# The loss that a step may cause: along all axes, and along one. Stds of a run.
+STEP_LOSS = 8.0
+STEP_LOSS_OF_AN_AXIS = 1.0
+# The longest step. Position.
+LONGEST_STEP = 0.3
+# The shortest step of a whole number, which must reach the next one. [hand]
+LEAST_STEP_IN_CELLS = 0.8
+# Each step is multiplied by a uniform share for its axis, and by one for its pair.
+AXIS_STEP_SHARES = (0.5, 1.3)
+PAIR_STEP_SHARES = (0.6, 1.2)
+# The probability that a run tries a random choice. [hand]
+CHOICE_TRIAL_PROBABILITY = 0.5
+# How often half of a risky pair's steps are halved. [hand]
+RISKY_STEP_HALVINGS = 8
+# One fit gives (runs // RUNS_PER_PAIR) pairs, and at least MIN_PAIRS.
+RUNS_PER_PAIR = 12
+MIN_PAIRS = 10
 
 # Collapses
 

@@ -89,7 +89,7 @@ class BayesianLinearModel:
         run_weights: Array | None = None,
         start: Scales | None = None,
     ) -> None:
-        self._basis, self._curvatures = basis, curvatures
+        self.basis, self._curvatures = basis, curvatures
         self._prior_scales = Scales(
             constants.AXIS_STD * basis.axis_weights,
             constants.INTERACTION_SHARE,
@@ -111,7 +111,7 @@ class BayesianLinearModel:
 
     def _weight_stds(self) -> Array:
         """Return s for the present scales, shape (terms,)."""
-        basis, curves = self._basis, self.scales.curves
+        basis, curves = self.basis, self.scales.curves
         left, right = curves[basis.left_axis], curves[basis.right_axis]
         # Two axes interact only as far as both matter.
         pairs = self.scales.interaction * left * right / np.hypot(left, right)
@@ -134,7 +134,7 @@ class BayesianLinearModel:
         self._root = root * std
 
         determined = 1 - np.einsum("ij,ij->j", root, root)  # g
-        curve_axis = self._basis.curve_axis
+        curve_axis = self.basis.curve_axis
         curves = slice(len(curve_axis))
         pairs = slice(len(curve_axis), -len(self._curvatures))
         curve_squares = np.bincount(curve_axis, change[curves] ** 2)
@@ -162,3 +162,20 @@ class BayesianLinearModel:
         """Return `count` functions drawn from the posterior, shape (points, count)."""
         deviations = self._root.T @ rng.standard_normal((len(self._weights), count))
         return features @ (self._weights[:, None] + deviations)
+
+
+class CurveModel:
+    """A `BayesianLinearModel` of the loss that takes rows, as `QuadraticModel` does."""
+
+    def __init__(self, model: BayesianLinearModel) -> None:
+        self._model, self._basis, self.scales = model, model.basis, model.scales
+
+    def mean(self, rows: Array) -> Array:
+        return self._model.mean(self._basis(rows))
+
+    def excess(self, rows: Array, references: Array) -> tuple[Array, Array]:
+        differences = self._basis(rows) - self._basis(references)
+        return self._model.mean(differences), self._model.std(differences)
+
+    def draws(self, rows: Array, rng: np.random.Generator, count: int) -> Array:
+        return self._model.draws(self._basis(rows), rng, count)

@@ -17,6 +17,8 @@ from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, Repair, SearchSpace
 from tuner.search.duration import TimeAllowance
 from tuner.search.linear_model import Scales
+from tuner.search.mirrored import mirrored_rows
+from tuner.search.quadratic_model import QuadraticScales
 from tuner.search.surrogate import FitSummary, Surrogate
 from tuner.search.trials import BLOCK as BLOCK
 from tuner.search.trials import observations_of
@@ -155,7 +157,7 @@ class BlockSampler(BaseSampler):
             if self._previous:
                 scales, best_point = self._previous
                 previous = {
-                    "scales": {**scales._asdict(), "curves": scales.curves.tolist()},
+                    "scales": {k: np.asarray(v).tolist() for k, v in scales._asdict().items()},
                     # Pairs keep the order of the axes, even if the JSON's keys are sorted.
                     "best_point": [list(pair) for pair in best_point.items()],
                 }
@@ -178,8 +180,11 @@ class BlockSampler(BaseSampler):
             self._model = None
             self._previous = None
             if previous := state["previous"]:
-                saved = previous["scales"]
-                scales = Scales(np.array(saved["curves"]), saved["interaction"], saved["noise"])
+                saved: dict[str, Any] = {
+                    name: np.array(value) if isinstance(value, list) else value
+                    for name, value in previous["scales"].items()
+                }
+                scales = Scales(**saved) if "curves" in saved else QuadraticScales(**saved)
                 self._previous = FitSummary(scales, dict(previous["best_point"]))
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
@@ -267,6 +272,9 @@ def _shared_distributions(study: Study) -> dict[str, BaseDistribution]:
 
 
 def _proposals(model: Surrogate, runs: int, rng: np.random.Generator) -> list[Point]:
+    if model.search_space.has_many_axes:
+        pairs = max(constants.MIN_PAIRS, runs // constants.RUNS_PER_PAIR)
+        return list(map(model.search_space.from_unit, mirrored_rows(model, pairs, rng)))
     # The model changes slowly once it has many runs, so one fit then serves more proposals.
     wanted = max(constants.MIN_PROPOSALS, runs // constants.RUNS_PER_PROPOSAL)
     points: list[Point] = []

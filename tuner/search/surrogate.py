@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,9 @@ from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.basis import Basis
 from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
 from tuner.search.duration import TimeAllowance, fit_overrun
-from tuner.search.linear_model import BayesianLinearModel, Scales
+from tuner.search.linear_model import BayesianLinearModel, CurveModel, Scales
 from tuner.search.losses import Losses, losses, unwarp
+from tuner.search.quadratic_model import QuadraticModel, QuadraticScales
 
 
 class Observation(NamedTuple):
@@ -44,7 +45,7 @@ class Fitted(NamedTuple):
 class FitSummary(NamedTuple):
     """All that a fit takes from the previous one."""
 
-    scales: Scales
+    scales: Scales | QuadraticScales
     best_point: Point
 
 
@@ -118,12 +119,13 @@ class Surrogate:
             run_weights = seen.levels / seen.levels.mean()
         curvatures = np.array([axis.prior_curvature for axis in search_space.axes])
 
-        def fit_loss(values: Array) -> BayesianLinearModel:
+        def fit_loss(values: Array) -> CurveModel | QuadraticModel:
+            start: Any = previous.scales if previous else None
+            runs = self.rows[ok], values, ok_blocks
+            if search_space.has_many_axes:
+                return QuadraticModel(search_space, *runs, run_weights, start)
             prior = constants.PRIOR_CURVATURE * curvatures
-            start = previous.scales if previous else None
-            return BayesianLinearModel(
-                self._basis, self.rows[ok], values, ok_blocks, prior, run_weights, start=start
-            )
+            return CurveModel(BayesianLinearModel(self._basis, *runs, prior, run_weights, start))
 
         self._loss = fit_loss(seen.warped)
 
@@ -165,7 +167,7 @@ class Surrogate:
         A collapse loses at most all of a run's value, unless costs are `unbounded` and added up.
         """
         ok = ~self._failed
-        predicted = self._loss.mean(self._basis(self.rows[ok]))
+        predicted = self._loss.mean(self.rows[ok])
         outliers, ceiling = far_outliers(seen.warped, predicted, blocks)
         bad = self._failed & self._informative
         bad[ok] = outliers
@@ -197,15 +199,15 @@ class Surrogate:
         """
         ends = self.search_space.to_unit([point, reference])
         ends = np.clip(ends, -constants.MARGIN, 1 + constants.MARGIN)
-        own, other = self._loss.mean(self._basis(ends)).tolist()
+        own, other = self._loss.mean(ends).tolist()
         limit = own + max((other - own) / 2, self.noise)
-        near = self._ordinary & (self._loss.mean(self._basis(self.rows)) <= limit)
+        near = self._ordinary & (self._loss.mean(self.rows) <= limit)
         return Collapses(self._indices[near & self._collapsed].tolist(), int(near.sum()))
 
     @property
     def fitted(self) -> Fitted:
         """The successful runs, with their observed and predicted losses."""
-        return Fitted(*self._successes, self._loss.mean(self._basis(self.rows[~self._failed])))
+        return Fitted(*self._successes, self._loss.mean(self.rows[~self._failed]))
 
     @property
     def summary(self) -> FitSummary:
@@ -217,8 +219,11 @@ class Surrogate:
             return np.zeros(len(features))
         return (self._risk.mean(features) - self._usual_risk) / constants.FAILURE_VALUE
 
-    def _penalty(self, features: Array) -> Array:
+    def _penalty(self, rows: Array) -> Array:
         """Return the penalties for failing and for taking too long."""
+        if not (self._risk or self._overrun):
+            return np.zeros(len(rows))
+        features = self._basis(rows)
         risk = np.maximum(self._extra_risk(features) - constants.TOLERATED_RISK, 0.0)
         penalty = constants.RISK_PENALTY * risk
         if self._overrun:
@@ -227,8 +232,7 @@ class Surrogate:
 
     def mean(self, rows: Array) -> Array:
         """Return the posterior mean loss plus the penalties, shape (points,)."""
-        features = self._basis(rows)
-        loss = self._loss.mean(features) + self._penalty(features)
+        loss = self._loss.mean(rows) + self._penalty(rows)
         if self._collapse_rate:
             loss += self._collapse_size * self._collapse_rate.mean(rows)
         return loss
@@ -248,8 +252,7 @@ class Surrogate:
         Array
             Their losses plus the penalties, shape (points, count).
         """
-        features = self._basis(rows)
-        drawn = self._loss.draws(features, rng, count) + self._penalty(features)[:, None]
+        drawn = self._loss.draws(rows, rng, count) + self._penalty(rows)[:, None]
         if self._collapse_rate:
             drawn += self._collapse_size * self._collapse_rate.draws(rows, rng, count)
         return drawn
@@ -269,12 +272,11 @@ class Surrogate:
         mean, std
             Each of shape (points,).
         """
-        differences = self._basis(rows) - self._basis(reference[None])
-        return self._loss.mean(differences), self._loss.std(differences)
+        return self._loss.excess(rows, reference[None])
 
     def is_risky(self, rows: Array) -> NDArray[np.bool_]:
         """Return whether each row is likely to fail or to take too long, shape (points,)."""
-        return self._penalty(self._basis(rows)) > 0
+        return self._penalty(rows) > 0
 
     def around(self, row: Array, rng: np.random.Generator, count: int, step_size: float) -> Array:
         """Scatter points about a row, each moved along only a few axes.
@@ -308,7 +310,7 @@ class Surrogate:
         if not trusted.any():
             return self.mean(rows)
         at_centres = self.search_space.snap(np.where(trusted, self.search_space.centre, rows))
-        std = self._loss.std(self._basis(rows) - self._basis(at_centres))
+        std = self._loss.excess(rows, at_centres)[1]
         return self.mean(rows) + constants.TRUSTED_CENTRE_Z * std
 
     def _minimise(self, loss: Callable[[Array], Array], start: Array, step_sizes: Array) -> Array:
@@ -322,10 +324,28 @@ class Surrogate:
     @cached_property
     def best_row(self) -> Array:
         """A quick estimate of the optimum, which each refit improves. Shape (axes,)."""
+        if isinstance(self._loss, QuadraticModel):
+            return self._safe_optimum(self._loss.optimum())
         latest = self.rows[-constants.START_RUNS :]
         starts = self.search_space.snap(np.vstack([self._start, latest]))
         start = starts[np.argmin(self.mean(starts))]
         return self._minimise(self.mean, start, np.array(constants.QUICK_STEP_SIZES))
+
+    def _safe_optimum(self, row: Array) -> Array:
+        """Move the optimum of the loss alone to where the penalties allow."""
+        row = self.search_space.snap(row[None])[0]
+        if not (self._collapse_rate or self.is_risky(row[None])[0]):
+            return row
+        shares = np.linspace(0, 1, constants.STEPS_PER_ROUND)[:, None]
+        line = self.search_space.snap(row + shares * (self.search_space.centre - row))
+        sizes = np.repeat(constants.QUICK_STEP_SIZES, constants.FINAL_ROUNDS)
+        return self._minimise(self.mean, line[np.argmin(self.mean(line))], sizes)
+
+    @property
+    def curvatures(self) -> Array:
+        """As in `QuadraticModel`. Only a space with many axes has them."""
+        assert isinstance(self._loss, QuadraticModel)
+        return self._loss.curvatures
 
     @property
     def best_point(self) -> Point:
@@ -352,6 +372,8 @@ class Surrogate:
         Point
             The model's optimum. If runs have failed near it, the point of `best_proven`.
         """
+        if self.search_space.has_many_axes:
+            return self.search_space.from_unit(self.best_row)
         rounds = constants.FINAL_ROUNDS + len(self.search_space) // 2
         starts = np.vstack([self.best_row, self.search_space.centre])
         start = starts[np.argmin(self._cautious_loss(starts))]
