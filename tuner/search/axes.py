@@ -50,6 +50,8 @@ class Axis:
     origin, knee
         With a knee, the scale is asinh((value - origin) / knee): linear near the origin, and
         logarithmic beyond the knee. Unlike a log scale, it holds the origin itself.
+    first_share
+        The share of the range that it had before it widened.
     """
 
     name: str
@@ -69,6 +71,7 @@ class Axis:
     trusted_centre: bool = False
     origin: float = 0.0
     knee: float | None = None
+    first_share: float = 1.0
 
     @classmethod
     def from_distribution(cls, name: str, distribution: BaseDistribution) -> "Axis":
@@ -175,10 +178,31 @@ class Axis:
         step = constants.WIDENING_STEP
         below, above = self._numbers(np.array([-step, 1 + step])).tolist()
         if self.floor is not None and (unit < constants.EDGE_WIDTH or value <= self.low):
-            return replace(self, low=max(below, self.floor))
+            return self.with_range(max(below, self.floor), self.high)
         if self.ceiling is not None and (unit > 1 - constants.EDGE_WIDTH or value >= self.high):
-            return replace(self, high=min(above, self.ceiling))
+            return self.with_range(self.low, min(above, self.ceiling))
         return self
+
+    def with_range(self, low: float, high: float) -> "Axis":
+        """Return this axis with a wider range."""
+        wider = replace(self, low=low, high=high)
+        before, after = (np.ptp(axis._ends()) for axis in (self, wider))
+        return replace(wider, first_share=float(self.first_share * before / after))
+
+    def with_room(self, value: float, room: float) -> "Axis":
+        """Return this axis, widened as far as it may be to hold `room` on each side of a value.
+
+        `room` is a share of the first range.
+        """
+        if self.choices:
+            return self
+        reach = room * self.first_share * np.array([-1, 1])
+        below, above = self._numbers(self.to_unit([value]) + reach).tolist()
+        low = self.low if self.floor is None else max(min(below, self.low), self.floor)
+        high = self.high if self.ceiling is None else min(max(above, self.high), self.ceiling)
+        if self.integer and self.log:
+            low = max(low, min(self.low, 1))
+        return self if (low, high) == (self.low, self.high) else self.with_range(low, high)
 
     def reaching(self, value: float) -> "Axis":
         """Return this axis, widened as far as it may be until `value` is well inside it."""
@@ -209,6 +233,7 @@ class SearchSpace:
         groups = dict.fromkeys(axis.simplex for axis in axes if axis.simplex is not None)
         self._simplices = [[i for i, a in enumerate(axes) if a.simplex == name] for name in groups]
         self._discrete = [i for i, axis in enumerate(axes) if axis.choices or axis.step]
+        self.first_shares = np.array([axis.first_share for axis in axes])
         middle = [0.5 if a.centre is None else a.to_unit([a.centre])[0] for a in axes]
         self.centre = self.snap(np.array([middle]))[0]
 

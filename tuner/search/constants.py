@@ -170,25 +170,31 @@ BOWL_RELATIVE_STD = 2.0
 # The distance that stands for another choice. Position. [hand]
 CHOICE_DISTANCE = 0.3
 # When scales are learnt, the prior counts as this many weights of one axis, and this many runs.
-AXIS_PRIOR_TERMS = 2.0
+AXIS_PRIOR_TERMS = 3.0
 QUADRATIC_PRIOR_RUNS = 3.0
 QUADRATIC_REFIT_STEPS = 1
 # Only this many of the latest runs are fitted, since the time grows as their cube. [hand]
 MAX_QUADRATIC_RUNS = 2500
 # A curvature is taken to be this many stds above its mean.
-CURVATURE_Z = 0.5
-# No direction is taken to be flatter than this share of the axes that it moves along.
-LEAST_EIGENVALUE = 0.4
+CURVATURE_Z = 0.25
+# Every direction is taken to be more curved by this share of the axes that it moves along.
+DAMPING = 0.7
+# The curvature of a pull toward the centre, for each std of the slope.
+PULL_TO_CENTRE = 7.0
+# The step to the optimum starts from the middle of this share of the latest runs.
+LATEST_SHARE = 0.15
 # The loss that a step may cause: along all axes, and along one. Stds of a run.
-STEP_LOSS = 8.0
+STEP_LOSS = 20.0
 STEP_LOSS_OF_AN_AXIS = 1.0
 # The longest step. Position.
-LONGEST_STEP = 0.3
+LONGEST_STEP = 0.38
+# An open range is widened to keep this much of its first width on each side of the optimum. [hand]
+ROOM_FOR_STEPS = 0.7
 # The shortest step of a whole number, which must reach the next one. [hand]
 LEAST_STEP_IN_CELLS = 0.8
 # Each step is multiplied by a uniform share for its axis, and by one for its pair.
-AXIS_STEP_SHARES = (0.5, 1.3)
-PAIR_STEP_SHARES = (0.6, 1.2)
+AXIS_STEP_SHARES = (0.7, 1.2)
+PAIR_STEP_SHARES = (0.8, 1.15)
 # The probability that a run tries a random choice. [hand]
 CHOICE_TRIAL_PROBABILITY = 0.5
 # How often half of a risky pair's steps are halved. [hand]

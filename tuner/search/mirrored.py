@@ -7,7 +7,7 @@ square and product is the same on both sides. This is the design of SPSA (Spall,
 import numpy as np
 
 from tuner.search import constants
-from tuner.search.axes import Array
+from tuner.search.axes import Array, Axis
 from tuner.search.surrogate import Surrogate
 
 
@@ -42,8 +42,17 @@ def _step_sizes(model: Surrogate) -> Array:
     """
     each = min(constants.STEP_LOSS_OF_AN_AXIS, constants.STEP_LOSS / len(model.search_space))
     sizes = np.minimum(np.sqrt(each * model.noise / model.curvatures), constants.LONGEST_STEP)
-    cells = [
-        axis.step / (axis.high - axis.low + axis.step) if axis.step else 0
-        for axis in model.search_space.axes
-    ]
-    return np.minimum(np.maximum(sizes, constants.LEAST_STEP_IN_CELLS * np.array(cells)), 0.4)
+    space = model.search_space
+    cells = np.array(
+        [
+            _cell(axis, value)
+            for axis, value in zip(space.axes, model.best_point.values(), strict=True)
+        ]
+    )
+    sizes = np.maximum(sizes * space.first_shares, constants.LEAST_STEP_IN_CELLS * cells)
+    return np.minimum(sizes, 0.5 / (constants.AXIS_STEP_SHARES[1] * constants.PAIR_STEP_SHARES[1]))
+
+
+def _cell(axis: Axis, value: float) -> float:
+    """Return the distance from a whole number to the next, or 0 for other axes. Position."""
+    return float(np.ptp(axis.to_unit([value, value + axis.step]))) if axis.step else 0.0

@@ -18,7 +18,7 @@ from tuner.search import constants
 from tuner.search.axes import Axis, Point, Repair
 from tuner.search.duration import TimeAllowance
 from tuner.search.sampler import BLOCK, BlockSampler
-from tuner.search.surrogate import Observation
+from tuner.search.surrogate import Observation, Surrogate
 from tuner.search.trials import SECONDS
 
 
@@ -155,13 +155,19 @@ class BlockProposer(Proposer):
     def ask(self, block: Hashable) -> tuple[int, Point]:
         self._asked += 1
         model = self._sampler.model
-        interval = len(model.rows) // constants.WIDENING_INTERVAL_DIVISOR if model else 0
-        if model and self._asked > max(constants.RUNS_BEFORE_WIDENING, interval):
+        if model and self._may_widen(model):
             self._asked = 0
             self.axes = self._sampler.axes = model.widened_axes()
         saved = self._sampler.checkpoint()
         self.state = ProposerState(list(self.axes), self._asked - 1, saved) if saved else None
         return super().ask(block)
+
+    def _may_widen(self, model: Surrogate) -> bool:
+        """Widening drops the proposals that wait, so it must not part a mirrored pair."""
+        if model.search_space.has_many_axes:
+            return self._sampler.checkpoint() is not None
+        interval = len(model.rows) // constants.WIDENING_INTERVAL_DIVISOR
+        return self._asked > max(constants.RUNS_BEFORE_WIDENING, interval)
 
     def restore(self, state: ProposerState) -> None:
         self.axes = self._sampler.axes = tuple(state.axes)

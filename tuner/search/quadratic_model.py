@@ -1,6 +1,6 @@
 """The model of the loss for many axes: a bowl in which all axes may interact.
 
-With z the distance of a row from the centre, the loss is
+With z the distance of a row from the centre, in units of each axis's first range, the loss is
 
     f(z) = h sum_i c_i z_i^2 + sum_i sum_{p=1..4} w_ip z_i^p + sum_{i<j} M_ij z_i z_j,
 
@@ -16,15 +16,16 @@ a = K^-1 y, the variance of each part K_m is learnt by MacKay's step (see `linea
     variance *= (a' K_m a + n prior / variance) / (trace(K^-1 K_m) + n).
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotri
-from scipy.optimize import minimize
 
 from tuner.search import constants
 from tuner.search.axes import Array, SearchSpace
+from tuner.search.linear_model import less_block_means
 
 _POWERS = 4
 _OFFSET_VARIANCE = 1e3  # wide enough to stand for a flat prior
@@ -83,6 +84,7 @@ class QuadraticModel:
         rows, values, blocks = rows[kept], values[kept], blocks[kept]
         self._z, self._columns = self._distances(rows), self._features(rows)
         self._bowl = self._z**2 @ self._prior_curvatures
+        self._spread = (less_block_means(self._z, blocks) ** 2).sum(axis=0) if len(rows) else 0
         noises = np.ones(len(rows)) if run_weights is None else 1 / run_weights[kept]
         fixed = _OFFSET_VARIANCE * (blocks[:, None] == blocks)
         fixed += np.outer(self._bowl, self._bowl * self._curvature_variance)
@@ -95,7 +97,7 @@ class QuadraticModel:
         return (constants.BOWL_RELATIVE_STD * self._curvature) ** 2
 
     def _distances(self, rows: Array) -> Array:
-        return (rows - self._space.centre) * self._numeric
+        return (rows - self._space.centre) * self._numeric / self._space.first_shares
 
     def _features(self, rows: Array) -> Array:
         z = self._distances(rows)
@@ -203,25 +205,22 @@ class QuadraticModel:
     def optimum(self) -> Array:
         """Return the row of the least loss, shape (axes,).
 
-        Where the runs show little curvature, some is assumed, so the row is not sent far on a slope
-        that is hardly known.
+        It is one damped Newton step from the middle of the latest runs, where the
+        slopes are known. The posterior mean need not be a bowl, so its own minimum may be anywhere.
         """
-        slope, _, third, fourth = self._powers()
-        root = np.sqrt(self.curvatures)
-        relative = self._m / (2 * np.outer(root, root)) + np.eye(len(root))
-        values, vectors = np.linalg.eigh(relative)
-        relative = (vectors * np.maximum(values, constants.LEAST_EIGENVALUE)) @ vectors.T
-        fourth = np.maximum(fourth, 0)
-
-        def loss(u: Array) -> tuple[float, Array]:
-            z, pull = u / root, relative @ u
-            value = u @ pull + z @ (slope + z * z * (third + fourth * z))
-            return value, 2 * pull + (slope + z * z * (3 * third + 4 * fourth * z)) / root
-
+        latest = self._z[-2 * math.ceil(constants.LATEST_SHARE * len(self._z) / 2) :]
+        z = latest.mean(axis=0) if len(latest) else np.zeros(len(self._space))
+        first, second, third, fourth = self._powers()
+        slope = first + z * (2 * second + z * (3 * third + 4 * fourth * z)) + self._m @ z
+        # A slope that is no larger than its error should not lead far from the centre.
+        pull = constants.PULL_TO_CENTRE * self.scales.noise / np.sqrt(self._spread + 1)
+        slope += pull * z
+        root = np.sqrt(2 * self.curvatures + pull)
+        values, vectors = np.linalg.eigh(self._m / np.outer(root, root) + np.eye(len(root)))
+        damped = np.maximum(values, 0) + constants.DAMPING
+        step = vectors @ (vectors.T @ (slope / root) / damped) / root
         centre = self._space.centre
-        bounds = np.column_stack([-centre * root, (1 - centre) * root])
-        found = minimize(loss, np.zeros(len(root)), jac=True, method="L-BFGS-B", bounds=bounds)
-        row = centre + found.x / root
+        row = np.clip(centre + (z - step) * self._space.first_shares, 0, 1)
         of_choices = self._weights[_POWERS * len(root) :]
         for index, axis in self._choices:
             own, of_choices = np.split(of_choices, [len(axis.choices)])

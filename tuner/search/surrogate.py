@@ -353,7 +353,13 @@ class Surrogate:
         return self.search_space.from_unit(self.best_row)
 
     def widened_axes(self) -> tuple[Axis, ...]:
-        """Return the axes, each widened if the optimum is at an end that beats the middle."""
+        """Return the axes, each widened if the optimum is at an end that beats the middle.
+
+        Many axes are widened until the runs around the optimum fit in.
+        """
+        if self.search_space.has_many_axes:
+            pairs = zip(self.search_space.axes, self.best_point.values(), strict=True)
+            return tuple(axis.with_room(value, constants.ROOM_FOR_STEPS) for axis, value in pairs)
         inward = np.tile(self.best_row, (len(self.search_space), 1))
         np.fill_diagonal(inward, 0.5)
         loss, std = self.excess(inward, self.best_row)
@@ -373,7 +379,7 @@ class Surrogate:
             The model's optimum. If runs have failed near it, the point of `best_proven`.
         """
         if self.search_space.has_many_axes:
-            return self.search_space.from_unit(self.best_row)
+            return self.best_point
         rounds = constants.FINAL_ROUNDS + len(self.search_space) // 2
         starts = np.vstack([self.best_row, self.search_space.centre])
         start = starts[np.argmin(self._cautious_loss(starts))]
