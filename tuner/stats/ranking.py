@@ -164,7 +164,9 @@ class Ranking:
     def is_as_good(self, name: str) -> bool:
         """Return whether the interval excludes that the leader gains `min_gain` over a strategy."""
         gain = self.gain(name, self.leader) if self.leader else None
-        return bool(gain and gain.has_interval and -gain.low <= self._paired.gain_that_matters(gain))
+        return bool(
+            gain and gain.has_interval and -gain.low <= self._paired.gain_that_matters(gain)
+        )
 
     def has_higher_total(self, name: str) -> bool:
         """Return whether a strategy's total score is better than the leader's, if that counts."""

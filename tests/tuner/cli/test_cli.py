@@ -52,6 +52,15 @@ def tuned(tmp_path_factory):
     return tuner.tune("tsp", jobs=1, out=tmp_path_factory.mktemp("tuned"), **SMALL)
 
 
+def test_the_advice_on_more_runs_is_the_whole_command(cli, monkeypatch):
+    monkeypatch.setattr("tuner.TuneResult.page", lambda self: "")  # It takes long.
+    options = "--iterations 3000 --min-gain 0.0 --jobs 1 --no-end-mix --set size=40 --out a&b"
+    cli(f"tune tsp --runs 12 {options}")
+    result = tuner.report("a&b")
+    advice = f"anneal-tuner tune tsp {options} --runs {12 + result.more_runs}"
+    assert f"To decide, run: {advice}\n".replace("a&b", "'a&b'") in result.summary()
+
+
 def test_the_command_on_two_jobs_repeats_the_function_on_one(cli, tuned, tmp_path):
     code, out, _ = cli(
         "tune tsp --iterations 3000 --runs 40 --set size=40 --set candidates=0 --jobs 2"

@@ -23,7 +23,7 @@ def test_a_value_pasted_into_the_source_is_not_won_again():
     assert (result.verdict, result.judgement.reason) == ("keep_defaults", "as_it_stands")
     assert result.best()["baseline"] == "as_it_stands"
     assert result.gain.mean == pytest.approx(0, abs=1)
-    assert result.params["x"] == pytest.approx(0.7, abs=0.1)  # not the outdated default
+    assert result.params == {"x": 0.7}  # neither the outdated default nor the candidate
 
 
 @pytest.mark.parametrize(

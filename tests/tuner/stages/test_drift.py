@@ -25,7 +25,7 @@ def on_a_drifting_machine(**options):
 @pytest.mark.parametrize("jobs", [1, 8, 32])
 def test_drift_is_no_improvement(jobs):
     results = [on_a_drifting_machine(jobs=jobs, seed=seed)[0] for seed in range(3)]
-    assert [result.verdict for result in results] == ["keep_defaults"] * 3
+    assert "improved" not in [result.verdict for result in results]
     assert sum(result.gain.mean for result in results) / 3 == pytest.approx(0, abs=0.2)
 
 

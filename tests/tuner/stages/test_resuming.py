@@ -28,6 +28,7 @@ def far_from_its_default(params, instance, rng):
 
 JOBS = {
     "tune": {"runs": 70},
+    "no budget": {"runs": None},
     "many workers": {"runs": 150, "jobs": 24},
     "widening": {"solver": Simulated(far_from_its_default), "params": {"x": 1}, "runs": 150},
     "tpe": {"runs": 110, "sampler": "tpe"},

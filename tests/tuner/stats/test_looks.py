@@ -17,6 +17,14 @@ def test_all_looks_together_have_five_percent():
     assert 0.0499 < sum(rates) <= 0.05
 
 
+def test_early_looks_share_the_chance_of_the_look_that_follows_them():
+    looks = [Look(10, early=True)]
+    for early in (True, True, False, False):
+        looks.append(looks[-1].next(early=early))
+    assert sum(look.error_rate for look in looks[:4]) == pytest.approx(0.04)
+    assert looks[4].error_rate == 0.005
+
+
 def test_many_looks_at_equal_arms_rarely_show_a_difference():
     """Five separate 95% intervals would show one in about 17% of these validations."""
     rng = np.random.default_rng(0)

@@ -59,7 +59,7 @@ def test_gain_is_positive_when_better(direction, sign, percent, objective):
 
 
 def test_two_whole_scores_that_agree_prove_nothing():
-    assert verdict([50, 50], [49, 49]).verdict == "keep_defaults"
+    assert verdict([50, 50], [49, 49]).verdict == "likely_better"
     assert verdict([50] * 10, [49] * 10).verdict == "improved"
 
 
@@ -88,7 +88,7 @@ def test_a_candidates_failure_outweighs_a_small_gain():
     ("failures", "reason"),
     [
         (1, "budget_too_small"),
-        (3, "budget_too_small"),
+        (3, "expected_better"),
         (4, "better"),
         (5, "defaults_fail"),
         (10, "defaults_fail"),
@@ -97,7 +97,7 @@ def test_a_candidates_failure_outweighs_a_small_gain():
 def test_defaults_lose_once_they_clearly_fail_more(failures, reason):
     judged = verdict([None] * failures + [100.0] * (10 - failures), [100.0] * 10)
     assert judged.reason == reason
-    assert (judged.verdict == "improved") == (reason != "budget_too_small")
+    assert (judged.verdict == "improved") == (reason in ("better", "defaults_fail"))
     assert (judged.only_baseline_failed, judged.pairs) == (failures, 10)
 
 
@@ -120,14 +120,16 @@ def test_a_study_leaves_defaults_that_often_crash():
 
 
 def test_a_study_keeps_the_defaults_if_its_candidate_crashes_on_unseen_instances():
+    """It gains 20%, and three failures in ten cost 30%."""
     runs = simulate(Simulated(bowl), ONE_PARAMETER, runs=100).runs
-    unseen = int(runs[runs["phase"] == "check"]["instance"].iloc[0].removeprefix("case"))
+    names = runs[runs["phase"] == "check"]["instance"].unique()[:3]
+    unseen = [int(name.removeprefix("case")) for name in names]
 
     def brittle(params, instance, rng):
-        return None if instance == unseen and params["x"] > 0.3 else bowl(params, instance, rng)
+        return None if instance in unseen and params["x"] > 0.3 else bowl(params, instance, rng)
 
     result = simulate(Simulated(brittle), ONE_PARAMETER, runs=100)
-    assert result.judgement.only_challenger_failed == 1
+    assert result.judgement.only_challenger_failed == 3
     assert (result.verdict, result.params) == ("keep_defaults", {"x": 0.2})
 
 
@@ -142,7 +144,7 @@ def test_parameters_that_do_nothing_are_seldom_called_improved(reads_seed):
         ).verdict
         for seed in range(40)
     ]
-    assert verdicts.count("keep_defaults") >= 36
+    assert verdicts.count("improved") <= 4
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from tuner.stats.expectation import Forecast, usual_min_gain
 from tuner.stats.worth import worth_of_checks
 from tuner.storage.records import Key
 
-_FEWEST_USEFUL, _CASES_PER_ROOT = 6, 0.8  # The smallest validation has 0.8 sqrt(runs) cases.
+_FEWEST_USEFUL = 6  # cases. In a larger study, the smallest validation has sqrt(runs).
 _LARGEST_SHARE = 0.55  # of a job's runs, for the validation
 # Before it has had these runs, the search's model is not asked whether the search should end.
 _FEWEST_RUNS, _RUNS_PER_AXIS, _FEWEST_AFTER_THE_PILOT = 45, 12, 20
@@ -66,7 +66,7 @@ class Pacing:
     def _smallest(self) -> int:
         left = self._ctx.runner.affordable()
         useful = min(_FEWEST_USEFUL, left / (2 * self._arms))
-        size = max(_CASES_PER_ROOT * math.sqrt(self._ctx.runner.spent + left), useful)
+        size = max(math.sqrt(self._ctx.runner.spent + left), useful)
         size = min(size, self._cases.most_validation_cases, left / self._arms)
         return int(size) if size >= FEWEST_CASES else 0
 

@@ -7,6 +7,7 @@ from tuner.jobs.tune.checking import CASES_OF_A_QUICK_CHECK, check
 from tuner.jobs.tune.drawing import keep_drawing
 from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS, FORMULAS
 from tuner.jobs.tune.pacing import Pacing
+from tuner.jobs.tune.size import cap_text
 from tuner.space.warm_start import WarmStart
 from tuner.stages.allocate import Round, cut_short, spend_rest
 from tuner.stages.arm import SearchArm
@@ -24,14 +25,12 @@ def tune(ctx: Context, start: WarmStart | None = None) -> None:
     arm = SearchArm(ctx.store, MAIN, ctx.store.info.parameters)
     if start:
         _set_start(ctx, arm, start)
-    if ctx.until_clear:
-        ctx.say(
-            f"Running until the answer is clear: at most {ctx.runner.budget.runs:,} runs in all."
-        )
     with keep_drawing(ctx):
         cases = split_cases(ctx, [probe(ctx, arm)])
         if cases is None:
             return
+        if ctx.until_clear:
+            ctx.say(cap_text(ctx.runner))
         baselines = {DEFAULTS: arm.defaults}
         if as_it_stands := probe_as_it_stands(ctx, arm):
             baselines[AS_IT_STANDS] = as_it_stands
