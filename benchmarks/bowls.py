@@ -15,6 +15,7 @@ KINDS = {
     "rotated": "a rotated bowl, with curvatures that fall as 1/k",
     "few": "a bowl in four of the parameters; the others do nothing",
     "rough": "separate curves, each flat on one side and steep on the other, with ripples",
+    "narrow": "a rotated bowl three times as narrow, whose loss levels off at 30 stds",
 }
 NOISE, DEFAULTS_LOSE, OFFSET_STD = 0.01, 2.0, 0.5
 
@@ -37,11 +38,11 @@ class Bowl:
 
     def _unscaled(self, x: Array) -> float:
         best, curvatures, rotation, sides = self._shape
-        error = x - best
+        error = (3 * x if self.kind == "narrow" else x) - best
         if self.kind == "rough":
             steep = 1.5 * sides * error
             return float(curvatures @ (np.expm1(steep) - steep + 0.1 * (1 - np.cos(9 * error))))
-        return float(curvatures @ (rotation @ error if self.kind == "rotated" else error) ** 2)
+        return float(curvatures @ (error if self.kind == "few" else rotation @ error) ** 2)
 
     @cached_property
     def _scale(self) -> float:
@@ -49,7 +50,8 @@ class Bowl:
 
     def loss(self, x: Array) -> float:
         """Return the mean loss, in stds of a run."""
-        return self._scale * self._unscaled(x)
+        loss = self._scale * self._unscaled(x)
+        return 30 * float(np.tanh(loss / 30)) if self.kind == "narrow" else loss
 
     def cost(self, x: Array, rng: np.random.Generator) -> float:
         """Return one run's cost, on an instance whose best mean cost is 1."""

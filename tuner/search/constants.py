@@ -188,6 +188,18 @@ STEP_LOSS = 20.0
 STEP_LOSS_OF_AN_AXIS = 1.0
 # The longest step. Position.
 LONGEST_STEP = 0.38
+# A run that loses more than this share of its score may be of another kind than a good one. [hand]
+LARGEST_STEP_LOSS = 0.2
+# Steps begin at this share of the longest, and reach it within this many runs. [hand]
+FIRST_STEP_SHARE = 0.4
+RUNS_TO_GROW_STEPS = 60
+# Steps are shorter if some of this many latest runs have failed. [hand]
+LATEST_RUNS = 40
+# Near a limit, a step is cut to the room that it has, but not below this share. [hand]
+STEP_SHARE_AT_A_LIMIT = 0.4
+# One pair in this many has steps of this share. [hand]
+PAIRS_PER_SHORT_ONE = 12
+SHORT_STEP_SHARE = 0.3
 # An open range is widened to keep this much of its first width on each side of the optimum. [hand]
 ROOM_FOR_STEPS = 0.7
 # The shortest step of a whole number, which must reach the next one. [hand]

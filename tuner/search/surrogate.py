@@ -336,10 +336,21 @@ class Surrogate:
         row = self.search_space.snap(row[None])[0]
         if not (self._collapse_rate or self.is_risky(row[None])[0]):
             return row
+
+        def loss(rows: Array) -> Array:
+            distances = (rows - row) / self.search_space.first_shares
+            return self.mean(rows) - self._loss.mean(rows) + distances**2 @ self.curvatures
+
         shares = np.linspace(0, 1, constants.STEPS_PER_ROUND)[:, None]
         line = self.search_space.snap(row + shares * (self.search_space.centre - row))
         sizes = np.repeat(constants.QUICK_STEP_SIZES, constants.FINAL_ROUNDS)
-        return self._minimise(self.mean, line[np.argmin(self.mean(line))], sizes)
+        return self._minimise(loss, line[np.argmin(loss(line))], sizes)
+
+    @property
+    def latest_success_share(self) -> float:
+        """The share of the latest runs that did not fail."""
+        latest = self._failed[-constants.LATEST_RUNS :]
+        return 1 - float(latest.mean()) if len(latest) else 1.0
 
     @property
     def curvatures(self) -> Array:

@@ -122,6 +122,21 @@ LOG_ODDS_TO_MOVE = 1.0
 BATCH_PER_DENSITY = 24
 RUNS_PER_DENSITY = 60
 
+# The user's own setting
+
+# A default this near to the pilot's answer is a good one, so the search starts from its shape, and
+# halfway to its temperature. ln T. [hand]
+GOOD_DEFAULT_DISTANCE = 1.15
+# The range leaves out a default that ran this many stds worse than the best runs. [hand]
+WORSE_DEFAULT_Z = 2.0
+# The spacing of a first scan that spans the two ends of a very steep schedule. ln T. [hand]
+WIDE_SCAN_STEP = 3.0
+# A change has no evidence if its gain is below this many stds. [hand]
+EVIDENCE_Z = 1.0
+# Such changes are undone up to a loss of this share of a run's std, plus this of the gain. [hand]
+PRUNED_NOISE = 0.05
+PRUNED_GAIN = 0.02
+
 # Other samplers
 
 # The panel has (runs // RUNS_PER_PANEL_CASE) cases, within these limits. [hand]

@@ -7,6 +7,7 @@ import numpy as np
 from tuner.core.runs import Direction, Params
 from tuner.core.trials import Trial
 from tuner.search.surrogate import Observation, Surrogate
+from tuner.space.pruning import with_unproven_defaults
 from tuner.space.schedule import is_log_temperature
 from tuner.space.space import ParameterSpace
 
@@ -26,6 +27,11 @@ def observations(
 
 
 def recommended(model: Surrogate, space: ParameterSpace) -> Params:
+    """Return the best parameters. Those on which the runs say nothing keep their defaults."""
+    return with_unproven_defaults(_optimum(model, space), model, space)
+
+
+def _optimum(model: Surrogate, space: ParameterSpace) -> Params:
     """Return the model's optimum; or the best point tried, if a limit or rounding forbids that."""
     point = model.recommend()
     if space.repair and (tried := model.best_proven()):

@@ -81,7 +81,8 @@ class Schedule:
         axes = []
         if self._ends:
             centre = start[self._name(LOG_TEMPERATURE)]
-            axes.append(temperature_axis(self._phase, centre, *self._log_temperature_limits()))
+            axis = temperature_axis(self._phase, centre, *self._log_temperature_limits())
+            axes.append(self._spanning_both_ends(axis))
         if self._name("drop") in start:
             axes.append(self._drop_axis(start[self._name("drop")], group))
         if len(self._shape) == 2:
@@ -95,6 +96,15 @@ class Schedule:
             )
             axes.append(axis)
         return axes
+
+    def _spanning_both_ends(self, axis: Axis) -> Axis:
+        """From 1e20 to 1, or from 100 to 1e-9, the useful temperatures may be near either end."""
+        assert axis.floor is not None
+        coldest = self._ends[-1]
+        is_guessed = self._guess[coldest.name] != coldest.default
+        if len(self._ends) < 2 or not (is_guessed and coldest.default) or is_linear(self._ends):
+            return axis
+        return replace(axis, low=min(max(_log(coldest.default), axis.floor), axis.low))
 
     def _drop_axis(self, default: float, group: str) -> Axis:
         """The axis covers the usual drops, less what fixed parameters give, and the default."""

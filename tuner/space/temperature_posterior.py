@@ -86,6 +86,8 @@ class TemperaturePosterior:
         The centre of the prior, in ln T.
     log_temperatures, costs, blocks
         Each run's ln T, cost (NaN for a failure) and block number, shape (runs,).
+    coldest
+        If it is given, the prior is flat from there to the guess.
 
     Attributes
     ----------
@@ -98,18 +100,26 @@ class TemperaturePosterior:
     """
 
     def __init__(
-        self, guess: float, log_temperatures: Array, costs: Array, blocks: NDArray[np.intp]
+        self,
+        guess: float,
+        log_temperatures: Array,
+        costs: Array,
+        blocks: NDArray[np.intp],
+        coldest: float | None = None,
     ) -> None:
         log_temperatures, costs, blocks = _without_repeats(
             *_without_unrelated_failures(log_temperatures, costs, blocks)
         )
+        below = 0.0 if coldest is None else guess - coldest
         self.places = guess + np.arange(
-            -constants.GRID_HALF_RANGE,
+            -constants.GRID_HALF_RANGE - below,
             constants.GRID_HALF_RANGE + constants.GRID_STEP / 2,
             constants.GRID_STEP,
         )
         degrees = constants.GUESS_DEGREES
-        distances = (self.places - guess) / constants.GUESS_SCALE
+        distances = (
+            self.places - np.clip(self.places, guess - below, guess)
+        ) / constants.GUESS_SCALE
         log_odds = -(degrees + 1) / 2 * np.log1p(distances**2 / degrees)
         log_odds -= np.logaddexp.reduce(log_odds)
         self.log_likelihood = np.zeros(len(self.places))

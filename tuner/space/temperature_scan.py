@@ -5,10 +5,12 @@ widely, and then again wherever `TemperaturePosterior` says that the optimum may
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tuner.search.axes import Array, Axis, Point, Repair
+from tuner.search.losses import shortfalls
 from tuner.space import constants
 from tuner.space.schedule import centred, is_log_temperature
 from tuner.space.temperature_posterior import TemperaturePosterior
@@ -20,6 +22,7 @@ Evaluate = Callable[[str, Sequence[Point], int], list[float]]
 
 def place_temperatures(
     axes: Sequence[Axis],
+    defaults: Point,
     evaluate: Evaluate,
     runs: float,
     earlier: Sequence[Axis] = (),
@@ -32,6 +35,8 @@ def place_temperatures(
     ----------
     axes
         The axes around the defaults.
+    defaults
+        The point of the defaults.
     evaluate
         Makes the runs of one scan.
     runs
@@ -57,9 +62,30 @@ def place_temperatures(
             continue
         name = placed[index].name
         optimum = repair(centre | {name: scans.find_optimum(density)})[name]
-        if not earlier or abs(optimum - placed[index].centre) > constants.CONFIRM_TOLERANCE:
-            placed[index] = centred(axes[index], optimum)
+        distance = abs(optimum - placed[index].centre)
+        if earlier and distance <= constants.CONFIRM_TOLERANCE:
+            continue
+        placed[index] = centred(axes[index], optimum)
+        if not earlier and distance < constants.GOOD_DEFAULT_DISTANCE:
+            placed[index] = centred(axes[index], (optimum + axes[index].centre) / 2)
+            placed = [_with_own_shape(axis, axes[index], defaults) for axis in placed]
+        if not scans.rule_out(defaults[name], optimum):
+            placed[index] = _holding(placed[index], defaults[name])
     return placed
+
+
+def _with_own_shape(axis: Axis, temperature: Axis, defaults: Point) -> Axis:
+    """Who has found a good temperature has probably chosen the rest of the schedule with care."""
+    is_shape = axis.interaction_group == temperature.interaction_group
+    if is_shape and not is_log_temperature(axis) and axis.low <= defaults[axis.name] <= axis.high:
+        return replace(axis, centre=defaults[axis.name])
+    return axis
+
+
+def _holding(axis: Axis, value: float) -> Axis:
+    """Return the axis with a range that holds a value, and the same prior."""
+    wider = axis.with_range(min(axis.low, value), max(axis.high, value))
+    return replace(wider, prior_curvature=axis.prior_curvature / wider.first_share**2)
 
 
 class _Scans:
@@ -86,8 +112,10 @@ class _Scans:
         if len(costs) < 2:
             return None
         self._seen += [(value, cost, block) for value, cost in zip(allowed, costs, strict=False)]
+        is_wide = axis.low < self._guess - constants.FIRST_SCAN_HALF_RANGE
+        coldest = axis.low if is_wide else self._guess
         tried, results, blocks = map(np.array, zip(*self._seen, strict=True))
-        return TemperaturePosterior(self._guess, tried, results, blocks)
+        return TemperaturePosterior(self._guess, tried, results, blocks, coldest)
 
     def confirm(self) -> bool:
         """Return whether the guess, which is an earlier study's answer, still holds."""
@@ -102,6 +130,17 @@ class _Scans:
                 return bool(near)
         return False
 
+    def rule_out(self, log_temperature: float, optimum: float) -> bool:
+        """Return whether the runs near a temperature were clearly worse than those at the best."""
+        if not self._seen:
+            return abs(log_temperature - optimum) > constants.FIRST_SCAN_HALF_RANGE
+        tried, costs, blocks = map(np.array, zip(*self._seen, strict=True))
+        gaps = shortfalls(costs, np.unique(blocks, return_inverse=True)[1])[0]
+        nearest = np.argsort(np.abs(tried - optimum))[: constants.MIN_FIRST_SCAN_RUNS]
+        good, own = np.nan_to_num(gaps[nearest]), gaps[np.abs(tried - log_temperature).argmin()]
+        too_far = abs(log_temperature - optimum) > constants.FIRST_SCAN_HALF_RANGE
+        return too_far or not own <= good.mean() + constants.WORSE_DEFAULT_Z * good.std(ddof=1)
+
     def find_optimum(self, density: int) -> float:
         """Scan until the best ln T is known well enough, and return it."""
         optimum = self._guess
@@ -110,6 +149,9 @@ class _Scans:
         )
         half_range = constants.FIRST_SCAN_HALF_RANGE
         log_temperatures = optimum + np.linspace(-half_range, half_range, count)
+        colder = np.arange(log_temperatures[0], self._axis.low, -constants.WIDE_SCAN_STEP)[1:]
+        colder = colder[:: max(-(-2 * len(colder) // max(self._left - count, 1)), 1)]
+        log_temperatures = np.concatenate([colder[: max(self._left - count, 0)], log_temperatures])
         for number in range(constants.MAX_PILOT_SCANS):
             # The first two scans share a block, which saves estimating an offset.
             estimate = self._scan(number, log_temperatures, block=max(number - 1, 0))

@@ -41,7 +41,8 @@ def pilot(ctx: Context, arm: SearchArm, cases: Cases, budget: Budget) -> None:
     earlier = warm_start_axes(arm.space, start) if start else []
     density = scan_density(ctx, arm)
     axes, repair = arm.space.axes(), arm.space.repaired_point
-    arm.set_axes(place_temperatures(axes, evaluate, runs, earlier, density, repair))
+    defaults = arm.space.encode(arm.space.defaults)
+    arm.set_axes(place_temperatures(axes, defaults, evaluate, runs, earlier, density, repair))
 
 
 def scan_density(ctx: Context, arm: SearchArm) -> int:
