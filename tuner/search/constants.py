@@ -181,6 +181,8 @@ CURVATURE_Z = 0.25
 DAMPING = 0.7
 # The curvature of a pull toward the centre, for each std of the slope.
 PULL_TO_CENTRE = 7.0
+# The optimum lies within this share of the latest runs' steps from their middle.
+TRUSTED_SHARE = 0.5
 # The step to the optimum starts from the middle of this share of the latest runs.
 LATEST_SHARE = 0.15
 # The loss that a step may cause: along all axes, and along one. Stds of a run.
@@ -188,8 +190,10 @@ STEP_LOSS = 20.0
 STEP_LOSS_OF_AN_AXIS = 1.0
 # The longest step. Position.
 LONGEST_STEP = 0.38
-# A run that loses more than this share of its score may be of another kind than a good one. [hand]
-LARGEST_STEP_LOSS = 0.2
+# A run that loses more than this share of its score may be of another kind than a good one.
+LARGEST_STEP_LOSS = 0.1
+# That limit is never below this many stds of a run. [hand]
+LEAST_STEP_LOSS = 4.0
 # Steps begin at this share of the longest, and reach it within this many runs. [hand]
 FIRST_STEP_SHARE = 0.4
 RUNS_TO_GROW_STEPS = 60

@@ -44,8 +44,9 @@ def _step_sizes(model: Surrogate) -> Array:
     """
     space, best = model.search_space, model.best_row
     loss = constants.STEP_LOSS * model.noise
+    least = constants.LEAST_STEP_LOSS * model.noise
     if model.relative and len(model.rows):
-        loss = min(loss, constants.LARGEST_STEP_LOSS / model.unit)
+        loss = float(np.clip(constants.LARGEST_STEP_LOSS / model.unit, least, loss))
     each = min(constants.STEP_LOSS_OF_AN_AXIS * model.noise, loss / len(space))
     grown = min(constants.FIRST_STEP_SHARE + len(model.rows) / constants.RUNS_TO_GROW_STEPS, 1)
     sizes = np.minimum(np.sqrt(each / model.curvatures), grown * constants.LONGEST_STEP)

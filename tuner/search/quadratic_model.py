@@ -210,6 +210,7 @@ class QuadraticModel:
         """
         latest = self._z[-2 * math.ceil(constants.LATEST_SHARE * len(self._z) / 2) :]
         z = latest.mean(axis=0) if len(latest) else np.zeros(len(self._space))
+        reach = latest.std(axis=0) if len(latest) else z
         first, second, third, fourth = self._powers()
         slope = first + z * (2 * second + z * (3 * third + 4 * fourth * z)) + self._m @ z
         # A slope that is no larger than its error should not lead far from the centre.
@@ -219,6 +220,7 @@ class QuadraticModel:
         values, vectors = np.linalg.eigh(self._m / np.outer(root, root) + np.eye(len(root)))
         damped = np.maximum(values, 0) + constants.DAMPING
         step = vectors @ (vectors.T @ (slope / root) / damped) / root
+        step = np.clip(step, *np.outer([-1, 1], constants.TRUSTED_SHARE * reach))
         centre = self._space.centre
         row = np.clip(centre + (z - step) * self._space.first_shares, 0, 1)
         of_choices = self._weights[_POWERS * len(root) :]
