@@ -6,25 +6,12 @@ from typing import NamedTuple
 
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.draws import draw_of, is_chance
-from tuner.objectives.source.finding.terms import (
-    UNKNOWN,
-    Expansion,
-    Form,
-    Term,
-    combined,
-    function_name,
-)
-from tuner.objectives.source.syntax.flow import (
-    Value,
-    constant,
-    destinations,
-    factors,
-    name_of,
-    origins,
-    sources,
-)
+from tuner.objectives.source.finding.expansion import Expansion
+from tuner.objectives.source.finding.terms import UNKNOWN, Form, Term, combined, function_name
+from tuner.objectives.source.syntax.flow import Value, constant, factors, name_of, origins, sources
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import destinations
 
 _LOG_TABLE = re.compile(r"(?i)(^|_)(log|ln)_?(rand|prob|table|u|r)\w*|(next|rand|get)_?(log|ln)")
 _Factors = list[tuple[Value, int]]

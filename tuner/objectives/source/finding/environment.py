@@ -4,9 +4,10 @@ import re
 from typing import NamedTuple
 
 from tuner.objectives.source.syntax.declarations import MACRO
-from tuner.objectives.source.syntax.flow import Value, number_of, origins, receivers_of, sources
+from tuner.objectives.source.syntax.flow import Value, number_of, origins, sources
 from tuner.objectives.source.syntax.nodes import Function, Node, Op, Variable
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import receivers_of
 
 _READER = re.compile(
     r"(^|\W)([gG]etenv(\(\)\.get\w*)?|LookupEnv|env::var(_os)?|environ\.get|GetEnvironmentVariable)$"

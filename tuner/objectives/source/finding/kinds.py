@@ -7,9 +7,10 @@ from tuner.objectives.source.files import Language
 from tuner.objectives.source.finding.environment import Read
 from tuner.objectives.source.finding.terms import function_name
 from tuner.objectives.source.syntax.declarations import MACRO
-from tuner.objectives.source.syntax.flow import number_of, variables_set_by
+from tuner.objectives.source.syntax.flow import number_of
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op, Variable
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import variables_set_by
 
 _WHOLE = re.compile(
     r"\b(ato[il]l?|sto(i|u?ll?)|u?int\d*(_t)?|long|short|unsigned|size_t|(?i:u?ll)|parse(Int|Long)"

@@ -5,25 +5,26 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
+from tuner.objectives.source.finding.counts import is_count
 from tuner.objectives.source.finding.draws import Draw, draw_of, is_chance
 from tuner.objectives.source.finding.findings import Findings, Found
-from tuner.objectives.source.finding.terms import is_count
+from tuner.objectives.source.finding.search_loops import search_loops
+from tuner.objectives.source.finding.thresholds import (
+    listed_weights,
+    literals_of,
+    summands,
+    table_behind,
+)
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
-    choice_on,
-    factors,
-    is_output,
-    items_of,
-    listed_in,
-    name_of,
     number_of,
     origins,
     reaching,
-    sources,
 )
-from tuner.objectives.source.syntax.nodes import COMPARISONS, Function, Node, Op
+from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import choice_on, is_output
 
 _WEIGHTED = re.compile(r"discrete_distribution|Weighted(Alias)?Index|\.choices?$|^choices?$")
 _SMALLEST_RANGE = 5  # A draw from fewer whole numbers usually picks a direction.
@@ -41,7 +42,7 @@ class Mixes:
 
     def __init__(self, program: Program, beats: Collection[Node], found: Findings) -> None:
         self._program, self._found, self._count = program, found, 0
-        self._loops, self._functions = _search_loops(program, beats)
+        self._loops, self._functions = search_loops(program, beats)
 
     def find(self) -> None:
         tests: dict[Node, tuple[Draw, list[Value]]] = {}
@@ -50,7 +51,7 @@ class Mixes:
                 for key, draw, threshold in self._tests_at(Value(node)):
                     tests.setdefault(key, (draw, []))[1].append(threshold)
             if node.op is Op.CALL and _WEIGHTED.search(node.detail):
-                self._add_weights(_listed_weights(Value(node)), None)
+                self._add_weights(listed_weights(Value(node)), None)
         for key, (draw, thresholds) in tests.items():
             self._add(key, draw, thresholds)
 
@@ -77,7 +78,7 @@ class Mixes:
 
     def _add_odds(self, size: Value) -> None:
         """The N of "one time in N"."""
-        literals, up = _terms(size), size.node.parent
+        literals, up = summands(size), size.node.parent
         is_size = is_count(size.node.variable) or (up and up.is_binary("&"))
         if len(literals) == 1 and (number_of(literals[0]) or 0) >= _SMALLEST_RANGE and not is_size:
             self._found.setdefault(literals[0], Found(Role.MIX, True, {"low": 1}, "one_in"))
@@ -92,15 +93,15 @@ class Mixes:
         )
 
     def _add(self, key: Node, draw: Draw, thresholds: list[Value]) -> None:
-        sums = [_terms(threshold) for threshold in thresholds]
-        tables = [_table(threshold) for threshold in thresholds]
+        sums = [summands(threshold) for threshold in thresholds]
+        tables = [table_behind(threshold) for threshold in thresholds]
         counts_down = [
             Value(d.value)
             for d in (key.variable.definitions if key.variable else [])
             if d.operator == "-="
         ]
-        total = _terms(draw.size) if draw.size else []
-        if table := next(filter(None, [*tables, *map(_table, counts_down)]), None):
+        total = summands(draw.size) if draw.size else []
+        if table := next(filter(None, [*tables, *map(table_behind, counts_down)]), None):
             numbers = [number_of(each) or 0 for each in table]
             is_direct = thresholds[0].node.op is Op.INDEX and not counts_down
             if is_direct and numbers == sorted(numbers) and numbers[-1] >= (draw.high or 1) / 2:
@@ -119,8 +120,8 @@ class Mixes:
         by_value: dict[object, list[Node]] = defaultdict(list)
         repeats: Counter[object] = Counter()
         for threshold in thresholds:
-            literals = _literals(threshold)
-            if len(literals) == 1 and len(origins(threshold)) == 1 and _terms(threshold):
+            literals = literals_of(threshold)
+            if len(literals) == 1 and len(origins(threshold)) == 1 and summands(threshold):
                 # Equal thresholds of one chain belong to different moves, of which one is off.
                 place = number_of(literals[0]), *_place_in_chain(threshold.node)
                 repeats[place] += 1
@@ -162,28 +163,6 @@ class Mixes:
     def _phase(self) -> str:
         self._count += 1
         return f"mix{self._count}"
-
-
-def _search_loops(program: Program, beats: Collection[Node]) -> tuple[set[Node], set[Function]]:
-    """Return the loops that hold a beat or call one, and the functions that those loops call."""
-    loops: set[Node] = set()
-    due, seen = list(beats), set(beats)
-    while due:
-        node = due.pop()
-        loops.update(node.loops())
-        calls = node.function.calls if node.function and not node.loops() else []
-        due += [call for call in calls if call not in seen]
-        seen.update(calls)
-    functions: set[Function] = set()
-    due = list(loops)
-    while due:
-        for node in due.pop().walk():
-            reached = node.callees or (
-                program.functions.get(node.text, []) if node.variable else []
-            )
-            due += [each.node for each in reached if each not in functions]
-            functions.update(reached)
-    return loops, functions
 
 
 def _where_made(draw: Node) -> Node:
@@ -229,61 +208,3 @@ def _is_whole(literal: Node) -> bool:
 def _high(literals: Sequence[Node], high: float | None) -> float | None:
     """A draw whose range is not seen is a share of 1, if its thresholds are."""
     return high or (1 if all(0 <= (number_of(each) or 0) <= 1 for each in literals) else None)
-
-
-def _literals(threshold: Value) -> list[Node]:
-    """Return the numbers that a threshold may be, or be in proportion to."""
-    found = []
-    for origin in origins(threshold):
-        parts = [part for part, power in factors(origin) if power > 0]
-        if len(factors(origin)) > 1:
-            shares = [
-                n for part in parts if len(made := origins(part)) == 1 for n in [made[0].node]
-            ]
-            found += [n for n in shares if 0 < (number_of(n) or 0) < 1][:1]
-        elif type(number_of(origin.node)) in (int, float) and not is_count(threshold.node.variable):
-            found.append(origin.node)
-    return found
-
-
-def _terms(value: Value, depth: int = 0) -> list[Node]:
-    """Return the literals that a value is the sum of, or none if it is anything else."""
-    made = origins(value)
-    if len(made) != 1 or depth > 20:
-        return []
-    if made[0].node.is_binary("+"):
-        left, right = (_terms(side, depth + 1) for side in made[0].args)
-        return left + right if left and right else []
-    return [made[0].node] if type(number_of(made[0].node)) in (int, float) else []
-
-
-def _numbers_in(items: Sequence[Value]) -> list[Node]:
-    terms = [_terms(item) for item in items]
-    return [each[0] for each in terms] if all(len(each) == 1 for each in terms) else []
-
-
-def _table(threshold: Value) -> list[Node]:
-    """Return the list that a threshold is an item of, or a running sum of."""
-    node = threshold.node
-    if node.op is Op.INDEX and number_of(node.args[1]) is None:
-        return _numbers_in(items_of(threshold.args[0]))
-    for value, _, operator in (
-        node.variable.definitions if node.op is Op.NAME and node.variable else ()
-    ):
-        if operator == "in":
-            return _numbers_in(items_of(Value(value)))
-        if operator == "+=" and value.variable is not node.variable and value.op is not Op.NUMBER:
-            return _table(Value(value))
-    return []
-
-
-def _listed_weights(call: Value) -> list[Node]:
-    """Return the weights of a library's weighted choice."""
-    named = [arg for arg in call.args if arg.node.text in ("weights", "p")]
-    given = named or (call.args[1:2] if "choice" in call.node.text else call.args[:1])
-    for arg in given:
-        if name_of(arg.node) == "begin":
-            arg = arg.operands[0]
-        items = listed_in(arg) or [item for each in sources(arg) or [] for item in items_of(each)]
-        return _numbers_in(items or (call.args if call.node.args[1:] and not named else []))
-    return []

@@ -7,19 +7,12 @@ from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.clocks import is_clock_function
 from tuner.objectives.source.finding.draws import GENERATOR
 from tuner.objectives.source.finding.findings import Findings
-from tuner.objectives.source.finding.schedules import Schedule
+from tuner.objectives.source.finding.phases import Schedule
 from tuner.objectives.source.reading import Role
-from tuner.objectives.source.syntax.flow import (
-    Value,
-    destinations,
-    factors,
-    is_output,
-    number_of,
-    origins,
-    variables_set_by,
-)
+from tuner.objectives.source.syntax.flow import Value, factors, number_of, origins
 from tuner.objectives.source.syntax.nodes import Function, Node, Op, Variable
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import destinations, is_output, variables_set_by
 
 _TIMES_TOO = ("t0", "t1", "ts", "te", "tn", "tf", "maxt", "mint", "tmax", "tmin", "st", "et", "nt")
 

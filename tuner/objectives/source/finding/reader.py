@@ -10,21 +10,23 @@ from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.acceptance import acceptances
 from tuner.objectives.source.finding.clocks import Clocks
 from tuner.objectives.source.finding.environment import Read, environment_reads
+from tuner.objectives.source.finding.expansion import Expansion
 from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.finding.kinds import kind_of
 from tuner.objectives.source.finding.marks import marked, marks_in
 from tuner.objectives.source.finding.mixes import Mixes
 from tuner.objectives.source.finding.naming import parameter_names
 from tuner.objectives.source.finding.others import other_constants, schedules_by_name
-from tuner.objectives.source.finding.schedules import find_schedules, record
+from tuner.objectives.source.finding.phases import record
+from tuner.objectives.source.finding.schedules import find_schedules
 from tuner.objectives.source.finding.seeds import find_seeds
-from tuner.objectives.source.finding.terms import Expansion
 from tuner.objectives.source.finding.time_limits import TimeLimits
 from tuner.objectives.source.reading import Constant, Reading, Role, TimeLimit
-from tuner.objectives.source.syntax.flow import Value, number_of, variables_set_by
+from tuner.objectives.source.syntax.flow import Value, number_of
 from tuner.objectives.source.syntax.modules import Modules
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import variables_set_by
 
 
 def read_source(

@@ -11,11 +11,8 @@ from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
-    choice_on,
     constant,
-    destinations,
     factors,
-    is_output,
     name_of,
     number_of,
     origins,
@@ -23,6 +20,7 @@ from tuner.objectives.source.syntax.flow import (
 )
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import choice_on, destinations, is_output
 
 _DURATION = re.compile(
     r"(?i)(from_?|of)?(nano|micro|milli)?(s|secs?|seconds|minutes)(_f\d+)?|duration(_cast)?|count"
