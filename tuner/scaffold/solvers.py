@@ -20,8 +20,11 @@ _MOST_READ = 12  # of the sources that could be the solver
 
 
 def is_problem_file(file: Path, survey: Survey) -> bool:
-    names = (r"^MOVES\b", r"^def start\(")
-    return file.suffix == ".py" and all(re.search(n, survey.text(file), re.M) for n in names)
+    return file.suffix == ".py" and defines_a_problem(survey.text(file))
+
+
+def defines_a_problem(code: str) -> bool:
+    return all(re.search(name, code, re.MULTILINE) for name in (r"^MOVES\b", r"^def start\("))
 
 
 def pahcer_project(folder: Path) -> Project | None:

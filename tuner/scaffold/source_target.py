@@ -14,7 +14,7 @@ from tuner.config.target import SourceTarget
 from tuner.objectives.source.files import language_of
 from tuner.scaffold.draft import Draft
 from tuner.scaffold.roles import judge_in
-from tuner.scaffold.solvers import built_by_pahcer
+from tuner.scaffold.solvers import built_by_pahcer, defines_a_problem
 from tuner.scaffold.survey import Survey
 from tuner.scaffold.tools import generator_in
 
@@ -31,11 +31,11 @@ def is_source_target(path: Path) -> bool:
             module = ast.parse(path.read_bytes())
     except (OSError, SyntaxError, ValueError, RecursionError):  # The loader will say what is wrong.
         return False
-    words = {getattr(node, "name", "") or getattr(node, "id", "") for node in ast.walk(module)}
     uses_solvers = any(name.split(".")[0] == "solvers" for name in imported_names(module))
+    if uses_solvers or defines_a_problem(path.read_text("latin-1")):
+        return False
     calls = (n for n in module.body if isinstance(n, ast.Expr) and isinstance(n.value, ast.Call))
-    runs = any(calls) or any(isinstance(node, _STATEMENTS) for node in module.body)
-    return runs and not uses_solvers and not {"MOVES", "start", "cost", "load"} <= words
+    return any(calls) or any(isinstance(node, _STATEMENTS) for node in module.body)
 
 
 def source_target(path: Path) -> SourceTarget:

@@ -97,9 +97,13 @@ def _without_delta(parts: _Factors, expansion: Expansion) -> _Factors:
             return False
         return term.has(Form.UNKNOWN, Form.STEP) or part.node.is_binary("-") or constant(part) == 0
 
-    kept = [(part, -power) for part, power in parts if power < 0 or not is_delta(part)]
-    if len(kept) == len(parts):
+    above = [part for part, power in parts if power > 0]
+    # A delta that is summed by `d += 1` looks like a count of moves.
+    counts = [part for part in above if expansion.term(part).form is Form.PROGRESS]
+    deltas = list(filter(is_delta, above)) or counts[:1]
+    if not deltas:
         return []
+    kept = [(part, -power) for part, power in parts if part not in deltas]
     return [
         (part, power) for part, power in kept if constant(part) not in (-1, 1) or name_of(part.node)
     ]

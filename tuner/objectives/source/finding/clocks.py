@@ -58,12 +58,20 @@ def is_clock_function(function: Function | None) -> bool:
 
 def is_counter(variable: Variable | None) -> bool:
     """Return whether a variable counts the turns of a loop."""
-    for value, _, operator in variable.definitions if variable else ():
+    if variable is None:
+        return False
+    for value, _, operator in variable.definitions:
         if operator == "++" or (operator == "+=" and value.text == "1"):
+            return True
+        if operator == "+=" and _ends_a_loop(variable) and type(constant(Value(value))) is int:
             return True
         if operator == "in" and (value.op is Op.RANGE or name_of(value) in ("range", "count")):
             return True
     return False
+
+
+def _ends_a_loop(variable: Variable) -> bool:
+    return any(not loop.args[-1].holds(use) for use in variable.uses for loop in use.loops()[:1])
 
 
 class Clocks:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.clocks import Clocks
 from tuner.objectives.source.finding.counts import is_count
+from tuner.objectives.source.finding.draws import draw_of
 from tuner.objectives.source.finding.terms import (
     UNKNOWN,
     Form,
@@ -28,6 +29,7 @@ from tuner.objectives.source.syntax.nodes import Definition, Op, Variable
 
 _MAX_DEPTH, _MAX_TERMS, _MAX_SOURCES = 30, 3000, 16
 _SCORE = re.compile(r"(?i).*(score|cost|eval|energy|delta|diff|gain|loss|penalty).*|d[es]?")
+_SURELY_PROGRESS = re.compile(r"(?i)progress|time_?(passed|ratio|frac)")
 _PROGRESS = re.compile(r"(?i).*(progress|ratio|elapsed|time|frac|step|iter).*|[tpxr]")
 _SELF = Term(Form.SELF)
 
@@ -57,6 +59,8 @@ class Expansion:
         node = value.node
         if number_of(node) is not None:
             return UNKNOWN if isinstance(number_of(node), bool) else Term(Form.LITERAL, node=node)
+        if node.op in (Op.NAME, Op.FIELD) and _is_score(node.text):
+            return UNKNOWN
         if self._clocks.is_running(value) and not _has_temperature(value):
             is_left = node.is_binary("-") and not self._clocks.is_running(value.args[0])
             return Term(Form.PROGRESS, signs=(-1 if is_left else 1,))
@@ -73,15 +77,12 @@ class Expansion:
             return self._function(name, value)
         if node.op is Op.CALL:
             has_loop = any(n.op is Op.LOOP for f in node.callees for n in f.node.walk())
-            return UNKNOWN if has_loop else self._either(sources(value) or [])
-        if (
-            node.op in (Op.NAME, Op.FIELD)
-            and node.variable
-            and node.text not in ("first", "second")
-        ):
-            return (
-                self._variable(value) if not node.text.isdigit() else self._either(sources(value))
-            )
+            if has_loop or (draw_of(value) and not names.is_temperature(node.text)):
+                return UNKNOWN
+        is_item = node.text in ("first", "second") or node.text.isdigit()
+        if node.op in (Op.NAME, Op.FIELD) and node.variable and not is_item:
+            term = self._variable(value)
+            return Term(Form.PROGRESS, signs=(1,)) if _is_progress(node.text, term) else term
         return self._either(sources(value))
 
     def _either(self, values: Sequence[Value] | None) -> Term:
@@ -125,7 +126,7 @@ class Expansion:
         variable, name = value.node.variable, value.node.text
         assert variable
         is_temperature = names.is_temperature(name)
-        if not is_temperature and (_SCORE.fullmatch(name) or is_count(variable)):
+        if not is_temperature and is_count(variable):
             return UNKNOWN
         definitions = [each for each in reaching(value.node) if not _is_floor(each)]
         updates = [d for d in definitions if _is_update(d, variable)]
@@ -140,7 +141,8 @@ class Expansion:
         if term is UNKNOWN and _PROGRESS.fullmatch(name) and not variable.definitions:
             return Term(Form.PROGRESS, signs=(1,))
         is_data = term.has(Form.UNKNOWN) and not term.has(Form.PROGRESS) and len(variable.uses) > 4
-        return UNKNOWN if is_data and not is_temperature else term
+        is_reset = term.node and not number_of(term.node) and len(variable.definitions) > 1
+        return UNKNOWN if (is_data or is_reset) and not is_temperature else term
 
     def _stepped(self, use: Value, firsts: list[Definition], updates: list[Definition]) -> Term:
         assert use.node.variable
@@ -163,6 +165,20 @@ class Expansion:
             return term
         form = Form.SUM if update.operator in ("+=", "-=") else Form.PRODUCT
         return Term(form, (_SELF, term), (1, 1 if update.operator in ("+=", "*=") else -1))
+
+
+def _is_score(name: str) -> bool:
+    is_a_count = re.search(r"(?i)count|cnt|evals|iter", name)
+    return bool(_SCORE.fullmatch(name)) and not (names.is_temperature(name) or is_a_count)
+
+
+def _is_progress(name: str, term: Term) -> bool:
+    """Whether it is the progress by its name, and its numbers only cut the run into parts."""
+    if not _SURELY_PROGRESS.search(name) or names.is_temperature(name):
+        return False
+    is_bent = any(part.name not in ("", "min", "max", "clamp") for part in term.walk())
+    is_cut = term.has(Form.PROGRESS) and any(number_of(n) not in (0, 1) for n in term.literals)
+    return term is UNKNOWN or (is_cut and not is_bent)
 
 
 def _has_temperature(value: Value) -> bool:

@@ -9,6 +9,7 @@ from tuner.objectives.source.finding.counts import is_count
 from tuner.objectives.source.finding.draws import Draw, draw_of, is_chance
 from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.finding.search_loops import search_loops
+from tuner.objectives.source.finding.terms import function_name
 from tuner.objectives.source.finding.thresholds import (
     listed_weights,
     literals_of,
@@ -24,9 +25,10 @@ from tuner.objectives.source.syntax.flow import (
 )
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
-from tuner.objectives.source.syntax.uses import choice_on, is_output
+from tuner.objectives.source.syntax.uses import choice_on, is_output, receivers_of
 
 _WEIGHTED = re.compile(r"discrete_distribution|Weighted(Alias)?Index|\.choices?$|^choices?$")
+_MAX_COPIES = 5
 _SMALLEST_RANGE = 5  # A draw from fewer whole numbers usually picks a direction.
 
 
@@ -53,7 +55,8 @@ class Mixes:
             if node.op is Op.CALL and _WEIGHTED.search(node.detail):
                 self._add_weights(listed_weights(Value(node)), None)
         for key, (draw, thresholds) in tests.items():
-            self._add(key, draw, thresholds)
+            if not (draw.size and _is_a_place(key)):
+                self._add(key, draw, thresholds)
 
     def _is_in_search(self, node: Node) -> bool:
         if not self._loops:  # A library runs the loop.
@@ -67,7 +70,7 @@ class Mixes:
             yield node, Draw(), value.args[0]
         elif node.is_binary(*COMPARISONS):
             for one, other in (value.args, value.args[::-1]):
-                if (draw := draw_of(one)) and not _only_prints(node):
+                if (draw := draw_of(one)) and not (_only_prints(node) or _varies(other)):
                     yield _where_made(one.node), draw, other
         elif node.is_binary("==", "!=") and number_of(node.args[1]) == 0:
             draw = None if node.args[0].op is Op.NAME else draw_of(value.args[0])
@@ -123,22 +126,22 @@ class Mixes:
             literals = literals_of(threshold)
             if len(literals) == 1 and len(origins(threshold)) == 1 and summands(threshold):
                 # Equal thresholds of one chain belong to different moves, of which one is off.
-                place = number_of(literals[0]), *_place_in_chain(threshold.node)
+                first, is_below = _place_in_chain(threshold.node)
+                place = _cut(literals[0], threshold.node, is_below), first, is_below
                 repeats[place] += 1
                 same = by_value[place[0], repeats[place]]
                 same += [] if literals[0] in same else literals
             else:  # It is one of several, or a factor, so it stands for itself.
                 for literal in literals:
-                    self._add_thresholds({literal: []}, draw.high)
+                    self._add_thresholds({literal: []}, draw.high, draw)
         self._add_thresholds({first: rest for first, *rest in by_value.values()}, draw.high, draw)
 
     def _add_thresholds(
         self, twins: dict[Node, list[Node]], high: float | None, draw: Draw | None = None
     ) -> None:
         """A move that is switched off, or the end of the range, keeps its threshold."""
-        literals = sorted(
-            (n for n in twins if n not in self._found), key=lambda n: number_of(n) or 0
-        )
+        new = (n for n in twins if n not in self._found and (number_of(n) or 0) >= 0)
+        literals = sorted(new, key=lambda n: number_of(n) or 0)
         is_index = draw and draw.size and high is None and all(map(_is_whole, literals))
         if not literals or is_index:
             return
@@ -165,14 +168,41 @@ class Mixes:
         return f"mix{self._count}"
 
 
-def _where_made(draw: Node) -> Node:
-    """Tests of one variable share its draw."""
+def _where_made(draw: Node, depth: int = 0) -> Node:
+    """Tests of one variable, and of its copies, share its draw."""
     while draw.op is Op.CAST:
         draw = draw.args[0]
-    if draw.op is Op.NAME and draw.variable:
-        given = [d.place for d in reaching(draw) if d.operator == "="]
-        return given[-1].args[0] if given and given[-1].op is Op.ASSIGN else draw.variable.uses[0]
-    return draw
+    if draw.op not in (Op.NAME, Op.FIELD) or draw.variable is None:
+        return draw
+    given = [each for each in reaching(draw) if each.operator == "="]
+    if given and given[-1].value.op in (Op.NAME, Op.FIELD) and depth < _MAX_COPIES:
+        return _where_made(given[-1].value, depth + 1)
+    is_assigned = given and given[-1].place.op is Op.ASSIGN
+    return given[-1].place.args[0] if is_assigned else draw.variable.uses[0]
+
+
+def _is_a_place(draw: Node) -> bool:
+    """Whether a draw is an index or a coordinate. Then its tests keep it within bounds."""
+    due = [draw.variable] if draw.variable and draw.op is not Op.CALL else []
+    for variable in due:
+        for use in variable.uses:
+            while use.parent and use.parent.op is Op.CAST:
+                use = use.parent
+            if use.parent and (use.parent.op is Op.INDEX or use.parent.is_binary("+", "-")):
+                return True
+            due += [each for each in receivers_of(use) if each not in due]
+    return False
+
+
+def _varies(threshold: Value) -> bool:
+    """Whether it is the probability of accepting a move, or the best of earlier draws."""
+    return any(function_name(each.node) == "exp" or draw_of(each) for each in origins(threshold))
+
+
+def _cut(literal: Node, threshold: Node, is_below: bool) -> float:
+    """Return the first draw above a threshold: `r <= 29` and `r < 30` are the same test."""
+    is_strict = threshold.parent is None or not threshold.parent.is_binary("<=", ">=")
+    return (number_of(literal) or 0) + (_is_whole(literal) and is_strict != is_below)
 
 
 def _place_in_chain(threshold: Node) -> tuple[Node | None, bool]:

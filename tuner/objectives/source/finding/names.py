@@ -16,7 +16,8 @@ _TEMPERATURE = re.compile(rf"{_TEMP}\d?|beta\w*|.*(temp(?!l|o)|boltz|heat).*|inv
 _LIMIT = re.compile(r"tl\d?|.*(time.*limit|limit.*(time|sec|ms)|timeout|deadline).*|maxtime.{0,4}")
 _SHARE = re.compile(r"ratio|frac|rate|margin|safe|share|percent")
 _NEVER_TUNED = re.compile(
-    r"(^|_)(seed|time(_?limit|out)?|tl|iter(ation)?s?|debug|verbose|local|threads)(_|$)", re.I
+    r"(^|_)(seed|time(_?limit|out)?|tl|(n|num|max)?(iter(ation)?s?|steps|loops|epochs)|debug|verbose"
+    r"|local|threads|workers|jobs)(_|$)"
 )
 
 
@@ -28,6 +29,12 @@ def schedule_role(name: str) -> Role | None:
     """Return T0 for a name such as `start_temp`, and likewise T1 and a rate."""
     bare = _bare(re.sub(r"^(sa|k)(?=[A-Z])", "", name))
     return next((role for role, pattern in _SCHEDULE.items() if pattern.fullmatch(bare)), None)
+
+
+def is_surely_schedule(name: str) -> bool:
+    """Return False for a name such as `t_start` or `MAX_TEMP`, which may be a time or a rule."""
+    is_spelt_out = re.search(r"temp|cool|decay", name.lower())
+    return name in ("T0", "T1") or bool(is_spelt_out and not re.search(r"max|min", name.lower()))
 
 
 def is_rate(name: str, value: float) -> bool:
@@ -50,4 +57,5 @@ def is_share(name: str) -> bool:
 
 def is_never_tuned(name: str) -> bool:
     """Tuning these would gain only from more time or a lucky seed, or would change nothing."""
-    return bool(_NEVER_TUNED.search(name)) or is_time_limit(name)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return bool(_NEVER_TUNED.search(words)) or is_time_limit(name)

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.finding.draws import draw_of
 from tuner.objectives.source.finding.findings import Findings
 from tuner.objectives.source.finding.schedules import name_of_literal
+from tuner.objectives.source.syntax.flow import Value
 from tuner.objectives.source.syntax.nodes import Node
 
 
@@ -19,7 +21,9 @@ def parameter_names(found: Findings, variables: Mapping[Node, str]) -> dict[Node
     wanted, named = {}, {node: (variables[node], False) for node in found if node in variables}
     for node, each in found.items():
         if node not in variables:
-            own = re.sub(r"\W", "_", name_of_literal(node), flags=re.ASCII).strip("_")
+            is_range = node.parent and node.parent.callees and draw_of(Value(node.parent))
+            own = "" if is_range else name_of_literal(node)
+            own = re.sub(r"\W", "_", own, flags=re.ASCII).strip("_")
             place = re.sub(r"\W", "_", node.function.name if node.function else "", flags=re.ASCII)
             stem = "_".join(filter(None, (place.strip("_"), each.stem or "number")))
             wanted[node] = (own, False) if own.isidentifier() else (stem, True)

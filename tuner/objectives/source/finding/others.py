@@ -8,13 +8,12 @@ from tuner.objectives.source.finding.clocks import is_clock_function
 from tuner.objectives.source.finding.draws import GENERATOR
 from tuner.objectives.source.finding.findings import Findings
 from tuner.objectives.source.finding.phases import Schedule
+from tuner.objectives.source.finding.terms import function_name
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import Value, factors, number_of, origins
 from tuner.objectives.source.syntax.nodes import Function, Node, Op, Variable
 from tuner.objectives.source.syntax.program import Program
 from tuner.objectives.source.syntax.uses import destinations, is_output, variables_set_by
-
-_TIMES_TOO = ("t0", "t1", "ts", "te", "tn", "tf", "maxt", "mint", "tmax", "tmin", "st", "et", "nt")
 
 
 def schedules_by_name(
@@ -44,8 +43,11 @@ def schedules_by_name(
         role = Role.RATE if not role and names.is_rate(name, number or 0) else role
         if role and number is not None and literal not in found and not literal.text.isalpha():
             fits = 0 < number < 1 if role is Role.RATE else number > 0 or role is Role.T1
+            if literal not in variables and not names.is_surely_schedule(name):
+                fits = fits and _is_real(literal, program)
             by_role[role] |= {literal: name} if fits else {}
-    is_sure = bool(by_role[Role.T0] and by_role[Role.T1])
+    hot, cold = ([number_of(node) or 0 for node in by_role[role]] for role in (Role.T0, Role.T1))
+    is_sure = bool(hot) and (bool(by_role[Role.RATE]) or any(max(hot) > each for each in cold))
     schedules = []
     for nodes in zip_longest(*by_role.values()):
         roles = {
@@ -60,17 +62,26 @@ def schedules_by_name(
 
 
 def _is_clear(name: str) -> bool:
-    return name.lower().replace("_", "") not in _TIMES_TOO or name == "T0"
+    """Whether a name shows a schedule, without its other end."""
+    return name != "T1" and names.is_surely_schedule(name)
+
+
+def _is_real(literal: Node, program: Program) -> bool:
+    is_typed = any(program.is_real_type(each.type) for each in variables_set_by(literal))
+    return is_typed or isinstance(number_of(literal), float)
 
 
 def _is_needed(variable: Variable) -> bool:
-    """Whether its value reaches a test, or leaves the program's sight."""
+    """Whether its value is computed with, reaches a test, or leaves the program's sight."""
 
     def passes(up: Node) -> bool:
         return up.is_binary("+", "-", "*", "/", "**")
 
     is_field = any(d.place.op is Op.KEYWORD for d in variable.definitions)
-    return is_field or any(next(destinations(use, passes), None) for use in variable.uses)
+    formulas = (use.parent for use in variable.uses if use.parent)
+    if is_field or any(passes(up) or function_name(up) for up in formulas):
+        return True
+    return any(next(destinations(use, passes), None) for use in variable.uses)
 
 
 def other_constants(program: Program) -> Iterator[Node]:

@@ -7,8 +7,9 @@ from solvers.common.errors import file_error
 from tuner.core.sources import Kind, Literal
 from tuner.objectives.source.files import SUFFIXES, SourceFile, language_of
 from tuner.objectives.source.finding import names
-from tuner.objectives.source.finding.acceptance import acceptances
+from tuner.objectives.source.finding.acceptance import Acceptance, acceptances
 from tuner.objectives.source.finding.clocks import Clocks
+from tuner.objectives.source.finding.counts import sizes
 from tuner.objectives.source.finding.environment import Read, environment_reads
 from tuner.objectives.source.finding.expansion import Expansion
 from tuner.objectives.source.finding.findings import Findings, Found
@@ -19,6 +20,7 @@ from tuner.objectives.source.finding.naming import parameter_names
 from tuner.objectives.source.finding.others import other_constants, schedules_by_name
 from tuner.objectives.source.finding.phases import record
 from tuner.objectives.source.finding.schedules import find_schedules
+from tuner.objectives.source.finding.search_loops import search_loops
 from tuner.objectives.source.finding.seeds import find_seeds
 from tuner.objectives.source.finding.time_limits import TimeLimits
 from tuner.objectives.source.reading import Constant, Reading, Role, TimeLimit
@@ -67,8 +69,11 @@ class _Reader:
         self._marked: set[Node] = set()
 
     def reading(self) -> Reading:
-        seconds = self._find_roles()
+        clocks = Clocks()
+        rules = acceptances(self._program, Expansion(clocks))
+        seconds = self._find_roles(rules, clocks)
         self._add_others()
+        self._leave_sizes(rules)
         self._follow_marks()
         order = list(self._files)
         literals = sorted(self._found, key=lambda node: (order.index(node.file), node.start))
@@ -87,12 +92,11 @@ class _Reader:
             self._files, constants, limits, list(map(self._literal, seeds)), list(self._variables)
         )
 
-    def _find_roles(self) -> dict[Node, float]:
+    def _find_roles(self, rules: list[Acceptance], clocks: Clocks) -> dict[Node, float]:
         """Each finder leaves alone what an earlier one has found, so no time limit is tuned."""
-        program, found, clocks = self._program, self._found, Clocks()
+        program, found = self._program, self._found
         limits = TimeLimits(program, clocks)
         limits.find(found)
-        rules = acceptances(program, Expansion(clocks))
         schedules = find_schedules(rules, found)
         given = {node: name for node, (name, _) in self._reads.items()}
         record(schedules_by_name(program, found, given, bool(schedules)), found)
@@ -119,6 +123,13 @@ class _Reader:
                 start = self._variables.get("T0", Read(None, [])).default
                 phase = self._found[start].keys.get("phase") if start in self._found else None
                 each.role, each.keys = Role.OTHER, {"role": name, "phase": phase}
+
+    def _leave_sizes(self, rules: list[Acceptance]) -> None:
+        """What sizes an array or counts the moves is not tuned, whatever else it seems to be."""
+        loops, _ = search_loops(self._program, [rule.node for rule in rules])
+        for node in sizes(self._program, loops) & self._found.keys():
+            if self._found[node].role is not Role.TIME_LIMIT:
+                self._found[node] = Found()
 
     def _follow_marks(self) -> None:
         def is_listed(node: Node) -> bool:

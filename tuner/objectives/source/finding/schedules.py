@@ -7,13 +7,14 @@ from typing import NamedTuple
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.acceptance import Acceptance
 from tuner.objectives.source.finding.clocks import unit_in
+from tuner.objectives.source.finding.counts import leaves_a_loop
 from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.finding.phases import Schedule, record
 from tuner.objectives.source.finding.terms import Form, Term, function_name, worlds
 from tuner.objectives.source.reading import Role
-from tuner.objectives.source.syntax.flow import Value, number_of, origins
+from tuner.objectives.source.syntax.flow import Value, constant, number_of, origins
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
-from tuner.objectives.source.syntax.uses import variables_set_by
+from tuner.objectives.source.syntax.uses import choice_on, variables_set_by
 
 LINEAR, EXPONENTIAL = "linear", "exponential"
 _NUDGE = 1e-4
@@ -80,6 +81,7 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
         _add_rates(term, literals, schedule)
     start = 0.0 if abs(world.at(0, {})) >= abs(world.at(1, {})) else 1.0
     scales_both = False
+    scaling: set[Node] = set()
     for literal in literals:
         if literal in schedule.roles or _only_limits_progress(literal, world, literals):
             continue
@@ -88,8 +90,11 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
             continue
         effect = _effect(world, twins, start)
         if role := _role_by(effect):
-            schedule.roles[literal], schedule.twins[literal] = role, twins[1:]
+            schedule.roles[literal] = role
+            schedule.twins.setdefault(literal, twins[1:])
             at_its_end = effect.start if role is Role.T0 else effect.end
+            if abs(abs(at_its_end) - 1) < 0.01:
+                scaling.add(literal)
             if abs(at_its_end - 1) < 0.01 or (number_of(literal) == 0 and role is Role.T1):
                 schedule.direct.add(literal)
             scales_both |= role is Role.T0 and abs(effect.end) > 0.5 and world.has(Form.PROGRESS)
@@ -97,9 +102,11 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
             schedule.roles[literal] = Role.OTHER
     if scales_both:  # The end is given as a share of the start.
         schedule.direct -= set(schedule.tuned(Role.T1))
-    _trust_names(schedule)
+    _trust_names(schedule, world, literals)
     for role in (Role.T0, Role.T1):
-        schedule.spare |= set(sorted(schedule.tuned(role), key=_likeness)[:-1])
+        ranked = sorted(schedule.tuned(role), key=lambda n: _likeness(n, n in scaling))
+        schedule.spare |= set(ranked[:-1])
+    schedule.spare |= {node for node in schedule.tuned(Role.T0) if number_of(node) == 0}
     schedule.cooling = schedule.cooling or _cooling(world, start)
     return schedule
 
@@ -109,7 +116,7 @@ def _twins(literal: Node, literals: list[Node]) -> list[Node]:
     if variables_set_by(literal):
         return [literal]
     same = (each for each in literals if number_of(each) == number_of(literal))
-    return [each for each in same if not variables_set_by(each)]
+    return [n for n in same if n.function is literal.function and not variables_set_by(n)]
 
 
 def _only_limits_progress(literal: Node, world: Term, literals: list[Node]) -> bool:
@@ -162,7 +169,13 @@ def _add_rates(term: Term, literals: list[Node], schedule: Schedule) -> None:
         schedule.roles |= {each: Role.T1 for each in own if each in floors}
         update = next((arg for arg in update.args if arg.has(Form.SELF)), update)
         own = [each for each in own if each not in floors]
-    if set(update.literals) & set(first.literals):  # The step is worked out from both ends.
+    repeated = [n for n in own if first.node and _repeats(n, first.node)]
+    if first.node and repeated and update.form is Form.SUM:  # as in T = 30, and T -= 30.0 / steps
+        schedule.twins[first.node] = repeated
+        own = [each for each in own if each not in repeated]
+    if repeated or set(update.literals) & set(
+        first.literals
+    ):  # The step is worked out from both ends.
         own = [each for each in own if names.is_temperature(name_of_literal(each))] or own[:1]
         schedule.roles |= dict.fromkeys(own, Role.T1)
         schedule.direct |= set(own)
@@ -179,8 +192,15 @@ def _add_rates(term: Term, literals: list[Node], schedule: Schedule) -> None:
     ]
 
 
-def _trust_names(schedule: Schedule) -> None:
-    """Where an end is scaled by a score, its size is unknown, and the ends may be mixed up."""
+def _repeats(literal: Node, other: Node) -> bool:
+    return number_of(literal) == number_of(other) and not variables_set_by(literal)
+
+
+def _trust_names(schedule: Schedule, world: Term, literals: list[Node]) -> None:
+    """Where the progress is not seen, or an end is scaled by a score, the ends may be mixed up."""
+    named = {n: role for n in literals if (role := names.schedule_role(name_of_literal(n)))}
+    if set(named.values()) == {Role.T0, Role.T1} and not world.has(Form.PROGRESS, Form.STEP):
+        schedule.roles, schedule.direct = named, set(filter(variables_set_by, named))
     said = {node: names.schedule_role(name_of_literal(node)) for node in schedule.roles}
     pairs = {(schedule.roles[node], role) for node, role in said.items() if role}
     if pairs == {(Role.T0, Role.T1), (Role.T1, Role.T0)}:
@@ -188,9 +208,10 @@ def _trust_names(schedule: Schedule) -> None:
         schedule.roles = {node: other.get(role, role) for node, role in schedule.roles.items()}
 
 
-def _likeness(literal: Node) -> tuple[bool, bool, bool]:
+def _likeness(literal: Node, scales_its_end: bool) -> tuple[bool, ...]:
     name = name_of_literal(literal)
-    return bool(names.schedule_role(name)), names.is_temperature(name), "." in literal.text
+    is_named = bool(names.schedule_role(name))
+    return scales_its_end, is_named, names.is_temperature(name), "." in literal.text
 
 
 def _cooling(world: Term, start: float) -> str | None:
@@ -217,7 +238,7 @@ def _add_floors(rule: Acceptance, schedule: Schedule, found: Findings) -> None:
     ends = {Role.T0, Role.RATE} & set(schedule.roles.values())
     for use in (use for variable in variables if variable and ends for use in variable.uses):
         test = use.parent
-        if not (test and test.is_binary(*COMPARISONS)):
+        if not (test and test.is_binary(*COMPARISONS) and _stops_cooling(test, use)):
             continue
         limits = [o.node for side in test.args if side is not use for o in origins(Value(side))]
         for limit in (each for each in limits if number_of(each) and each not in found):
@@ -226,3 +247,13 @@ def _add_floors(rule: Acceptance, schedule: Schedule, found: Findings) -> None:
             if limit not in schedule.roles:
                 schedule.roles[limit] = Role.T1
                 schedule.twins[limit] = [n for n in same if use.variable in variables_set_by(n)]
+
+
+def _stops_cooling(test: Node, temperature: Node) -> bool:
+    """Whether a test ends the loop, or sets the temperature to a constant."""
+    choice = choice_on(test)
+    if choice is None or leaves_a_loop(choice):
+        return True
+    steps = temperature.variable.definitions if temperature.variable else []
+    inside = [step for step in steps if choice.holds(step.place)]
+    return any(step.operator != "=" or constant(Value(step.value)) for step in inside)

@@ -60,10 +60,10 @@ class TimeLimits:
                 self._record(self._parts(limit, 0), unit, found)
         by_use = bool(self.seconds)
         for variable in self._program.variables:
-            if names.is_time_limit(variable.name) and variable.uses:
+            if names.is_time_limit(variable.name):
                 self._seen.clear()
                 parts = [p for d in variable.definitions for p in self._parts(Value(d.value), 0)]
-                is_sure = not by_use and "max" not in variable.name.lower()
+                is_sure = not by_use and bool(variable.uses) and "max" not in variable.name.lower()
                 parts = [part._replace(scaled=part.scaled and is_sure) for part in parts]
                 self._record(parts, unit_in(variable.name), found)
 

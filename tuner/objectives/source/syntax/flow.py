@@ -15,7 +15,7 @@ MAX_CALL_DEPTH = 6
 MAX_VISITS = 400  # of one walk, which bounds the time for any input
 _SAME_VALUE = re.compile(
     r"(?i)unwrap|expect|clone|into|from|ok|parse\w*|to_?string|to_owned|as_\w+|try_into|atof|atoi"
-    r"|atoll?|sto[dfil]l?|strto[dl]|str|to(double|int32)|f?abs|round|floor|ceil|some|iter|copied"
+    r"|atoll?|sto[dfil]l?|strto[dl]|str|to_?(double|int32|[fiu]\d+)|f?abs|round|floor|ceil|some|iter|copied"
     r"|lazy|new_lazy|array|vector|asarray|of|list"
 )
 _FALLBACK = re.compile(r"(?i)unwrap_or(_else)?|map_or(_else)?|or_?else|value_or")

@@ -11,7 +11,7 @@ from tuner.objectives.source.syntax import grammar
 from tuner.objectives.source.syntax.nodes import Node, Op
 
 _MAX_DEPTH = 150  # Deeper expressions are not read, so that Python's stack suffices.
-_CASTS = re.compile(r"static_cast|double|float(32|64)?|u?int(32|64)?|long|ld|Duration")
+_CASTS = re.compile(r"static_cast|(double|float(32|64)?|u?int(32|64)?)(_t)?|long|ld|Duration")
 _STEPS = ("++", "--")
 
 
