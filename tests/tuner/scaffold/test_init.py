@@ -5,6 +5,7 @@ import pytest
 
 import tuner
 from solvers.common.errors import InputError
+from tuner.api.targets import open_target
 from tuner.config.guessed_direction import has_guessed_direction
 from tuner.config.target import read_target
 from tuner.objectives.loading import load_objective
@@ -223,3 +224,18 @@ def test_cargo_solver_and_tools_build_and_run(tmp_path):
     files = {"Cargo.toml": '[package]\nname = "ahc"', "src/bin/a.rs": RUST, **TOOLS, **scorer}
     result, _ = init_in(tmp_path, files, direction="max")
     assert "score 7" in "\n".join(tuner.check(result.study).lines)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_script"),
+    [
+        ("MOVES = [1]\nstart, cost, load = 0, 1, 2\nprint(start)", True),
+        ("def start(i, s): ...\ndef cost(i, s): ...\nMOVES = []\nif MOVES: print(1)", False),
+    ],
+)
+def test_a_python_script_is_told_from_a_problem(tmp_path, code, is_script):
+    (tmp_path / "mine.py").write_text(code)
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/0000.txt").write_text("1")
+    settings = open_target(tmp_path / "mine.py", (), {}).settings
+    assert (settings.source == "mine.py") is is_script

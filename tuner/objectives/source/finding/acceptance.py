@@ -101,6 +101,9 @@ def _without_delta(parts: _Factors, expansion: Expansion) -> _Factors:
     # A delta that is summed by `d += 1` looks like a count of moves.
     counts = [part for part in above if expansion.term(part).form is Form.PROGRESS]
     deltas = list(filter(is_delta, above)) or counts[:1]
+    falling = (expansion.term(part) for part, power in parts if power < 0)
+    if not deltas and any(term.has(Form.PROGRESS, Form.STEP) for term in falling):
+        deltas = above[:1]
     if not deltas:
         return []
     kept = [(part, -power) for part, power in parts if part not in deltas]

@@ -3,8 +3,15 @@
 import re
 from typing import NamedTuple
 
-from tuner.objectives.source.syntax.flow import Value, constant, name_of, origins, sources
-from tuner.objectives.source.syntax.nodes import Function, Node, Op
+from tuner.objectives.source.syntax.flow import (
+    Value,
+    constant,
+    name_of,
+    number_of,
+    origins,
+    sources,
+)
+from tuner.objectives.source.syntax.nodes import Function, Node, Op, Variable
 
 GENERATOR = re.compile(
     r"(?i)rand|rng|rnd|xor_?(shift|\d)|xoshiro|xoroshiro|splitmix|pcg|lcg|mt19937|\bmt\b|\bxs\b"
@@ -12,6 +19,7 @@ GENERATOR = re.compile(
 )
 _CHANCE = re.compile(r"(?i)(gen|next|random|rand)_?bool|bernoulli\w*|chance|coin|flip|with_prob\w*")
 _NOT_A_DRAW = re.compile(r"(?i)len|size|count|gauss|normal\w*|choices?|sample|seed|new|exp|log|ln")
+_SMALLEST_MULTIPLIER = 16807  # Park and Miller's
 _INCLUSIVE = re.compile(r"randint|uniform_int_distribution|new_inclusive")
 
 
@@ -39,6 +47,8 @@ def draw_of(value: Value, depth: int = 0) -> Draw | None:
         return _range_of_call(value)
     if node.is_binary("%", "*", "/", "&", ">>", "+"):
         return _range_of_operation(value, depth)
+    if node.op in (Op.NAME, Op.FIELD) and node.variable and _is_state(node.variable):
+        return Draw()
     inner = sources(value)
     if inner is None and node.op is Op.NAME and node.variable:  # It may be counted down.
         given = node.variable.definitions
@@ -59,6 +69,23 @@ def _is_generator_call(value: Value) -> bool:
     return bool(GENERATOR.search(" ".join([call.detail, *kinds]))) or any(
         map(_scrambles, call.callees)
     )
+
+
+def _is_state(variable: Variable) -> bool:
+    """Whether the steps of a xorshift or a linear congruential generator change a variable."""
+    for value, _, operator in variable.definitions:
+        if operator == "^=" and value.is_binary("<<") and value.args[0].variable is variable:
+            return True
+        while value.op is Op.CAST or value.is_binary("%", "&", "+"):
+            value = value.args[0]
+        if value.is_binary("*") and any(side.variable is variable for side in value.args):
+            return any(map(_is_multiplier, value.args))
+    return False
+
+
+def _is_multiplier(node: Node) -> bool:
+    number = number_of(node) or 0
+    return number >= _SMALLEST_MULTIPLIER and number % 2 == 1
 
 
 def _has_a_loop(function: Function) -> bool:

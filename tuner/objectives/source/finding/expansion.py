@@ -16,19 +16,13 @@ from tuner.objectives.source.finding.terms import (
     combined,
     function_name,
 )
-from tuner.objectives.source.syntax.flow import (
-    Value,
-    factors,
-    name_of,
-    number_of,
-    origins,
-    reaching,
-    sources,
-)
+from tuner.objectives.source.syntax.flow import Value, factors, name_of, number_of, origins, sources
 from tuner.objectives.source.syntax.nodes import Definition, Op, Variable
+from tuner.objectives.source.syntax.reaching import reaching
 
 _MAX_DEPTH, _MAX_TERMS, _MAX_SOURCES = 30, 3000, 16
 _SCORE = re.compile(r"(?i).*(score|cost|eval|energy|delta|diff|gain|loss|penalty).*|d[es]?")
+_SPACED = ("linspace", "geomspace")
 _SURELY_PROGRESS = re.compile(r"(?i)progress|time_?(passed|ratio|frac)")
 _PROGRESS = re.compile(r"(?i).*(progress|ratio|elapsed|time|frac|step|iter).*|[tpxr]")
 _SELF = Term(Form.SELF)
@@ -75,6 +69,8 @@ class Expansion:
             return combined(Form.PRODUCT, list(map(self.term, value.operands)), [-1])
         if name := function_name(node):
             return self._function(name, value)
+        if node.op is Op.CALL and node.text in _SPACED and node.args[1:]:
+            return self._spaced(value)
         if node.op is Op.CALL:
             has_loop = any(n.op is Op.LOOP for f in node.callees for n in f.node.walk())
             if has_loop or (draw_of(value) and not names.is_temperature(node.text)):
@@ -89,6 +85,16 @@ class Expansion:
         if values is None or len(values) > _MAX_SOURCES:
             return UNKNOWN
         return choice(list(map(self.term, values)))
+
+    def _spaced(self, call: Value) -> Term:
+        """NumPy's `linspace(first, last, n)`, or `geomspace`."""
+        first, last = map(self.term, call.args[:2])
+        progress = Term(Form.PROGRESS, signs=(1,))
+        if call.node.text == "linspace":
+            return Term(Form.FUNCTION, (first, last, progress), name="lerp")
+        ratio = Term(Form.PRODUCT, (last, first), (1, -1))
+        fall = Term(Form.FUNCTION, (ratio, progress), name="pow")
+        return Term(Form.PRODUCT, (first, fall), (1, 1))
 
     def _function(self, name: str, value: Value) -> Term:
         args = list(map(self.term, value.operands))
@@ -132,7 +138,9 @@ class Expansion:
         updates = [d for d in definitions if _is_update(d, variable)]
         if updates:
             return self._stepped(value, [d for d in definitions if d not in updates], updates)
-        term = self._either(sources(value))
+        looped = [Value(d.value, value.calls) for d in definitions if d.operator == "in"]
+        spaced = [o for each in looped for o in origins(each) if o.node.text in _SPACED]
+        term = self._either(spaced or sources(value))
         in_loops = (
             Value(d.value) for d in definitions if d.place.op is Op.ASSIGN and d.place.loops()
         )
@@ -141,7 +149,8 @@ class Expansion:
         if term is UNKNOWN and _PROGRESS.fullmatch(name) and not variable.definitions:
             return Term(Form.PROGRESS, signs=(1,))
         is_data = term.has(Form.UNKNOWN) and not term.has(Form.PROGRESS) and len(variable.uses) > 4
-        is_reset = term.node and not number_of(term.node) and len(variable.definitions) > 1
+        is_zero = term.node is not None and not number_of(term.node)
+        is_reset = is_zero and any(self.term(each) is UNKNOWN for each in sources(value) or [])
         return UNKNOWN if (is_data or is_reset) and not is_temperature else term
 
     def _stepped(self, use: Value, firsts: list[Definition], updates: list[Definition]) -> Term:

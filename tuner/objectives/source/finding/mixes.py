@@ -17,17 +17,17 @@ from tuner.objectives.source.finding.thresholds import (
     table_behind,
 )
 from tuner.objectives.source.reading import Role
-from tuner.objectives.source.syntax.flow import (
-    Value,
-    number_of,
-    origins,
-    reaching,
-)
+from tuner.objectives.source.syntax.flow import Value, number_of, origins
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.reaching import reaching
 from tuner.objectives.source.syntax.uses import choice_on, is_output, receivers_of
 
 _WEIGHTED = re.compile(r"discrete_distribution|Weighted(Alias)?Index|\.choices?$|^choices?$")
+# Chance in such a function is a rule of the problem.
+_SCORING = re.compile(
+    r"(?i)eval(uate)?|(calc|compute|get)?_?(score|cost)|sim(ulate)?|(play|roll)out"
+)
 _MAX_COPIES = 5
 _SMALLEST_RANGE = 5  # A draw from fewer whole numbers usually picks a direction.
 
@@ -61,7 +61,9 @@ class Mixes:
     def _is_in_search(self, node: Node) -> bool:
         if not self._loops:  # A library runs the loop.
             return bool(node.loops() or node.function)
-        return node.function in self._functions or not self._loops.isdisjoint(node.loops())
+        if node.function in self._functions and not _SCORING.fullmatch(node.function.name):
+            return True
+        return not self._loops.isdisjoint(node.loops())
 
     def _tests_at(self, value: Value) -> Iterator[tuple[Node, Draw, Value]]:
         """Yield each draw that is tested here: where it is made, its range, and the threshold."""
@@ -83,8 +85,11 @@ class Mixes:
         """The N of "one time in N"."""
         literals, up = summands(size), size.node.parent
         is_size = is_count(size.node.variable) or (up and up.is_binary("&"))
-        if len(literals) == 1 and (number_of(literals[0]) or 0) >= _SMALLEST_RANGE and not is_size:
-            self._found.setdefault(literals[0], Found(Role.MIX, True, {"low": 1}, "one_in"))
+        if len(literals) == 1 and not is_size:
+            # A small N is listed too, so that it keeps its name when `apply` has made it small.
+            is_rare = (number_of(literals[0]) or 0) >= _SMALLEST_RANGE
+            role = Role.MIX if is_rare else Role.OTHER
+            self._found.setdefault(literals[0], Found(role, is_rare, {"low": 1}, "one_in"))
 
     def _add_cases(self, cases: Sequence[Node], draw: Draw) -> None:
         """Each range of a `match` begins where the last one ends, so the two are twins."""
@@ -170,7 +175,7 @@ class Mixes:
 
 def _where_made(draw: Node, depth: int = 0) -> Node:
     """Tests of one variable, and of its copies, share its draw."""
-    while draw.op is Op.CAST:
+    while draw.op is Op.CAST or draw.is_binary("+"):
         draw = draw.args[0]
     if draw.op not in (Op.NAME, Op.FIELD) or draw.variable is None:
         return draw
@@ -218,7 +223,9 @@ def _cases(choice: Node) -> list[Node]:
     ranges = [node for node in patterns if node.op is Op.RANGE and node.text == "pattern"]
     is_plain = all(case.args and all(end.op is Op.NUMBER for end in case.args) for case in ranges)
     numbers = [[number_of(end) or 0 for end in case.args] for case in ranges]
-    return ranges if is_plain and all(a[-1] <= b[0] for a, b in pairwise(numbers)) else []
+    if not (is_plain and ranges) or any(numbers[0][:-1]):  # Its end could fall below its start.
+        return []
+    return ranges if all(a[-1] <= b[0] for a, b in pairwise(numbers)) else []
 
 
 def _only_prints(test: Node) -> bool:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.finding.clocks import unit_in
 from tuner.objectives.source.finding.draws import draw_of
 from tuner.objectives.source.finding.findings import Findings
-from tuner.objectives.source.finding.schedules import name_of_literal
+from tuner.objectives.source.finding.terms import function_name
+from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import Value
-from tuner.objectives.source.syntax.nodes import Node
+from tuner.objectives.source.syntax.nodes import Node, Op
+from tuner.objectives.source.syntax.uses import variables_set_by
 
 
 def parameter_names(found: Findings, variables: Mapping[Node, str]) -> dict[Node, tuple[str, bool]]:
@@ -23,6 +26,8 @@ def parameter_names(found: Findings, variables: Mapping[Node, str]) -> dict[Node
         if node not in variables:
             is_range = node.parent and node.parent.callees and draw_of(Value(node.parent))
             own = "" if is_range else name_of_literal(node)
+            if each.role is Role.RATE and _is_a_factor(node):  # T *= 0.9
+                own = ""
             own = re.sub(r"\W", "_", own, flags=re.ASCII).strip("_")
             place = re.sub(r"\W", "_", node.function.name if node.function else "", flags=re.ASCII)
             stem = "_".join(filter(None, (place.strip("_"), each.stem or "number")))
@@ -41,6 +46,22 @@ def parameter_names(found: Findings, variables: Mapping[Node, str]) -> dict[Node
     return named
 
 
+def name_of_literal(literal: Node) -> str:
+    """Return the name of the variable that a literal sets, alone or as a factor."""
+    node = literal
+    while not (variables := variables_set_by(node)) and (up := node.parent):
+        is_wrapped = function_name(up) in ("min", "max") or (up.op is Op.CALL and unit_in(up.text))
+        if not (is_wrapped or up.is_binary("*", "/") or up.op is Op.CAST):
+            return ""
+        node = up
+    return variables[0].name if variables else ""
+
+
 def _is_reserved(name: str) -> bool:
     """A time limit is listed under its own name, because it is not passed on."""
     return is_taken(name) and name != "TIME_LIMIT"
+
+
+def _is_a_factor(literal: Node) -> bool:
+    up = literal.parent
+    return up is not None and up.text in ("*", "*=", "-=")

@@ -47,7 +47,7 @@ def schedules_by_name(
                 fits = fits and _is_real(literal, program)
             by_role[role] |= {literal: name} if fits else {}
     hot, cold = ([number_of(node) or 0 for node in by_role[role]] for role in (Role.T0, Role.T1))
-    is_sure = bool(hot) and (bool(by_role[Role.RATE]) or any(max(hot) > each for each in cold))
+    is_sure = bool(hot) and (bool(by_role[Role.RATE]) or any(max(hot) > each > 0 for each in cold))
     schedules = []
     for nodes in zip_longest(*by_role.values()):
         roles = {

@@ -8,6 +8,8 @@ from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import number_of
 from tuner.objectives.source.syntax.nodes import Node
 
+LINEAR, EXPONENTIAL = "linear", "exponential"
+
 
 @dataclass
 class Schedule:

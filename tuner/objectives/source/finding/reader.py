@@ -1,6 +1,7 @@
 """Reading a solver: run each finder, and make its literals into constants."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from solvers.common.errors import file_error
@@ -146,8 +147,8 @@ class _Reader:
                 each.tuned, each.keys = True, each.keys | ({} if is_in_mix else mark.keys)
                 self._marked.add(node)
 
-    def _literal(self, node: Node) -> Literal:
-        each = self._found.get(node, Found())
+    def _literal(self, node: Node, twin_of: Node | None = None) -> Literal:
+        each = self._found.get(twin_of or node, Found())
         read = self._reads[node][1] if node in self._reads else None
         is_real = each.role in (Role.T0, Role.T1, Role.TIME_LIMIT)
         kind = kind_of(node, self._program, is_real, read)
@@ -156,11 +157,13 @@ class _Reader:
 
     def _constant(self, node: Node, name: str, numbered: bool) -> Constant:
         each, literal, number = self._found[node], self._literal(node), number_of(node) or 0
+        twins = tuple(self._literal(twin, node) for twin in each.twins)
+        if any(twin.kind is Kind.INT for twin in twins) and not number % 1:
+            literal = replace(literal, kind=Kind.INT)  # They must stay equal.
         keys = {key: value for key, value in each.keys.items() if value is not None}
         value: float = {Kind.BOOL: bool, Kind.INT: int, Kind.REAL: float}[literal.kind](number)
         if literal.kind is Kind.INT:
             keys["type"] = "int"
-        twins = tuple(self._literal(twin) for twin in each.twins)
         is_read, is_marked = node in self._reads, node in self._marked
         return Constant(
             name, literal, value, each.role, each.tuned, keys, is_read, is_marked, numbered, twins

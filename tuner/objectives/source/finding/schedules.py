@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.acceptance import Acceptance
-from tuner.objectives.source.finding.clocks import unit_in
-from tuner.objectives.source.finding.counts import leaves_a_loop
 from tuner.objectives.source.finding.findings import Findings, Found
-from tuner.objectives.source.finding.phases import Schedule, record
+from tuner.objectives.source.finding.floors import add_floors
+from tuner.objectives.source.finding.naming import name_of_literal
+from tuner.objectives.source.finding.phases import EXPONENTIAL, LINEAR, Schedule, record
+from tuner.objectives.source.finding.rates import (
+    add_rates,
+)
 from tuner.objectives.source.finding.terms import Form, Term, function_name, worlds
 from tuner.objectives.source.reading import Role
-from tuner.objectives.source.syntax.flow import Value, constant, number_of, origins
-from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
-from tuner.objectives.source.syntax.uses import choice_on, variables_set_by
+from tuner.objectives.source.syntax.flow import Value, number_of
+from tuner.objectives.source.syntax.nodes import Node, Op
+from tuner.objectives.source.syntax.uses import variables_set_by
 
-LINEAR, EXPONENTIAL = "linear", "exponential"
 _NUDGE = 1e-4
-_SLOWEST_RATIO = 0.9  # A base of a power above this is a rate for each step.
 
 
 class _Effect(NamedTuple):
@@ -38,21 +39,10 @@ def find_schedules(rules: Sequence[Acceptance], found: Findings) -> list[Schedul
                 schedule = _schedule_of(world, found)
             except (ArithmeticError, ValueError, TypeError):  # It is no formula of a temperature.
                 continue
-            _add_floors(rule, schedule, found)
+            add_floors(rule, schedule, found)
             schedules += [schedule] if schedule.roles else []
     record(schedules, found)
     return schedules
-
-
-def name_of_literal(literal: Node) -> str:
-    """Return the name of the variable that a literal sets, alone or as a factor."""
-    node = literal
-    while not (variables := variables_set_by(node)) and (up := node.parent):
-        is_wrapped = function_name(up) in ("min", "max") or (up.op is Op.CALL and unit_in(up.text))
-        if not (is_wrapped or up.is_binary("*", "/") or up.op is Op.CAST):
-            return ""
-        node = up
-    return variables[0].name if variables else ""
 
 
 def _is_structural(literal: Node) -> bool:
@@ -78,7 +68,7 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
         if not (_is_structural(literal) or found.get(literal, Found()).role is Role.TIME_LIMIT)
     ]
     for term in world.walk():
-        _add_rates(term, literals, schedule)
+        add_rates(term, literals, schedule)
     start = 0.0 if abs(world.at(0, {})) >= abs(world.at(1, {})) else 1.0
     scales_both = False
     scaling: set[Node] = set()
@@ -153,49 +143,6 @@ def _role_by(effect: _Effect) -> Role | None:
     return Role.T1 if abs(effect.end) > 0.01 else None
 
 
-def _add_rates(term: Term, literals: list[Node], schedule: Schedule) -> None:
-    """Give roles to the literals of `T *= rate` and `pow(rate, step)`."""
-    if term.name == "pow" and len(term.args) == 2 and term.args[1].has(Form.PROGRESS):
-        base = term.args[0].node
-        if base and _SLOWEST_RATIO < (number_of(base) or 0) < 1:
-            schedule.roles[base] = Role.RATE
-            schedule.direct.add(base)
-    if term.form is not Form.STEP:
-        return
-    first, update = term.args
-    own = [each for each in update.literals if each in literals and each not in first.literals]
-    if update.name in ("max", "min"):
-        floors = [each for arg in update.args if not arg.has(Form.SELF) for each in arg.literals]
-        schedule.roles |= {each: Role.T1 for each in own if each in floors}
-        update = next((arg for arg in update.args if arg.has(Form.SELF)), update)
-        own = [each for each in own if each not in floors]
-    repeated = [n for n in own if first.node and _repeats(n, first.node)]
-    if first.node and repeated and update.form is Form.SUM:  # as in T = 30, and T -= 30.0 / steps
-        schedule.twins[first.node] = repeated
-        own = [each for each in own if each not in repeated]
-    if repeated or set(update.literals) & set(
-        first.literals
-    ):  # The step is worked out from both ends.
-        own = [each for each in own if names.is_temperature(name_of_literal(each))] or own[:1]
-        schedule.roles |= dict.fromkeys(own, Role.T1)
-        schedule.direct |= set(own)
-        schedule.cooling = LINEAR if update.form is Form.SUM else EXPONENTIAL
-    else:
-        is_factor = update.form is Form.PRODUCT and update.signs[-1] > 0
-        bare = {arg.node for arg in update.args} if is_factor else set()
-        for each in own:
-            is_reheating = each in bare and (number_of(each) or 0) >= 1
-            schedule.roles[each] = Role.OTHER if is_reheating else Role.RATE
-            schedule.direct |= {each} if each in bare and not is_reheating else set()
-    literals[:] = [
-        each for each in literals if each in first.literals or each not in update.literals
-    ]
-
-
-def _repeats(literal: Node, other: Node) -> bool:
-    return number_of(literal) == number_of(other) and not variables_set_by(literal)
-
-
 def _trust_names(schedule: Schedule, world: Term, literals: list[Node]) -> None:
     """Where the progress is not seen, or an end is scaled by a score, the ends may be mixed up."""
     named = {n: role for n in literals if (role := names.schedule_role(name_of_literal(n)))}
@@ -230,30 +177,3 @@ def _cooling(world: Term, start: float) -> str | None:
 def _is_divisor(term: Term) -> bool:
     """Whether it only stands for the count in `T0 / count`."""
     return term.name == "exp" and term.args[0].form is Form.PROGRESS
-
-
-def _add_floors(rule: Acceptance, schedule: Schedule, found: Findings) -> None:
-    """What the temperature is compared with, as in `while (T > 0.01)`, is where it ends."""
-    variables = {part.node.variable for part in rule.factors if part.node.op is not Op.CALL}
-    ends = {Role.T0, Role.RATE} & set(schedule.roles.values())
-    for use in (use for variable in variables if variable and ends for use in variable.uses):
-        test = use.parent
-        if not (test and test.is_binary(*COMPARISONS) and _stops_cooling(test, use)):
-            continue
-        limits = [o.node for side in test.args if side is not use for o in origins(Value(side))]
-        for limit in (each for each in limits if number_of(each) and each not in found):
-            guarded = test.parent.walk() if test.parent and test.parent.op is Op.CHOICE else ()
-            same = [n for n in guarded if n is not limit and number_of(n) == number_of(limit)]
-            if limit not in schedule.roles:
-                schedule.roles[limit] = Role.T1
-                schedule.twins[limit] = [n for n in same if use.variable in variables_set_by(n)]
-
-
-def _stops_cooling(test: Node, temperature: Node) -> bool:
-    """Whether a test ends the loop, or sets the temperature to a constant."""
-    choice = choice_on(test)
-    if choice is None or leaves_a_loop(choice):
-        return True
-    steps = temperature.variable.definitions if temperature.variable else []
-    inside = [step for step in steps if choice.holds(step.place)]
-    return any(step.operator != "=" or constant(Value(step.value)) for step in inside)

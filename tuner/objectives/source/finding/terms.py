@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from tuner.objectives.source.syntax.flow import (
-    number_of,
-)
+from tuner.objectives.source.syntax.flow import number_of
 from tuner.objectives.source.syntax.nodes import Node, Op
 from tuner.objectives.source.syntax.uses import variables_set_by
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tuner.objectives.source.literals import value_of
-from tuner.objectives.source.syntax.nodes import Definition, Node, Op, Variable
+from tuner.objectives.source.syntax.nodes import Node, Op, Variable
 from tuner.objectives.source.syntax.program import argument_for
+from tuner.objectives.source.syntax.reaching import is_default, reaching
 
 MAX_CALL_DEPTH = 6
 MAX_VISITS = 400  # of one walk, which bounds the time for any input
@@ -59,47 +60,6 @@ def name_of(node: Node) -> str:
     while node.op in (Op.CAST, Op.NEGATE, Op.INDEX):
         node = node.args[0]
     return node.text if node.op in (Op.NAME, Op.FIELD, Op.CALL) else ""
-
-
-def reaching(use: Node) -> list[Definition]:
-    """Return the definitions of a variable that may be in force at one of its uses."""
-    assert use.variable
-    definitions = use.variable.definitions
-    if len(definitions) < 2:
-        return definitions
-    own = [d for d in definitions if d.place.function is use.function and d.place.op is Op.ASSIGN]
-    outermost = use.loops()[-1:]
-    certain = [d for d in own if d.operator == "=" and _always_before(d.place, use)]
-    is_shared = len(own) < len(definitions) and not use.variable.parameter_of
-    since = certain[-1].place.start if certain else -1
-    found = []
-    for definition in definitions:
-        place = definition.place
-        if definition not in own:
-            is_earlier = place.function is None or not is_shared
-            keeps = not (certain and is_earlier)
-        elif place.end > use.start and not place.holds(use):
-            loop = next((loop for loop in use.loops() if loop.holds(place)), None)
-            again = loop and not (certain and loop.holds(certain[-1].place))
-            keeps = bool(again) or (is_shared and not certain and not outermost)
-        else:
-            keeps = place.start >= since and (bool(outermost) or not place.holds(use))
-        if keeps:
-            found.append(definition)
-    return found
-
-
-def _always_before(assignment: Node, use: Node) -> bool:
-    if assignment.end > use.start or assignment.args[0].op is Op.INDEX:
-        return False
-    if any(node.variable is use.variable for node in assignment.args[1].walk()):
-        return False
-    for up in assignment.ancestors():
-        if up.holds(use):
-            return up.op is not Op.CHOICE
-        if up.op in (Op.CHOICE, Op.LOOP, Op.BINARY) or "try" in up.text or "case" in up.text:
-            return False
-    return True
 
 
 def sources(value: Value) -> list[Value] | None:
@@ -156,12 +116,6 @@ def _definitions(value: Value) -> list[Value] | None:
     return found or None
 
 
-def is_default(definition: Definition) -> bool:
-    """Return whether it gives a parameter's default value."""
-    function = definition.place.function
-    return bool(function and definition.place.parent is function.node.args[0])
-
-
 def _items(value: Value) -> list[Value] | None:
     node = value.node
     if not node.args:
@@ -174,9 +128,8 @@ def _items(value: Value) -> list[Value] | None:
         if index is not None and 0 <= index < len(items):
             items = [items[int(index)]]
         found += items or ([whole] if node.op is Op.INDEX and whole.node is not node else [])
-    return [
-        each for each in found if each.node.op not in (Op.NAME, Op.FIELD) or sources(each)
-    ] or None
+    unset = [e for e in found if e.node.op in (Op.NAME, Op.FIELD) and origins(e) == [e]]
+    return [each for each in found if each not in unset] or None
 
 
 def listed_in(value: Value) -> list[Value]:
