@@ -31,7 +31,7 @@ def loop(body, before=""):
 @pytest.mark.parametrize(
     "code",
     [
-        "const int MAX_T = 900; int a[MAX_T]; int main() { return f() > MAX_T; }",
+        "const int MAX_T = 900, MIN_T = 1; int main() { return f() > MAX_T || f() < MIN_T; }",
         "int main() { int t_start = 9, t_end = 2; return f() > t_start || f() < t_end; }",
         "double MAX_TEMP = 900, MIN_TEMP = 0; int main() { g(clamp(f(), MIN_TEMP, MAX_TEMP)); }",
         "const int START_TEMP = 90; int a[START_TEMP + 1]; int main() { g(2 * START_TEMP); }",

@@ -66,9 +66,8 @@ def _is_generator_call(value: Value) -> bool:
     kinds = [holder.variable.type] if holder.variable else []
     kinds += [each.node.detail for each in origins(value.at(holder)) if holder is not call]
     kinds += [function.owner for function in call.callees]
-    return bool(GENERATOR.search(" ".join([call.detail, *kinds]))) or any(
-        map(_scrambles, call.callees)
-    )
+    is_named = GENERATOR.search(" ".join([call.detail, *kinds]))
+    return bool(is_named) or any(map(_scrambles, call.callees))
 
 
 def _is_state(variable: Variable) -> bool:
@@ -91,17 +90,18 @@ def _is_multiplier(node: Node) -> bool:
 def _has_a_loop(function: Function) -> bool:
     """A function such as `random_solution` does more than to draw."""
     is_method = GENERATOR.search(function.owner)
-    return not is_method and any(node.op is Op.LOOP for node in function.node.walk())
+    return not is_method and function.has_a_loop
 
 
 def _scrambles(function: Function) -> bool:
     """Whether it is a generator written by hand: a xorshift, or one with a long multiplier."""
-    nodes = list(function.node.walk())
+    nodes = function.nodes
+    if function.parameters or len(nodes) >= 150:
+        return False
     signs = {node.text.removesuffix("=") for node in nodes}
     has_multiplier = any(node.op is Op.NUMBER and len(node.text) > 15 for node in nodes)
     mixes = {"^", "<<", ">>"} <= signs or (has_multiplier and "*" in signs)
-    has_state = any(node.op is Op.ASSIGN for node in nodes) and not function.parameters
-    return mixes and has_state and len(nodes) < 150
+    return mixes and any(node.op is Op.ASSIGN for node in nodes)
 
 
 def _range_of_call(value: Value) -> Draw:

@@ -72,7 +72,7 @@ class Expansion:
         if node.op is Op.CALL and node.text in _SPACED and node.args[1:]:
             return self._spaced(value)
         if node.op is Op.CALL:
-            has_loop = any(n.op is Op.LOOP for f in node.callees for n in f.node.walk())
+            has_loop = any(function.has_a_loop for function in node.callees)
             if has_loop or (draw_of(value) and not names.is_temperature(node.text)):
                 return UNKNOWN
         is_item = node.text in ("first", "second") or node.text.isdigit()

@@ -118,7 +118,7 @@ class TimeLimits:
         if node.op is Op.CALL and _DURATION.fullmatch(node.text) and not node.callees:
             inner = value.args if node.args and node.text not in ("min", "max") else value.operands
             unit = unit_in(node.detail + "".join(a.text for a in node.args if a.op is Op.KEYWORD))
-        elif node.op is Op.CALL and any(each.node.op is Op.LOOP for each in _bodies(node)):
+        elif node.op is Op.CALL and any(function.has_a_loop for function in node.callees):
             return []
         parts = [part for each in inner or [] for part in self._parts(each, depth + 1)]
         return [part._replace(unit=part.unit or unit) for part in parts]
@@ -142,10 +142,6 @@ class TimeLimits:
         found = [p._replace(factor=p.factor * factor, unit=p.unit or unit) for p in above.pop(main)]
         others = (parts for part, parts in above.items() if not _converts(part))
         return found + [part._replace(scaled=False) for parts in others for part in parts]
-
-
-def _bodies(call: Node) -> Iterator[Value]:
-    return (Value(node) for function in call.callees for node in function.node.walk())
 
 
 def _converts(factor: Value) -> bool:

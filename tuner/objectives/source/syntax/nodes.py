@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
 COMPARISONS = ("<", "<=", ">", ">=")
@@ -138,6 +139,14 @@ class Function:
     results: list[Node] = field(default_factory=list)
     calls: list[Node] = field(default_factory=list)
     is_reachable: bool = True
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return list(self.node.walk())
+
+    @cached_property
+    def has_a_loop(self) -> bool:
+        return any(node.op is Op.LOOP for node in self.nodes)
 
     def __repr__(self) -> str:
         return self.name
