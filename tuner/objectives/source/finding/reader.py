@@ -1,30 +1,35 @@
 """Reading a solver: run each finder, and make its literals into constants."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from solvers.common.errors import file_error
 from tuner.core.sources import Kind, Literal
 from tuner.objectives.source.files import SUFFIXES, SourceFile, language_of
 from tuner.objectives.source.finding import names
-from tuner.objectives.source.finding.acceptance import acceptances
+from tuner.objectives.source.finding.acceptance import Acceptance, acceptances
 from tuner.objectives.source.finding.clocks import Clocks
+from tuner.objectives.source.finding.counts import sizes
 from tuner.objectives.source.finding.environment import Read, environment_reads
+from tuner.objectives.source.finding.expansion import Expansion
 from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.finding.kinds import kind_of
 from tuner.objectives.source.finding.marks import marked, marks_in
 from tuner.objectives.source.finding.mixes import Mixes
 from tuner.objectives.source.finding.naming import parameter_names
 from tuner.objectives.source.finding.others import other_constants, schedules_by_name
-from tuner.objectives.source.finding.schedules import find_schedules, record
+from tuner.objectives.source.finding.phases import record
+from tuner.objectives.source.finding.schedules import find_schedules
+from tuner.objectives.source.finding.search_loops import search_loops
 from tuner.objectives.source.finding.seeds import find_seeds
-from tuner.objectives.source.finding.terms import Expansion
 from tuner.objectives.source.finding.time_limits import TimeLimits
 from tuner.objectives.source.reading import Constant, Reading, Role, TimeLimit
-from tuner.objectives.source.syntax.flow import Value, number_of, variables_set_by
+from tuner.objectives.source.syntax.flow import Value, number_of
 from tuner.objectives.source.syntax.modules import Modules
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import variables_set_by
 
 
 def read_source(
@@ -65,8 +70,11 @@ class _Reader:
         self._marked: set[Node] = set()
 
     def reading(self) -> Reading:
-        seconds = self._find_roles()
+        clocks = Clocks()
+        rules = acceptances(self._program, Expansion(clocks))
+        seconds = self._find_roles(rules, clocks)
         self._add_others()
+        self._leave_sizes(rules)
         self._follow_marks()
         order = list(self._files)
         literals = sorted(self._found, key=lambda node: (order.index(node.file), node.start))
@@ -85,12 +93,11 @@ class _Reader:
             self._files, constants, limits, list(map(self._literal, seeds)), list(self._variables)
         )
 
-    def _find_roles(self) -> dict[Node, float]:
+    def _find_roles(self, rules: list[Acceptance], clocks: Clocks) -> dict[Node, float]:
         """Each finder leaves alone what an earlier one has found, so no time limit is tuned."""
-        program, found, clocks = self._program, self._found, Clocks()
+        program, found = self._program, self._found
         limits = TimeLimits(program, clocks)
         limits.find(found)
-        rules = acceptances(program, Expansion(clocks))
         schedules = find_schedules(rules, found)
         given = {node: name for node, (name, _) in self._reads.items()}
         record(schedules_by_name(program, found, given, bool(schedules)), found)
@@ -118,6 +125,13 @@ class _Reader:
                 phase = self._found[start].keys.get("phase") if start in self._found else None
                 each.role, each.keys = Role.OTHER, {"role": name, "phase": phase}
 
+    def _leave_sizes(self, rules: list[Acceptance]) -> None:
+        """What sizes an array or counts the moves is not tuned, whatever else it seems to be."""
+        loops, _ = search_loops(self._program, [rule.node for rule in rules])
+        for node in sizes(self._program, loops) & self._found.keys():
+            if self._found[node].role is not Role.TIME_LIMIT:
+                self._found[node] = Found()
+
     def _follow_marks(self) -> None:
         def is_listed(node: Node) -> bool:
             each = self._found.get(node)
@@ -133,8 +147,8 @@ class _Reader:
                 each.tuned, each.keys = True, each.keys | ({} if is_in_mix else mark.keys)
                 self._marked.add(node)
 
-    def _literal(self, node: Node) -> Literal:
-        each = self._found.get(node, Found())
+    def _literal(self, node: Node, twin_of: Node | None = None) -> Literal:
+        each = self._found.get(twin_of or node, Found())
         read = self._reads[node][1] if node in self._reads else None
         is_real = each.role in (Role.T0, Role.T1, Role.TIME_LIMIT)
         kind = kind_of(node, self._program, is_real, read)
@@ -143,11 +157,13 @@ class _Reader:
 
     def _constant(self, node: Node, name: str, numbered: bool) -> Constant:
         each, literal, number = self._found[node], self._literal(node), number_of(node) or 0
+        twins = tuple(self._literal(twin, node) for twin in each.twins)
+        if any(twin.kind is Kind.INT for twin in twins) and not number % 1:
+            literal = replace(literal, kind=Kind.INT)  # They must stay equal.
         keys = {key: value for key, value in each.keys.items() if value is not None}
         value: float = {Kind.BOOL: bool, Kind.INT: int, Kind.REAL: float}[literal.kind](number)
         if literal.kind is Kind.INT:
             keys["type"] = "int"
-        twins = tuple(self._literal(twin) for twin in each.twins)
         is_read, is_marked = node in self._reads, node in self._marked
         return Constant(
             name, literal, value, each.role, each.tuned, keys, is_read, is_marked, numbered, twins

@@ -11,11 +11,8 @@ from tuner.objectives.source.finding.findings import Findings, Found
 from tuner.objectives.source.reading import Role
 from tuner.objectives.source.syntax.flow import (
     Value,
-    choice_on,
     constant,
-    destinations,
     factors,
-    is_output,
     name_of,
     number_of,
     origins,
@@ -23,6 +20,7 @@ from tuner.objectives.source.syntax.flow import (
 )
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import choice_on, destinations, is_output
 
 _DURATION = re.compile(
     r"(?i)(from_?|of)?(nano|micro|milli)?(s|secs?|seconds|minutes)(_f\d+)?|duration(_cast)?|count"
@@ -62,10 +60,10 @@ class TimeLimits:
                 self._record(self._parts(limit, 0), unit, found)
         by_use = bool(self.seconds)
         for variable in self._program.variables:
-            if names.is_time_limit(variable.name) and variable.uses:
+            if names.is_time_limit(variable.name):
                 self._seen.clear()
                 parts = [p for d in variable.definitions for p in self._parts(Value(d.value), 0)]
-                is_sure = not by_use and "max" not in variable.name.lower()
+                is_sure = not by_use and bool(variable.uses) and "max" not in variable.name.lower()
                 parts = [part._replace(scaled=part.scaled and is_sure) for part in parts]
                 self._record(parts, unit_in(variable.name), found)
 
@@ -120,7 +118,7 @@ class TimeLimits:
         if node.op is Op.CALL and _DURATION.fullmatch(node.text) and not node.callees:
             inner = value.args if node.args and node.text not in ("min", "max") else value.operands
             unit = unit_in(node.detail + "".join(a.text for a in node.args if a.op is Op.KEYWORD))
-        elif node.op is Op.CALL and any(each.node.op is Op.LOOP for each in _bodies(node)):
+        elif node.op is Op.CALL and any(function.has_a_loop for function in node.callees):
             return []
         parts = [part for each in inner or [] for part in self._parts(each, depth + 1)]
         return [part._replace(unit=part.unit or unit) for part in parts]
@@ -144,10 +142,6 @@ class TimeLimits:
         found = [p._replace(factor=p.factor * factor, unit=p.unit or unit) for p in above.pop(main)]
         others = (parts for part, parts in above.items() if not _converts(part))
         return found + [part._replace(scaled=False) for parts in others for part in parts]
-
-
-def _bodies(call: Node) -> Iterator[Value]:
-    return (Value(node) for function in call.callees for node in function.node.walk())
 
 
 def _converts(factor: Value) -> bool:
