@@ -1,6 +1,6 @@
 """False `improved` verdicts and the interval's coverage, over whole studies of simulated solvers.
 
-python -m benchmarks.verdict_honesty [--studies N] [--runs N] [--sampler NAME]
+python -m benchmarks.verdict_honesty [--studies N] [--runs N] [--sampler NAME] [--only PART]
 """
 
 import argparse
@@ -62,6 +62,15 @@ def false_wins(targets, arguments):
                 targets.at_most(f"{label} inst.", share, FALSE_WINS, "%")
 
 
+def without_a_budget(targets, arguments):
+    """The check is then judged several times, and ends when its answer is clear."""
+    for name in ("normal", "skewed"):
+        solver = Simulated(lambda p, i, rng, name=name: 100 * math.exp(NOISES[name](rng)))
+        results = (simulate(solver, ONE_PARAMETER, seed=n) for n in range(arguments.studies))
+        share = 100 * sum(result.verdict == "improved" for result in results) / arguments.studies
+        targets.at_most(f"improved: {name}, no budget", share, FALSE_WINS, "%")
+
+
 def drift(targets, arguments):
     """No parameter matters, but the machine becomes faster or slower during the study."""
     for name, change in (("faster", -DRIFT), ("slower", DRIFT)):
@@ -110,10 +119,11 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=200)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--sampler", default="block")
+    parts = {part.__name__: part for part in (drift, without_a_budget, coverage, false_wins)}
+    parser.add_argument("--only", choices=parts, action="append")
     arguments, targets = parser.parse_args(), Targets()
-    drift(targets, arguments)
-    coverage(targets, arguments)
-    false_wins(targets, arguments)
+    for name in arguments.only or parts:
+        parts[name](targets, arguments)
     targets.finish()
 
 

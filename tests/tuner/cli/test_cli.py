@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pandas as pd
 import psutil
@@ -17,6 +18,7 @@ from tests.data import ROOT
 from tests.loading import load_study
 from tests.processes import has_ended, until, workers_of
 from tuner.cli import main
+from tuner.jobs.tune.judging import judge_round
 
 SQUARE = "NAME: square\nTYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
 SQUARE += "1 0 0\n2 10 10\n3 0 10\n4 10 0\nEOF\n"
@@ -53,11 +55,16 @@ def tuned(tmp_path_factory):
 
 
 def test_the_advice_on_more_runs_is_the_whole_command(cli, monkeypatch):
+    def undecided(validation):
+        found = judge_round(validation)
+        return found._replace(judgement=replace(found.judgement, pairs_needed=9), more_runs=1119)
+
     monkeypatch.setattr("tuner.TuneResult.page", lambda self: "")  # It takes long.
     options = "--iterations 3000 --min-gain 0.0 --jobs 1 --no-end-mix --set size=40 --out a&b"
+    monkeypatch.setattr("tuner.jobs.tune.answer.judge_round", undecided)
     cli(f"tune tsp --runs 12 {options}")
     result = tuner.report("a&b")
-    advice = f"anneal-tuner tune tsp {options} --runs {12 + result.more_runs}"
+    advice = f"anneal-tuner tune tsp {options} --runs 1131"
     assert f"To decide, run: {advice}\n".replace("a&b", "'a&b'") in result.summary()
 
 

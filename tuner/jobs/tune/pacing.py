@@ -19,6 +19,7 @@ from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.forecast import forecast, predicted_gain
 from tuner.stages.validate import FEWEST_CASES, Validation, asked, last_look
+from tuner.stats.contest import PERCENT
 from tuner.stats.expectation import Forecast, usual_min_gain
 from tuner.stats.worth import worth_of_checks
 from tuner.storage.records import Key
@@ -33,6 +34,9 @@ _BETWEEN_REVIEWS = 0.3  # of the search's runs so far
 _SHORTFALL, _SHORTFALL_AXES = 0.3, 5
 # With no budget, the search ends when it could add no more than one of these shares.
 _OF_THE_GAIN, _OF_MIN_GAIN = 0.05, 0.5
+# It must also have had these runs near its choice, or so many that it would have met this number of
+# collapses, if they were frequent enough to undo the gain.
+_WELL_TESTED, _COLLAPSES_MET = 80, 2
 _NEARLY = 0.99  # The validation is the smallest that has this share of the best one's worth.
 _AS_ADVISED = (0.8, 1.25)  # times `more_runs`
 
@@ -136,17 +140,21 @@ class Pacing:
         shortfall = _SHORTFALL * axes * (axes + _SHORTFALL_AXES) * noise / arm.run_count
         if before.candidate:  # A candidate that still moves has further to go.
             shortfall = max(shortfall, predicted_gain(arm, model, before.candidate, candidate)[0])
-            if self._ctx.until_clear and shortfall <= self._not_worth_waiting_for(expected):
+            if self._ctx.until_clear and self._is_done(expected, shortfall):
                 return _Review(spent, True)
         more = self._best_further_runs(expected, shortfall, room)
         step = math.ceil(_BETWEEN_REVIEWS * arm.run_count)
         return _Review(spent + min(more, step), more <= step, candidate)
 
-    def _not_worth_waiting_for(self, expected: Forecast) -> float:
+    def _is_done(self, expected: Forecast, shortfall: float) -> bool:
+        """Return whether a search with no budget has little to add, and has tested its choice."""
+        undoing = expected.runs * expected.mean / 100 if expected.unit == PERCENT else 0
+        if expected.runs < _WELL_TESTED and undoing < _COLLAPSES_MET:
+            return False
         min_gain = asked(self._ctx.store).min_gain
         if min_gain is None:
             min_gain = usual_min_gain(expected.unit, expected.spread)
-        return max(_OF_THE_GAIN * expected.mean, _OF_MIN_GAIN * min_gain)
+        return shortfall <= max(_OF_THE_GAIN * expected.mean, _OF_MIN_GAIN * min_gain)
 
     def _best_further_runs(self, expected: Forecast, shortfall: float, room: int) -> int:
         """With m more runs after n, the search makes up m / (n + m) of its shortfall."""
