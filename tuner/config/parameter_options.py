@@ -24,6 +24,9 @@ def with_parameters(study: StudyFile, given: Mapping[str, Any] | Sequence[str]) 
     params, mix = dict(study.params), dict(study.mix)
     for name, value in pairs:
         name = name.strip()
+        if study.source and value == "":  # The source has its default.
+            params.setdefault(name, ParameterEntry())
+            continue
         table = _parsed(name, value) if isinstance(value, str) else value
         table = dict(table) if isinstance(table, Mapping) else {"default": table}
         entry = validated(ParameterEntry, table, lambda key: f"--param: {key}")

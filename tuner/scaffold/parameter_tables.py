@@ -1,6 +1,7 @@
 """The [params] and [mix] tables of a first study."""
 
 import json
+from textwrap import shorten
 from typing import Any
 
 from solvers.parameters.settings import MIX
@@ -54,11 +55,14 @@ def _line(constant: Constant, reading: Reading) -> str:
 
 
 def _place_and_code(constant: Constant, reading: Reading) -> str:
+    """The number is left out, since `apply` changes it."""
     literal = constant.literal
     data = reading.files[literal.file].data
-    before = data[max(literal.start - _CODE_WIDTH // 2, 0) : literal.start].rpartition(b"\n")[2]
-    after = data[literal.start : literal.start + _CODE_WIDTH - len(before)].partition(b"\n")[0]
-    return f"{literal.place}: {' '.join((before + after).decode(errors='ignore').split())}"
+    before = data[max(literal.start - 200, 0) : literal.start].rpartition(b"\n")[2]
+    after = data[literal.end : literal.end + 200].partition(b"\n")[0]
+    left, right = (text.decode(errors="ignore") for text in (before, after))
+    left = shorten(f"{left}?"[::-1], _CODE_WIDTH // 2, placeholder="")[::-1] or "?"
+    return f"{literal.place}: {shorten(left + right, _CODE_WIDTH, placeholder='')}"
 
 
 def _printable(text: str) -> str:

@@ -11,6 +11,7 @@ the collapses, of ``w(x) / mean of w over all runs``.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from tuner.search import constants
@@ -20,11 +21,23 @@ from tuner.search.losses import quantile_by_block, warp
 Mask = NDArray[np.bool_]
 
 
-def far_outliers(losses: Array, predicted: Array, blocks: NDArray[np.intp]) -> tuple[Mask, Array]:
-    """Find the runs whose loss the smooth model cannot explain.
+def loss_around(places: Array, rows: Array, losses: Array) -> Array:
+    """Return the median loss of the runs nearest to each place, shape (places,)."""
+    nearest = np.argsort(cdist(places, rows), axis=1)[:, : constants.NEIGHBOUR_RUNS]
+    return np.asarray(np.median(losses[nearest], axis=1))
+
+
+def far_outliers(
+    rows: Array, losses: Array, predicted: Array, blocks: NDArray[np.intp]
+) -> tuple[Mask, Array]:
+    """Find the runs whose loss the smooth model cannot explain, and whose neighbours are good.
+
+    Once a search has converged, every run far from the optimum is far worse than the typical one.
 
     Parameters
     ----------
+    rows
+        Shape (runs, axes).
     losses, predicted
         The warped losses, and the model's values without the blocks' offsets. Shape (runs,).
 
@@ -40,6 +53,8 @@ def far_outliers(losses: Array, predicted: Array, blocks: NDArray[np.intp]) -> t
     std = max(1.4826 * float(np.median(np.abs(residuals))), constants.LEAST_RESIDUAL_STD)
     bar = np.maximum(constants.COLLAPSE_Z * std, constants.UNEXPLAINED_SHARE * losses)
     outliers = (residuals > bar) & (losses > warp(np.array(constants.LEAST_COLLAPSE)))
+    around = loss_around(rows[outliers], rows, losses)
+    outliers[outliers] = around < constants.UNEXPLAINED_SHARE * losses[outliers]
     return outliers, expected + constants.COLLAPSE_Z / 2 * std
 
 

@@ -226,6 +226,14 @@ MIN_PAIRS = 10
 COLLAPSE_Z = 6.0
 UNEXPLAINED_SHARE = 0.5
 LEAST_COLLAPSE = 8.0
+# The number of nearest runs that show what the loss is at a place, without the model. [hand]
+NEIGHBOUR_RUNS = 5
+# An optimum whose nearest runs are this much worse than the best runs' is not believed. Typical
+# losses. [hand]
+UNSUPPORTED_LOSS = 4.0
+# Nor is one that has fewer runs on its side than this, once there are this many in all. [hand]
+SUPPORTING_RUNS = 3
+RUNS_TO_CONVERGE = 30
 # The least robust standard deviation, for a solver without noise. Typical losses. [hand]
 LEAST_RESIDUAL_STD = 0.3
 # Bad runs form a region, and are no collapses, if this share of its runs and at least this many

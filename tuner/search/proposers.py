@@ -19,7 +19,7 @@ from tuner.search.axes import Axis, Point, Repair
 from tuner.search.duration import TimeAllowance
 from tuner.search.sampler import BLOCK, BlockSampler
 from tuner.search.surrogate import Observation, Surrogate
-from tuner.search.trials import SECONDS
+from tuner.search.trials import POINT, SECONDS
 
 
 @contextmanager
@@ -160,7 +160,12 @@ class BlockProposer(Proposer):
             self.axes = self._sampler.axes = model.widened_axes()
         saved = self._sampler.checkpoint()
         self.state = ProposerState(list(self.axes), self._asked - 1, saved) if saved else None
-        return super().ask(block)
+        # Optuna copies a trial for each parameter that it suggests, which is slow with many.
+        trial, point = self._study.ask(), self._sampler.propose(self._study, self.axes)
+        trial.set_user_attr(BLOCK, repr(block))
+        trial.set_user_attr(POINT, point)
+        self._tickets += 1
+        return trial.number, point
 
     def _may_widen(self, model: Surrogate) -> bool:
         """Widening drops the proposals that wait, so it must not part a mirrored pair."""
@@ -178,7 +183,8 @@ class BlockProposer(Proposer):
         for run in runs:
             state, value = _ending(run.cost)
             self._storage.set_trial_user_attr(ticket, SECONDS, run.seconds)
-            self._study.tell(ticket, value, state)
+            # `Study.tell` would copy the whole trial, which is slow with many parameters.
+            self._storage.set_trial_state_values(ticket, state, None if value is None else [value])
 
     def recall(self, runs: Sequence[Observation]) -> None:
         for run in runs:

@@ -209,7 +209,10 @@ class BlockSampler(BaseSampler):
     ) -> dict[str, Any]:
         if not search_space:
             return {}
-        axes = self.axes or _axes_of(search_space)
+        return self.propose(study, self.axes or _axes_of(search_space))
+
+    def propose(self, study: Study, axes: tuple[Axis, ...]) -> Point:
+        """Return the next point on these axes, as `sample_relative` does."""
         with self._lock:
             if not self._has_proposals(axes):
                 self._refit(study, SearchSpace(axes, self._repair))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.basis import Basis
-from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
+from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions, loss_around
 from tuner.search.duration import TimeAllowance, fit_overrun
 from tuner.search.linear_model import BayesianLinearModel, CurveModel, Scales
 from tuner.search.losses import Losses, losses, unwarp
@@ -168,7 +168,7 @@ class Surrogate:
         """
         ok = ~self._failed
         predicted = self._loss.mean(self.rows[ok])
-        outliers, ceiling = far_outliers(seen.warped, predicted, blocks)
+        outliers, ceiling = far_outliers(self.rows[ok], seen.warped, predicted, blocks)
         bad = self._failed & self._informative
         bad[ok] = outliers
         if not bad.any():
@@ -396,9 +396,26 @@ class Surrogate:
         start = starts[np.argmin(self._cautious_loss(starts))]
         step_sizes = np.repeat(constants.FINAL_STEP_SIZES, rounds)
         row = self._minimise(self._cautious_loss, start, step_sizes)
+        row = self._supported(row)
         if self._near_failure(row) and (safer := self.best_proven()):
             return safer
         return self.search_space.from_unit(row)
+
+    def _supported(self, row: Array) -> Array:
+        """Return the row or, if the runs around it are few or bad, the middle of the best runs.
+
+        A narrow optimum is beyond the smooth model, which one stray run may then lead far away.
+        """
+        rows, values = self.rows[~self._failed], self._successes[2]
+        if len(rows) < constants.RUNS_TO_CONVERGE:
+            return row
+        best = rows[np.argsort(values)[: max(len(rows) // 4, constants.NEIGHBOUR_RUNS)]]
+        middle = self.search_space.snap(np.median(best, axis=0)[None])[0]
+        own, other = loss_around(np.array([row, middle]), rows, values)
+        to_row, to_middle = (np.linalg.norm(rows - each, axis=1) for each in (row, middle))
+        is_alone = (to_row <= to_middle).sum() < constants.SUPPORTING_RUNS
+        is_doubtful = is_alone or own > other + constants.UNSUPPORTED_LOSS
+        return middle if is_doubtful and not self.is_risky(middle[None])[0] else row
 
     def best_proven(self) -> Point | None:
         """Return the model's best among the points of successful runs, away from failures."""

@@ -11,6 +11,7 @@ from optuna.trial import TrialState
 from tuner.search.surrogate import Observation
 
 BLOCK = "block"  # the user attribute that names a trial's block
+POINT = "anneal_tuner_point"  # the user attribute that may stand for all of a trial's parameters
 SECONDS = "seconds"  # the user attribute that holds the time of the run
 
 
@@ -35,10 +36,11 @@ def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
     """
     sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
     finished = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
-    runs = []
+    runs, wanted = [], set(names)
     worst: dict[Hashable, float] = {}
     for trial in study.get_trials(deepcopy=False, states=finished):
-        if not all(name in trial.params for name in names):
+        point = trial.user_attrs.get(POINT, trial.params)
+        if not point.keys() >= wanted:
             continue
         value = trial.value
         if trial.state == TrialState.PRUNED and trial.last_step is not None:
@@ -48,7 +50,7 @@ def observations_of(study: Study, names: Sequence[str]) -> list[Observation]:
         if trial.state == TrialState.COMPLETE and math.isfinite(cost):
             worst[block] = max(cost, worst.get(block, cost))
         seconds = trial.user_attrs.get(SECONDS, 0.0)
-        runs.append((trial.state, Observation(trial.params, cost, block, seconds)))
+        runs.append((trial.state, Observation(point, cost, block, seconds)))
 
     observations = []
     for state, run in runs:

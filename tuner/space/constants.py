@@ -131,11 +131,12 @@ GOOD_DEFAULT_DISTANCE = 1.15
 WORSE_DEFAULT_Z = 2.0
 # The spacing of a first scan that spans the two ends of a very steep schedule. ln T. [hand]
 WIDE_SCAN_STEP = 3.0
-# A change has no evidence if its gain is below this many stds. [hand]
-EVIDENCE_Z = 1.0
-# Such changes are undone up to a loss of this share of a run's std, plus this of the gain. [hand]
-PRUNED_NOISE = 0.05
-PRUNED_GAIN = 0.02
+# A parameter has shown no effect if none is above this many stds. [hand]
+EVIDENCE_Z = 2.5
+# Such parameters get their defaults up to a loss of this share of a run's std, divided by the
+# number of changes, plus this share of the gain. [revised]
+PRUNED_NOISE = 0.25
+PRUNED_GAIN = 0.01
 
 # Other samplers
 

@@ -8,6 +8,7 @@ from solvers.common.errors import InputError
 from tuner.api.targets import open_target
 from tuner.config.guessed_direction import has_guessed_direction
 from tuner.config.target import read_target
+from tuner.core.rules import Rules
 from tuner.objectives.loading import load_objective
 
 CPP = """const int WIDTH = 8;
@@ -91,7 +92,7 @@ def test_a_script_scores_and_an_unknown_direction_is_asked(tmp_path):
 def test_other_constants_are_listed_and_can_be_switched_on(tmp_path):
     result, _ = init_in(tmp_path, {"main.cpp": CPP, **INSTANCES})
     text = result.study.read_text()
-    assert '\n# WIDTH = { default = 8, type = "int" }  # main.cpp:1: const int WIDTH = 8;\n' in text
+    assert '\n# WIDTH = { default = 8, type = "int" }  # main.cpp:1: const int WIDTH = ?;\n' in text
     result.study.write_text(text.replace("# WIDTH", "WIDTH"))
     found = [(p.name, p.default, p.kind, p.low) for p in parameters_of(result)]
     assert found == [("start_temp", 2000, "real", None), ("WIDTH", 8, "int", None)]
@@ -118,6 +119,22 @@ def test_a_numbered_name_does_not_pass_to_another_constant(tmp_path):
     (tmp_path / "main.cpp").write_text(moves.replace("NEW", "if (drand48() < 0.01) c();"))
     with pytest.raises(InputError, match=r"the default is 0\.3, but main\.cpp:1 has 0\.01"):
         parameters_of(result)
+
+
+def test_a_bare_name_switches_a_constant_on(tmp_path):
+    result, _ = init_in(tmp_path, {"main.cpp": CPP, **INSTANCES})
+    parameters = load_objective(read_target(result.study, (), {"params": ["WIDTH"]}))[1]
+    assert [(p.name, p.default) for p in parameters] == [("start_temp", 2000), ("WIDTH", 8)]
+
+
+def test_the_ranges_of_a_match_cannot_become_empty(tmp_path):
+    code = """fn main() { while now().elapsed().as_millis() < 9 {
+        match rng.gen_range(0..100) { 0..=29 => a(), 30..=59 => b(), 60..=99 => c() } } }"""
+    result, _ = init_in(tmp_path, {"main.rs": code, **INSTANCES})
+    rules = Rules(parameters_of(result))
+    pairs = [(10, 11), (10, 10), (10, 98), (10, 99)]
+    allowed = [rules.allow({"main_p_1": a, "main_p_2": b}) for a, b in pairs]
+    assert allowed == [True, False, True, False]
 
 
 def test_the_list_is_csv_and_writes_nothing(tmp_path):

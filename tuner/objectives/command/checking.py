@@ -12,8 +12,6 @@ from tuner.core.runs import Case, Config, Outcome, Task
 from tuner.objectives.command.environment import as_text, variables
 from tuner.objectives.command.spec import CommandSpec
 from tuner.objectives.protocol import Objective
-from tuner.space.changes import single_changes
-from tuner.space.space import ParameterSpace
 
 _NEAR_TIMEOUT = 0.9  # as a share of the timeout
 _GENERATED_SHOWN = 8  # instances whose features are shown
@@ -130,6 +128,9 @@ def _change_each(
     """Return the earlier findings, corrected and extended by a change to each parameter."""
     findings = list(earlier)
     unused = {f.subject: f for f in earlier if f.kind is FindingKind.UNUSED_PARAMETER}
+    from tuner.space.changes import single_changes  # Workers need no numpy.
+    from tuner.space.space import ParameterSpace
+
     space = ParameterSpace(parameters)
     for parameter in parameters:
         name, mix = parameter.name, parameter.role in (MIX_ROLE, WEIGHT)

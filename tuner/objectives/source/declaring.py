@@ -1,15 +1,16 @@
 """From a source's constants to the parameters of a study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from solvers.common.errors import InputError, unknown
 from solvers.parameters.settings import MIX
 from tuner.config.declarations import usual_role
 from tuner.config.study_file import ParameterEntry, StudyFile, validated
-from tuner.core.parameters import MAX_PARAMETERS
+from tuner.core.parameters import MAX_PARAMETERS, SPLIT_ROLES
 from tuner.core.sources import Kind
 from tuner.objectives.command.environment import is_taken
+from tuner.objectives.source.literals import value_of
 from tuner.objectives.source.reading import Constant, Reading, Role
 
 REST = "rest"  # the move that takes what the others leave
@@ -89,7 +90,21 @@ def with_constants(
         elif name not in (*reading.variables, *in_commands) and not _may_read(name, reading):
             cause = unknown(f"constant of {study.source}:", name, list(constants)[:200])
             raise InputError(f"{where}: {cause}")
-    return study.model_copy(update={"params": entries, "mix": mix}), warnings
+    tuned = [constants[name] for name in entries if name in constants]
+    constraints = [*study.constraints, *_ranges_not_empty(tuned)]
+    update = {"params": entries, "mix": mix, "constraints": constraints}
+    return study.model_copy(update=update), warnings
+
+
+def _ranges_not_empty(constants: list[Constant]) -> Iterator[str]:
+    """In `0..=29, 30..=49`, the second range begins after the first, and must not end before."""
+    for each in constants:
+        if each.role is Role.MIX and any(value_of(t.text) != each.value for t in each.twins):
+            phase = each.keys.get("phase")
+            in_mix = (other for other in constants if phase and other.keys.get("phase") == phase)
+            later = [other for other in in_mix if other.value > each.value]
+            end = min(later, key=lambda other: other.value).name if later else each.keys.get("high")
+            yield from [f"{each.name} < {end}"] if end else []
 
 
 def _may_read(name: str, reading: Reading) -> bool:
@@ -119,9 +134,11 @@ def _bound(
     own = table_of(constant)
     if _OWN_RANGE & given.keys():
         own = {"role": "none"} if own.get("role") == "none" else {}
-        is_end = constant.keys.get("role") in ("T0", "T1", "rate") and "role" not in given
-        kept = ("role", "phase", "cooling") if is_end and "choices" not in given else ()
-        own |= {key: constant.keys[key] for key in kept if key in constant.keys}
+        role = constant.keys.get("role", "none")
+        if role in SPLIT_ROLES and given.get("role", role) == role:  # It must stay in its mix.
+            own = table_of(constant)
+        elif role != "none" and not given.keys() & {"role", "choices"}:
+            own = {key: value for key, value in constant.keys.items() if key not in ("low", "high")}
     keys = own | given | {"default": constant.value}
     if literal.kind is Kind.INT and "choices" not in keys:
         keys["type"] = "int"

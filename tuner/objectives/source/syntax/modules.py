@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from solvers.common.errors import file_error
 from tuner.objectives.source.files import (
     SUFFIXES,
     Language,
@@ -54,6 +55,9 @@ class Modules:
         if name in self.files or len(self.files) >= _MAX_FILES:
             return
         file = self.files[name] = SourceFile.read(self._home, name, self._language)
+        if b"\r" in file.data and b"\n" not in file.data:
+            cause = "its lines end in CR alone; save it with LF or CRLF"
+            raise file_error(self._home / name, None, cause)
         folder = Path(name).parent
         if self._language not in _PREPROCESSED:
             self.roots.append(Lowering(name, self._language).lower(file.root))
