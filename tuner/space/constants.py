@@ -132,11 +132,13 @@ WORSE_DEFAULT_Z = 2.0
 # The spacing of a first scan that spans the two ends of a very steep schedule. ln T. [hand]
 WIDE_SCAN_STEP = 3.0
 # A parameter has shown no effect if none is above this many stds. [hand]
-EVIDENCE_Z = 2.5
+EVIDENCE_Z = 2.0
+# Among many axes: if none is above this share of the largest. [hand]
+SLIGHT_EFFECT = 0.12
 # Such parameters get their defaults up to a loss of this share of a run's std, divided by the
 # number of changes, plus this share of the gain. [revised]
 PRUNED_NOISE = 0.25
-PRUNED_GAIN = 0.01
+PRUNED_GAIN = 0.03
 
 # Other samplers
 
