@@ -1,10 +1,11 @@
-"""A bed: a solver with fixed work, its untuned start, and the cases for tuning and for judging."""
+"""A bed: a solver with fixed work, its start, and the cases for tuning and for judging."""
 
 import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from enum import StrEnum
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -12,33 +13,58 @@ from typing import Any
 import numpy as np
 
 import tuner
+from benchmarks.race.ranges import as_params, far_range, near_range
 from benchmarks.race.solver import Solver, tune
-from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of, shares
+from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Case, Params, Value
+from tuner.space.space import ParameterSpace
 
-TUNING, JUDGING, FURTHER = 100, 64, 256
-INSTANCES = TUNING + JUDGING + FURTHER
+
+class Kind(StrEnum):
+    """Where the tuners start."""
+
+    FAR = "far"
+    NEAR = "near"
+    STUDY = "study"
+
+
+TUNING = 100  # instances
 _REFERENCE_SEEDS = (1, 2, 3)
-_TEMPERATURE_REACH = 100
-_SHAPE_RANGES = {"paramA": (0.0, 3.0), "paramB": (0.0, 10.0)}
 
 
 class Bed:
-    """`parameters` and `solver` are what our tuner gets; `ranges` and `loss` are the peers'."""
+    """`parameters` and `solver` are what our tuner gets; `ranges` and `loss` are the peers'.
+
+    Parameters
+    ----------
+    instances, fresh
+        The instances for tuning, and those for judging.
+    judging
+        How many of `fresh` judge every recommendation. The further ones judge the best again.
+    """
 
     def __init__(
-        self, name: str, solver: Solver, parameters: list[Parameter], instances: Sequence[str]
+        self,
+        name: str,
+        kind: Kind,
+        solver: Solver,
+        parameters: list[Parameter],
+        instances: Sequence[str],
+        fresh: Sequence[str],
+        judging: int,
     ) -> None:
-        self.name, self.parameters, self.direction = name, parameters, solver.direction
-        self.start = defaults_of(parameters)
-        self.instances = list(instances[:TUNING])
-        self.solver = solver
-        fresh = [Case(instance, 1000 + n) for n, instance in enumerate(instances[TUNING:])]
-        self.judging, self.further = fresh[:JUDGING], fresh[JUDGING:]
-        self.ranges = [_peer_range(parameter) for parameter in parameters if not parameter.fixed]
+        self.name, self.kind, self.solver, self.direction = name, kind, solver, solver.direction
+        self.parameters, self.start = parameters, defaults_of(parameters)
+        self.instances = list(instances)
+        cases = [Case(instance, 1000 + n) for n, instance in enumerate(fresh)]
+        self.judging, self.further = cases[:judging], cases[judging:]
+        tuned = [p for p in parameters if not p.fixed]
+        ranges = [far_range(p) if kind is Kind.FAR else near_range(p, tuned) for p in tuned]
+        self.ranges = [p for p in ranges if p.choices or p.low != p.high]
         self.runs = 0  # made through `loss`
+        self._space = ParameterSpace(parameters)
         self._references: dict[str, float] = {}
-        solver.prepare(self.start)
+        self._prepared = solver.prepare(self.start)
 
     def tune(self, **options: Any) -> tuner.TuneResult:
         """Run our tuner, with these options of `tuner.tune`."""
@@ -60,9 +86,18 @@ class Bed:
         change = self.score(params, case) / self._references[case.instance] - 1
         return change if self.direction == "minimize" else -change
 
+    def costs(self, params: Params, cases: Sequence[Case]) -> list[float]:
+        """Return the cost on each case, in percent. The start's is 0, as it is the reference."""
+        if params == self.start:
+            return [0.0] * len(cases)
+        return self._costs(params, cases)
+
+    def _costs(self, params: Params, cases: Sequence[Case]) -> list[float]:
+        return [100 * self.cost(params, case) for case in cases]
+
     def judge(self, params: Params, cases: Sequence[Case]) -> float:
         """Return the mean cost, in percent."""
-        return round(100 * fmean(self.cost(params, case) for case in cases), 4)
+        return round(fmean(self.costs(params, cases)), 4)
 
     def loss(self, point: Mapping[str, Value], case: Case) -> float:
         """Make one of a peer's runs. The log keeps a terrible run from swamping a mean."""
@@ -71,9 +106,9 @@ class Bed:
 
     def params(self, point: Mapping[str, Value]) -> Params:
         """Turn a point of `ranges` into the solver's parameters."""
-        params = self.start | {p.name: p.tidy(point[p.name]) for p in self.ranges}
-        weights = {p.name: float(point[p.name]) for p in self.ranges if p.role == MIX_ROLE}
-        return params | shares(weights)
+        if self.kind is not Kind.FAR and point == self.first_point:
+            return self.start
+        return as_params(point, self.ranges, self._space)
 
     @property
     def first_point(self) -> Params:
@@ -81,27 +116,17 @@ class Bed:
 
     def tuning_cases(self, count: int, rng: np.random.Generator) -> list[Case]:
         """Return cases with new seeds, which go round the instances in a random order."""
-        order = np.resize(rng.permutation(TUNING), count)
+        order = np.resize(rng.permutation(len(self.instances)), count)
         return [Case(self.instances[index], int(rng.integers(1 << 31))) for index in order]
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of behaviour: it changes with the ranges or the scores, not with a comment."""
-        hotter = self.start | {"T0": 10 * float(self.start["T0"])}
-        cases = [Case(self.instances[0], 0), *self.judging[:2], self.further[-1]]
-        scores = [f"{self.score(p, case):.9g}" for p in (self.start, hotter) for case in cases]
         fields = ("name", "default", "low", "high", "log", "choices")
         ranges = [[asdict(p)[field] for field in fields] for p in self.ranges]
-        return hashlib.sha256(json.dumps([scores, ranges]).encode()).hexdigest()[:10]
+        return hashlib.sha256(json.dumps([self._behaviour(), ranges]).encode()).hexdigest()[:10]
 
-
-def _peer_range(parameter: Parameter) -> Parameter:
-    if parameter.role in ("T0", "T1"):
-        low, high = parameter.default / _TEMPERATURE_REACH, parameter.default * _TEMPERATURE_REACH
-        return replace(parameter, low=low, high=high, log=True)
-    if parameter.role in _SHAPE_RANGES:
-        low, high = _SHAPE_RANGES[parameter.role]
-        return replace(parameter, low=low, high=high)
-    if parameter.role == MIX_ROLE:
-        return replace(parameter, default=0.5)  # An equal mix, in the middle of the ranges.
-    return parameter
+    def _behaviour(self) -> Any:
+        hotter = self.start | {"T0": 10 * float(self.start["T0"])}
+        cases = [Case(self.instances[0], 0), *self.judging[:2], self.further[-1]]
+        return [f"{self.score(p, case):.9g}" for p in (self.start, hotter) for case in cases]

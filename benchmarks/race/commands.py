@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import ROOT
-from benchmarks.race.bed import INSTANCES
 
 _CHANNELS, _LINKS_EACH = 16, 6
 
@@ -24,12 +23,12 @@ def _folder_with(*sources: Path) -> Path:
     return folder
 
 
-def contest_study() -> Path:
+def contest_study(count: int) -> Path:
     """The example's own study, less its scorer: the solver prints the same score."""
     example = ROOT / "studies" / "contest"
     folder = _folder_with(*example.glob("*.cpp"), example / "Makefile")
     subprocess.run(["make", "-s", "build/gen"], cwd=folder, check=True)
-    subprocess.run([folder / "build" / "gen", folder / "in", str(INSTANCES)], check=True)
+    subprocess.run([folder / "build" / "gen", folder / "in", str(count)], check=True)
     study = (example / "study.toml").read_text()
     (folder / "study.toml").write_text(re.sub(r"(?m)^score = .*$", "", study))
     return folder / "study.toml"
@@ -48,9 +47,9 @@ def _channels_instance(seed: int) -> str:
     return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
-def channels_study() -> Path:
+def channels_study(count: int) -> Path:
     here = Path(__file__).parent
     folder = _folder_with(here / "channels.cpp", here / "channels.toml")
-    for number in range(INSTANCES):
+    for number in range(count):
         (folder / "in" / f"{number:04}.txt").write_text(_channels_instance(number))
     return folder / "channels.toml"

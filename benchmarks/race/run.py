@@ -1,103 +1,107 @@
 """Race tuners on the beds, and save what each recommends. `table.py` sums it up.
 
-    python -m benchmarks.race.run                        # the peers: hours, but saved
-    python -m benchmarks.race.run --tuners ours --redo   # after a change to the search
-    python -m benchmarks.race.run --tuners ours --beds tsp partition --repeats 0 1 2
+    python -m benchmarks.race.run                        # the peers: days, but saved
+    python -m benchmarks.race.run --tuners ours --budgets 100 200 --redo
+    python -m benchmarks.race.run --tuners spsa --beds tsp near --repeats 0 1 2
+    python -m benchmarks.race.run --tuners ours cmaes --study ../my-solver --budgets 100 400
 
-The peers need the `peers` extra, R with irace 4, and g++. Every tuner gets the same untuned start
-and the same 100 instances. Peers also get, free of charge, each score divided by the start's on its
-instance. Every recommendation is judged on its bed's 64 fresh instances and seeds.
+The peers need the `peers` extra, R with irace 4, and g++. Every tuner gets the same start and the
+same 100 instances. Peers also get, free of charge, each score divided by the start's on its
+instance. Every recommendation is judged on fresh instances and seeds: 64 from a far start, 256 from
+a near one, and in a study 128, each beside a run of the start.
 
 Work goes repeat by repeat, so a partial race is balanced. What is saved is skipped, so a race can
 be stopped and resumed, or shared among processes that select different beds, tuners or repeats.
 """
 
 import argparse
-import importlib
 import os
 import sys
 import traceback
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
+from statistics import fmean, stdev
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.race import beds
+from benchmarks.race import tuners
 from benchmarks.race.bed import Bed
-from benchmarks.race.records import RESULTS, Records, key_of
+from benchmarks.race.ours import Delivered
+from benchmarks.race.records import Record, Records, key_of, recommendations
+from benchmarks.race.selection import parser_with_beds, selected
+from benchmarks.race.tuners import BUDGETS, BUILT_ON_OURS, PEERS, TUNERS
+from tuner.core.runs import Params
 
-PEER_BUDGETS = (100, 200, 400, 800, 1600)
-OURS = "ours"
-
-
-class Tuner(NamedTuple):
-    """Its module has a function of its name: (bed, budgets, seed) -> (budget, parameters)..."""
-
-    label: str
-    module: str
-    budgets: tuple[int, ...] = PEER_BUDGETS
-    repeats: int = 10
-
-
-TUNERS = {
-    OURS: Tuner("anneal-tuner", "ours", (80, 100, 200, 400)),
-    "irace": Tuner("irace", "peers.with_irace"),
-    "tpe": Tuner("TPE + WilcoxonPruner", "peers.with_optuna"),
-    "cmaes": Tuner("CMA-ES", "peers.with_optuna"),
-    "recipe": Tuner("The article's recipe", "peers.recipe"),
-    "smac": Tuner("SMAC3", "peers.with_smac", repeats=1),  # Its model costs more than the runs.
-}
-PEERS = [name for name in TUNERS if name != OURS]
+_FEWEST_RUNS = 20
 
 
 def _cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def race(records: Records, bed: Bed, name: str, repeat: int) -> None:
-    tuner = TUNERS[name]
-    tune = getattr(importlib.import_module(f"benchmarks.race.{tuner.module}"), name)
+def race(records: Records, bed: Bed, name: str, repeat: int, budgets: Sequence[int]) -> None:
+    """Run one repeat of a tuner, judge its answers, and save them."""
+    tune = tuners.load(name)
     started, runs_before = _cpu_seconds(), bed.runs
     with threadpool_limits(1):
-        recommended = dict(tune(bed, tuner.budgets, repeat))
-    judged = {
-        key_of(answer["params"]): answer["cost"]
+        recommended = dict(tune(bed, budgets, repeat))
+    known = {
+        key_of(saved["params"]): {key: saved.get(key) for key in ("cost", "error", "params")}
         for other in TUNERS
-        for record in records.of(other, bed)
-        for answer in record["answers"]
+        for saved in recommendations(records.answers(other, bed).values())
     }
+
+    def judged(params: Params) -> Record:
+        if key_of(params) not in known:
+            costs = bed.costs(params, bed.judging)
+            cost, error = round(fmean(costs), 4), round(stdev(costs) / len(costs) ** 0.5, 4)
+            known[key_of(params)] = {"cost": cost, "error": error, "params": params}
+        return known[key_of(params)]
+
     answers = []
-    for budget, params in recommended.items():
-        if key_of(params) not in judged:
-            judged[key_of(params)] = bed.judge(params, bed.judging)
-        answers.append({"budget": budget, "cost": judged[key_of(params)], "params": params})
+    for budget, answer in recommended.items():
+        if isinstance(answer, Delivered):
+            more = {"verdict": answer.verdict, "candidate": judged(answer.candidate)}
+            answers.append({"budget": budget, **judged(answer.params), **more})
+        else:
+            answers.append({"budget": budget, **judged(answer)})
     seconds, runs = round(_cpu_seconds() - started, 1), bed.runs - runs_before
-    records.add(name, bed, repeat=repeat, runs=runs, cpu_seconds=seconds, answers=answers)
+    refused = [budget for budget in budgets if budget not in recommended]
+    fields = {"runs": runs, "cpu_seconds": seconds, "refused": refused, "answers": answers}
+    records.add(name, bed, repeat=repeat, **fields)
     costs = "  ".join(f"{answer['budget']}: {answer['cost']:+.2f}%" for answer in answers)
-    print(f"repeat {repeat}  {bed.name:9} {name:6} {seconds:5.1f} s  {costs}", flush=True)
+    print(f"repeat {repeat}  {bed.name:14} {name:11} {seconds:5.1f} s  {costs}", flush=True)
+
+
+def _options() -> argparse.Namespace:
+    parser = parser_with_beds(__doc__)
+    parser.add_argument("--tuners", nargs="+", choices=TUNERS, default=PEERS)
+    parser.add_argument("--budgets", nargs="+", type=int, default=BUDGETS, help="in solver runs")
+    parser.add_argument("--repeats", nargs="+", type=int, help="which ones, counted from 0")
+    parser.add_argument(
+        "--redo",
+        action="store_true",
+        help=f"first discard, on these beds, the chosen ones of {', '.join(BUILT_ON_OURS)}",
+    )
+    options = parser.parse_args()
+    if min(options.budgets) < _FEWEST_RUNS:
+        parser.error(f"--budgets: each must be at least {_FEWEST_RUNS}")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--beds", nargs="+", choices=beds.BEDS, default=list(beds.BEDS))
-    parser.add_argument("--tuners", nargs="+", choices=TUNERS, default=PEERS)
-    parser.add_argument("--repeats", nargs="+", type=int, help="which ones, counted from 0")
-    parser.add_argument("--results", type=Path, default=RESULTS, help="the folder of results")
-    parser.add_argument("--redo", action="store_true", help="first discard all results of ours")
-    options = parser.parse_args()
-    records = Records(options.results)
-    if options.redo:
-        records.path(OURS).unlink(missing_ok=True)
-    failed = False
+    options = _options()
+    chosen, failed = selected(options), False
+    for name in set(options.tuners) & set(BUILT_ON_OURS) if options.redo else ():
+        for bed, records, _ in chosen:
+            records.discard(name, bed)
     for repeat in options.repeats or range(max(tuner.repeats for tuner in TUNERS.values())):
-        for bed in map(beds.load, options.beds):
+        for bed, records, _ in chosen:
             for name in options.tuners:
-                wanted = options.repeats or repeat < TUNERS[name].repeats
-                if wanted and all(saved["repeat"] != repeat for saved in records.of(name, bed)):
+                done = {budget for n, budget in records.answers(name, bed) if n == repeat}
+                budgets = sorted(set(options.budgets) - done - records.refused(name, bed))
+                if budgets and (options.repeats or repeat < TUNERS[name].repeats):
                     try:
-                        race(records, bed, name, repeat)
+                        race(records, bed, name, repeat, budgets)
                     except Exception:  # The other hours of work need not wait for a mend.
                         traceback.print_exc()
                         failed = True

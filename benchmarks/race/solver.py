@@ -16,6 +16,7 @@ from tuner.config.target import read_target
 from tuner.core.parameters import MIX_ROLE, Parameter, defaults_of
 from tuner.core.runs import Case, Config, Params, Task, Value
 from tuner.objectives.loading import load_objective
+from tuner.objectives.protocol import ObjectiveInfo
 
 
 class Solver:
@@ -24,7 +25,9 @@ class Solver:
     def __init__(self, target: str | Path, instances: Sequence[Path] = (), **options: Any) -> None:
         self._target = str(target)
         self._objective: Any
-        self._objective, self.parameters = load_objective(read_target(target, instances, options))
+        found = read_target(target, instances, options)
+        self.settings, self.files = found.settings, found.files
+        self._objective, self.parameters = load_objective(found)
         self.instances, self.direction = self._objective.instances, self._objective.direction
         self.iterations = options.get("iterations")
         self._defaults = defaults_of(self.parameters)
@@ -40,18 +43,22 @@ class Solver:
         kept = cache(lambda instance: generate(instance, options))
         self._objective.instance = lambda instance, params: kept(instance)
 
-    def prepare(self, defaults: Params) -> None:
+    def prepare(self, defaults: Params) -> ObjectiveInfo:
         self._defaults = defaults
-        self._objective.prepare(defaults)
+        return self._objective.prepare(defaults)
 
     def features(self, instance: str) -> dict[str, float]:
         return self._objective.features(instance)
+
+    def run(self, params: Params, case: Case, as_submitted: bool = False) -> tuner.Outcome:
+        task = Task(Config(self._defaults | params), case, as_submitted=as_submitted)
+        return self._objective.run(task)
 
     def __call__(
         self, instance: str, seed: int, iterations: int | None = None, **params: Value
     ) -> tuner.Outcome:
         """`iterations` tells the tuner that the work is fixed. The objective already has it."""
-        outcome = self._objective.run(Task(Config(self._defaults | params), Case(instance, seed)))
+        outcome = self.run(params, Case(instance, seed))
         if self._objective.obeys_seed:  # Two equal scores must not look like an ignored seed.
             outcome.digest = str(seed)
         return outcome

@@ -1,28 +1,31 @@
 """From saved recommendations to shares of the possible gain, with intervals.
 
-A recommendation's gain is the start's cost less its own, both on the judging cases. The possible
-gain is the start's cost less the mean cost of the top few recommendations by anybody, all judged
-again on further cases, so that the luck which put them on top does not count. A share can
-therefore pass 100%.
+A recommendation's gain is by how much it beats the start on the judging cases. The possible gain is
+the mean gain of the top few recommendations by anybody, all judged again on further cases, so that
+the luck which put them on top does not count. A share can therefore pass 100%. The possible gain is
+at least two standard errors of one judged cost, so that a bed with nothing to win cannot swamp an
+average with its noise.
 
 Intervals are Student's, over repeats, with Welch's degrees of freedom for an average over beds or
 a difference. They leave out the noise in a bed's start and possible gain, which all tuners share.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from statistics import fmean, variance
+from statistics import fmean, median, variance
 from typing import NamedTuple
 
 from scipy import stats
 
 from benchmarks.race.bed import Bed
-from benchmarks.race.records import Records, key_of
-from benchmarks.race.run import TUNERS
+from benchmarks.race.records import Records, key_of, recommendations
+from benchmarks.race.tuners import OURS, TUNERS
 from tuner.core.runs import Params
 
 TOP = 5
+CANDIDATE = "candidate"
+_LEAST_GAIN = 2  # standard errors of one judged cost
 _FURTHER = "further"
 Entry = tuple[str, int]  # tuner, budget
 
@@ -49,24 +52,44 @@ def weighted_sum(terms: Sequence[tuple[float, Sequence[float]]]) -> Estimate:
 
 
 class Standing:
-    """One bed's `possible` gain, in percent of the score, and each entry's `shares` of it."""
+    """One bed's results.
 
-    def __init__(self, records: Records, bed: Bed) -> None:
+    Attributes
+    ----------
+    possible
+        The possible gain, in percent of the score; NaN without any results.
+    error
+        The usual standard error of one judged cost, in the same unit; 0 if it was not recorded.
+    shares
+        Each entry's share of the possible gain, for each repeat. `CANDIDATE` counts as a tuner.
+    verdicts
+        Ours at each budget, counted.
+    refused
+        The entries whose budget was too small for the tuner.
+    """
+
+    def __init__(self, bed: Bed, records: Records, confirms: bool) -> None:
         self._records, self._bed = records, bed
-        answers = [
-            (tuner, answer)
-            for tuner in TUNERS
-            for record in {r["repeat"]: r for r in records.of(tuner, bed)}.values()
-            for answer in record["answers"]
-        ]
-        ranked = sorted((answer for _, answer in answers), key=lambda answer: answer["cost"])
-        top = [*{key_of(answer["params"]): answer["params"] for answer in ranked}.values()][:TOP]
-        self.possible = self._further(bed.start) - fmean(map(self._further, top))
-        start = bed.judge(bed.start, bed.judging)
+        self.name, self.kind, self.confirms = bed.name, bed.kind, confirms
+        answers = [(name, a) for name in TUNERS for a in records.answers(name, bed).values()]
+        judged = sorted(recommendations(a for _, a in answers), key=lambda found: found["cost"])
+        top = [*{key_of(found["params"]): found["params"] for found in judged}.values()][:TOP]
+        self.error = median([found["error"] for found in judged if found.get("error")] or [0.0])
+        self.possible = math.nan
+        if top:
+            self.possible = max(-fmean(map(self._further, top)), _LEAST_GAIN * self.error)
+        self.refused = {(name, budget) for name in TUNERS for budget in records.refused(name, bed)}
         self.shares: dict[Entry, list[float]] = defaultdict(list)
-        for tuner, answer in answers:
-            share = 100 * (start - answer["cost"]) / self.possible
-            self.shares[tuner, answer["budget"]].append(share)
+        self.verdicts: dict[int, Counter[str]] = defaultdict(Counter)
+        for name, answer in answers:
+            self.shares[name, answer["budget"]].append(self._share(answer["cost"]))
+            if name == OURS:
+                share = self._share(answer["candidate"]["cost"])
+                self.shares[CANDIDATE, answer["budget"]].append(share)
+                self.verdicts[answer["budget"]][answer["verdict"]] += 1
+
+    def _share(self, cost: float) -> float:
+        return 100 * (0 - cost) / (abs(self.possible) or 1.0)
 
     def _further(self, params: Params) -> float:
         for record in self._records.of(_FURTHER, self._bed):

@@ -1,9 +1,10 @@
 # Runs irace 4 once for each budget; with_irace.py makes the solver runs.
-# Arguments: parameters, initial configuration (";" for a line break), instances, seed, budgets...
+# Arguments: parameters, initial configuration (";" for a line break), instances, seed, digits,
+# budgets...
 suppressPackageStartupMessages(library(irace))
 stopifnot(packageVersion("irace") >= "4.0")
 arguments <- gsub(";", "\n", commandArgs(trailingOnly = TRUE))
-parameters <- readParameters(text = arguments[1], digits = 6)
+parameters <- readParameters(text = arguments[1], digits = as.integer(arguments[5]))
 start <- readConfigurationsFile(text = arguments[2], parameters = parameters)
 answers <- file("stdin", "r")
 
@@ -18,7 +19,7 @@ run <- function(experiment, scenario) {
   list(cost = as.numeric(readLines(answers, 1)))
 }
 
-for (budget in as.integer(arguments[-(1:4)])) {
+for (budget in as.integer(arguments[-(1:5)])) {
   scenario <- list(
     parameters = parameters, initConfigurations = start, targetRunner = run,
     instances = seq_len(as.integer(arguments[3])), maxExperiments = budget,

@@ -3,8 +3,8 @@
 Half of the budget finds T0 at paramA = 1, paramB = 4, over the whole range. The other half tunes
 T0 at paramB = 1, on a finer grid round the value that keeps the mid-run temperature. A solver with
 T0 and T1 has no paramB: there the first grid scales both, and the second tunes T1. The recipe
-leaves the mix and other parameters alone. Each budget is a search of its own, though a run that
-two of them need is made once.
+leaves the mix and other parameters alone. From a near start both grids are narrower. Each budget
+is a search of its own, though a run that two of them need is made once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,12 +13,12 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.race.bed import Bed
+from benchmarks.race.bed import Bed, Kind
+from benchmarks.race.ranges import FAR_REACH, TEMPERATURES
 from tuner.core.runs import Case, Params
 
-_COARSE = np.geomspace(0.01, 100, 9).tolist()
-_FINE = np.geomspace(0.2, 5, 7).tolist()
-_SAME_AT_MID_RUN = 2 ** (-(4 - 1) / 2)
+_FAR_GRIDS = np.geomspace(1 / FAR_REACH, FAR_REACH, 9).tolist(), np.geomspace(0.2, 5, 7).tolist()
+_NEAR_GRIDS = np.geomspace(1 / 3, 3, 7).tolist(), np.geomspace(0.5, 2, 5).tolist()
 
 
 def recipe(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Params]]:
@@ -32,12 +32,14 @@ def recipe(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, P
         grid = [point | {name: f * float(point[name]) for name in names} for f in factors]
         return min(grid, key=lambda at: fmean(loss(tuple(at.items()), case) for case in cases))
 
-    temperatures = [p.name for p in bed.ranges if p.role in ("T0", "T1")]
+    temperatures = [p.name for p in bed.ranges if p.role in TEMPERATURES]
+    coarse, fine = _FAR_GRIDS if bed.kind is Kind.FAR else _NEAR_GRIDS
     for budget in budgets:
-        first = budget // 2 // len(_COARSE)
-        second = (budget - first * len(_COARSE)) // len(_FINE)
-        point = best_scaled(bed.first_point, temperatures, _COARSE, first_cases[:first])
-        if "paramB" in point:
-            point |= {"paramB": 1.0, "T0": float(point["T0"]) * _SAME_AT_MID_RUN}
-        point = best_scaled(point, temperatures[-1:], _FINE, second_cases[:second])
+        first = budget // 2 // len(coarse)
+        second = (budget - first * len(coarse)) // len(fine)
+        point = best_scaled(bed.first_point, temperatures, coarse, first_cases[:first])
+        if {"paramB", "T0"} <= point.keys():
+            same_at_mid_run = float(point["T0"]) * 2 ** ((1 - float(point["paramB"])) / 2)
+            point |= {"paramB": 1.0, "T0": same_at_mid_run}
+        point = best_scaled(point, temperatures[-1:], fine, second_cases[:second])
         yield budget, bed.params(point)

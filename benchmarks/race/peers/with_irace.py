@@ -5,13 +5,14 @@ mean cost. The start is its initial configuration. irace.R asks for each solver 
 Set RSCRIPT to choose among installations of R.
 """
 
+import math
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.race.bed import TUNING, Bed
+from benchmarks.race.bed import Bed
 from tuner.core.runs import Case, Params
 
 _SCRIPT = Path(__file__).with_name("irace.R")
@@ -21,7 +22,14 @@ def _declaration(p: Any) -> str:
     if p.kind == "choice":
         return f'{p.name} "" c ({", ".join(f"c{n}" for n in range(len(p.choices)))})'
     kind = ("i" if p.kind == "int" else "r") + ",log" * p.log
-    return f'{p.name} "" {kind} ({p.low:.8f}, {p.high:.8f})'
+    return f'{p.name} "" {kind} ({p.low:.15g}, {p.high:.15g})'
+
+
+def _digits(bed: Bed) -> int:
+    """irace rounds to decimals, and a tiny temperature or a rate near 1 needs many."""
+    numbers: list[Any] = [p for p in bed.ranges if not p.choices]
+    smallest = min((p.low if p.log else p.high - p.low for p in numbers), default=1)
+    return min(max(6, 3 - math.floor(math.log10(smallest))), 15)
 
 
 def _point(bed: Bed, words: Sequence[str]) -> Params:
@@ -38,7 +46,7 @@ def irace(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Pa
         str(_SCRIPT),
         ";".join(map(_declaration, bed.ranges)),
         " ".join(p.name for p in bed.ranges) + ";" + " ".join(start),
-        *map(str, (TUNING, seed, *budgets)),
+        *map(str, (len(bed.instances), seed, _digits(bed), *budgets)),
     ]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as r:
         assert r.stdin and r.stdout

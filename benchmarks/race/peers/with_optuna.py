@@ -5,7 +5,9 @@ their own numbers; a pruned trial returns its mean so far; the answer is the bes
 
 CMA-ES ranks within a generation, so a generation shares a few cases and the next gets new ones.
 Under noise the best trial is merely the luckiest, so the answer is the centre of the latest
-generation's better half, which is where CMA-ES moves its mean. A choice is searched as an integer.
+generation's better half, which is where CMA-ES moves its mean. From a near start there is little
+way to go and much noise, so the answer is the mean of those centres over the later half of the
+generations. A choice is searched as an integer. Its first step is a sixth of each range.
 """
 
 import math
@@ -18,7 +20,7 @@ from typing import Any
 import numpy as np
 import optuna
 
-from benchmarks.race.bed import Bed
+from benchmarks.race.bed import Bed, Kind
 from tuner.core.parameters import Parameter
 from tuner.core.runs import Params
 
@@ -29,7 +31,7 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 
-def _suggest(trial: optuna.Trial, p: Any) -> Any:
+def suggest(trial: optuna.Trial, p: Any) -> Any:
     if p.kind == "choice":
         return trial.suggest_categorical(p.name, p.choices)
     if p.kind == "int":
@@ -48,7 +50,7 @@ def tpe(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Para
     spent = 0
     while spent < max(budgets):
         trial = study.ask()
-        point = {p.name: _suggest(trial, p) for p in bed.ranges}
+        point = {p.name: suggest(trial, p) for p in bed.ranges}
         losses: list[float] = []
         for number in rng.permutation(len(cases)).tolist():
             if spent == max(budgets):
@@ -92,21 +94,25 @@ def cmaes(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Pa
     study = optuna.create_study(sampler=sampler)
     study.enqueue_trial(first)
 
+    def centre_of(points: list[Params]) -> Params:
+        return {p.name: _centre(p, [point[p.name] for point in points]) for p in bed.ranges}
+
     def generation(size: int) -> Params:
         cases, tried = bed.tuning_cases(CMAES_CASES, rng), []
         for _ in range(size):
             trial = study.ask()
-            point = {p.name: _suggest(trial, p) for p in ranges}
+            point = {p.name: suggest(trial, p) for p in ranges}
             point |= {p.name: p.choices[point[p.name]] for p in ranges if p.choices}
             loss = fmean(bed.loss(point, case) for case in cases)
             study.tell(trial, loss)
             tried.append((loss, point))
         better = [point for _, point in sorted(tried, key=lambda t: t[0])[: max(size // 2, 1)]]
-        return {p.name: _centre(p, [point[p.name] for point in better]) for p in bed.ranges}
+        return centre_of(better)
 
-    centre, spent = generation(1), CMAES_CASES
+    centres, spent = [generation(1)], CMAES_CASES
     for budget in budgets:
         while spent + population * CMAES_CASES <= budget:
-            centre = generation(population)
+            centres.append(generation(population))
             spent += population * CMAES_CASES
-        yield budget, bed.params(centre)
+        later = centres[len(centres) // 2 :]
+        yield budget, bed.params(centres[-1] if bed.kind is Kind.FAR else centre_of(later))
