@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import tuner
-from benchmarks.race.ranges import as_params, far_range, near_range
+from benchmarks.race.ranges import NEAR_REACH, STUDY_REACH, as_params, far_range, near_range
 from benchmarks.race.solver import Solver, tune
 from tuner.core.parameters import Parameter, defaults_of
 from tuner.core.runs import Case, Params, Value
@@ -59,7 +59,8 @@ class Bed:
         cases = [Case(instance, 1000 + n) for n, instance in enumerate(fresh)]
         self.judging, self.further = cases[:judging], cases[judging:]
         tuned = [p for p in parameters if not p.fixed]
-        ranges = [far_range(p) if kind is Kind.FAR else near_range(p, tuned) for p in tuned]
+        reach = STUDY_REACH if kind is Kind.STUDY else NEAR_REACH
+        ranges = [far_range(p) if kind is Kind.FAR else near_range(p, tuned, reach) for p in tuned]
         self.ranges = [p for p in ranges if p.choices or p.low != p.high]
         self.runs = 0  # made through `loss`
         self._space = ParameterSpace(parameters)

@@ -1,7 +1,10 @@
 """The ranges that a sensible user would give a peer, and the way back to the solver's parameters.
 
     from a far start    temperatures within a factor of 100; the solver's own ranges for the rest
-    from a near start   every number within a factor of 5, and inside the solver's own limits
+    from a near start   every number within a factor of 5, and inside the solver's own limits;
+                        a range that reaches the upper limit also goes down to the lower one
+    in a study          the same, but temperatures within a factor of 10, as its runs may be shorter
+                        than its author's
 
 A peer's first step is a share of its range, so a narrow range also gives it small steps.
 """
@@ -24,7 +27,7 @@ from tuner.space.space import ParameterSpace
 from tuner.space.split import split_parts
 
 TEMPERATURES = ("T0", "T1")
-FAR_REACH, NEAR_REACH = 100, 5
+FAR_REACH, NEAR_REACH, STUDY_REACH = 100, 5, 10
 _FAR_SHAPES = {"paramA": (0.0, 3.0), "paramB": (0.0, 10.0)}
 _NEAR_SHAPES = {"paramA": 1.0, "paramB": 4.0}  # how far from the default
 _RATE_REACH = 2  # on 1 - rate, which is proportional to the log of the whole fall in temperature
@@ -42,31 +45,34 @@ def far_range(p: Parameter) -> Parameter:
     return p
 
 
-def near_range(p: Parameter, tuned: Sequence[Parameter]) -> Parameter:
+def near_range(p: Parameter, tuned: Sequence[Parameter], temperature_reach: float) -> Parameter:
     if p.kind == "choice":
         return p
     if p.role == MIX_ROLE:
         largest = max(q.default for q in tuned if (q.role, q.phase) == (p.role, p.phase))
         default = round(_LARGEST_WEIGHT * p.default / largest, 4)
         return replace(p, default=default, low=0.0, high=1.0, log=False)
-    wanted_low, wanted_high = _around_default(p, tuned)
+    reach = temperature_reach if p.role in TEMPERATURES else NEAR_REACH
+    wanted_low, wanted_high = _around_default(p, tuned, reach)
     low = wanted_low if p.low is None else max(wanted_low, p.low)
     high = wanted_high if p.high is None else min(wanted_high, p.high)
+    if high < wanted_high and p.low is not None:
+        low = p.low
     if p.kind == "int":
-        low, high = max(round(low), int(low > 0)) if low >= 0 else round(low), round(high)
+        low, high = max(round(low), 1) if low > 0 else round(low), round(high)
     by_factor = p.role not in (RATE, *_NEAR_SHAPES) and high >= wanted_high
     default = min(max(p.default, low), high)
     return replace(p, default=default, low=low, high=high, log=low > 0 and (p.log or by_factor))
 
 
-def _around_default(p: Parameter, tuned: Sequence[Parameter]) -> tuple[float, float]:
+def _around_default(p: Parameter, tuned: Sequence[Parameter], reach: float) -> tuple[float, float]:
     if p.role in _NEAR_SHAPES:
         return max(p.default - _NEAR_SHAPES[p.role], 0.0), p.default + _NEAR_SHAPES[p.role]
     if p.role == RATE:
         fall = 1 - p.default
         return max(1 - fall * _RATE_REACH, p.default / 2), 1 - fall / _RATE_REACH
     if p.default:
-        low, high = sorted((p.default / NEAR_REACH, p.default * NEAR_REACH))
+        low, high = sorted((p.default / reach, p.default * reach))
         return low, high
     # A default of 0 has no size, so take it from the limits, or from the schedule's other end.
     starts = [q.default for q in tuned if p.role == "T1" and (q.role, q.phase) == ("T0", p.phase)]
