@@ -124,8 +124,8 @@ RUNS_PER_DENSITY = 60
 
 # The user's own setting
 
-# A default this near to the pilot's answer is a good one, so the search starts from its shape, and
-# halfway to its temperature. ln T. [hand]
+# A default this near to the pilot's answer is a good one, so the search starts halfway to it.
+# ln T. Starting at its shape too won less on the race's near development beds. [hand]
 GOOD_DEFAULT_DISTANCE = 1.15
 # The range leaves out a default that ran this many stds worse than the best runs. [hand]
 WORSE_DEFAULT_Z = 2.0

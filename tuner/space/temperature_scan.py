@@ -68,18 +68,9 @@ def place_temperatures(
         placed[index] = centred(axes[index], optimum)
         if not earlier and distance < constants.GOOD_DEFAULT_DISTANCE:
             placed[index] = centred(axes[index], (optimum + axes[index].centre) / 2)
-            placed = [_with_own_shape(axis, axes[index], defaults) for axis in placed]
         if not scans.rule_out(defaults[name], optimum):
             placed[index] = _holding(placed[index], defaults[name])
     return placed
-
-
-def _with_own_shape(axis: Axis, temperature: Axis, defaults: Point) -> Axis:
-    """Who has found a good temperature has probably chosen the rest of the schedule with care."""
-    is_shape = axis.interaction_group == temperature.interaction_group
-    if is_shape and not is_log_temperature(axis) and axis.low <= defaults[axis.name] <= axis.high:
-        return replace(axis, centre=defaults[axis.name])
-    return axis
 
 
 def _holding(axis: Axis, value: float) -> Axis:
