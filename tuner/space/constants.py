@@ -124,18 +124,21 @@ RUNS_PER_DENSITY = 60
 
 # The user's own setting
 
-# A default this near to the pilot's answer is a good one, so the search starts from its shape, and
-# halfway to its temperature. ln T. [hand]
+# A default this near to the pilot's answer is a good one, so the search starts halfway to it.
+# ln T. Starting at its shape too won less on the race's near development beds. [hand]
 GOOD_DEFAULT_DISTANCE = 1.15
 # The range leaves out a default that ran this many stds worse than the best runs. [hand]
 WORSE_DEFAULT_Z = 2.0
 # The spacing of a first scan that spans the two ends of a very steep schedule. ln T. [hand]
 WIDE_SCAN_STEP = 3.0
-# A change has no evidence if its gain is below this many stds. [hand]
-EVIDENCE_Z = 1.0
-# Such changes are undone up to a loss of this share of a run's std, plus this of the gain. [hand]
-PRUNED_NOISE = 0.05
-PRUNED_GAIN = 0.02
+# A parameter has shown no effect if none is above this many stds. [hand]
+EVIDENCE_Z = 2.0
+# Among many axes: if none is above this share of the largest. [hand]
+SLIGHT_EFFECT = 0.12
+# Such parameters get their defaults up to a loss of this share of a run's std, divided by the
+# number of changes, plus this share of the gain. [revised]
+PRUNED_NOISE = 0.1
+PRUNED_GAIN = 0.03
 
 # Other samplers
 
