@@ -6,7 +6,7 @@ python -m benchmarks.delivered_gain [--studies N] [--only PART]
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from benchmarks.common import Targets
@@ -72,10 +72,15 @@ def plateau(gain: float, risk: float = 0.0, noise: float = NOISE) -> Shape:
     return Shape(params, lambda p: -gain * height(p), lambda p: risk * height(p), noise)
 
 
-GOOD = {"schedule and mix": schedule(1.5, 0.7), "bowl of 3": bowl(3, 0.45)}
+GOOD = {
+    "schedule and mix": schedule(1.5, 0.7),
+    "bowl of 3": bowl(3, 0.45),
+    "noisier bowl": replace(bowl(3, 0.45), noise=0.75),
+}
 OPTIMAL = {
     "schedule and mix": schedule(1.0, 0.5),
     "bowl of 3": bowl(3, 0.0),
+    "bowl of 10": bowl(10, 0.0),
     "no effect": bowl(3, 0.0, curvature=0.0),
     "+0.05%, and 1 in 100 fails": plateau(0.05, risk=0.01, noise=0.05),
 }

@@ -12,7 +12,7 @@ from tuner.stats.expectation import Forecast
 
 # The model chose the point for looking good, so it is too hopeful by about this many of its own
 # standard deviations. Its shape may be wrong too, by about this share of the gain.
-_OPTIMISM, _MISFIT = 1.0, 0.4
+_OPTIMISM, _MISFIT = 0.5, 0.4
 
 
 def forecast(arm: SearchArm, model: Surrogate, params: Params) -> Forecast:

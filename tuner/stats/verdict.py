@@ -10,6 +10,8 @@ from tuner.stats.gain import Gain
 from tuner.stats.paired import PairedRuns
 from tuner.stats.worth import pairs_to_decide
 
+# Beside a gain that is within the noise, the total often falls by this many standard errors.
+_BY_CHANCE = 0.5
 _LEAST_GROWTH = 1.5  # of a validation that is to decide what this one could not
 
 
@@ -142,8 +144,8 @@ class _Case:
         chosen = reason in _VERDICTS
         if (chosen or gain.mean > 0) and paired.takes_longer(self.challenger, self.baseline):
             return Reason.TAKES_LONGER
-        # Where both means are a little below zero, the total says nothing that the gain does not.
-        if chosen and paired.total_falls(*arms, standard_errors=0 if gain.mean > 0 else 1):
+        margin = _BY_CHANCE if reason is Reason.EXPECTED_BETTER else 0
+        if chosen and paired.total_falls(*arms, margin):
             return Reason.TOTAL_FALLS
         return reason
 

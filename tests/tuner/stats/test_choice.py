@@ -69,6 +69,14 @@ def test_collapses_and_overruns_also_refuse_an_unproved_gain():
     assert judged(replace(paired, free_seconds=1.0)).reason == "takes_longer"
 
 
+def test_so_does_a_falling_total():
+    paired = replace(checked(0.3, 0.2), objective="relative", guards_total=True)
+    assert judged(paired).verdict == "likely_better"
+    for run in (paired.runs["old"][1], paired.runs["new"][1]):  # a pair that the candidate lost
+        run.outcome.score *= 1000
+    assert judged(paired).reason == "total_falls"
+
+
 @pytest.mark.parametrize(("min_gain", "as_good"), [(None, False), (3.7, False), (3.9, True)])
 def test_as_good_needs_an_interval_that_excludes_min_gain(min_gain, as_good):
     paired = checked(-2.7, 3.0, min_gain=min_gain)  # up to -2.7 + 2.167 * 3 = 3.8
