@@ -9,7 +9,7 @@ from tuner.stats.gain import Gain
 
 USUAL_MIN_GAIN = 0.1  # percent; where gains are in points, standard deviations of a difference
 # After this many runs without a collapse, the charge for an unseen one has halved.
-_RUNS_THAT_HALVE_THE_RISK = 300
+_RUNS_THAT_HALVE_THE_RISK = 500
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def risk_charge(gain: Gain, runs: int, min_gain: float) -> float:
     """Return what a change may lose by collapses that are too rare for `runs` to have shown.
 
     The defaults may have such collapses too, so only the extra rate counts. With a prior of
-    Beta(0.3, 300) on it, and a whole run lost each time, that is 30% / (300 + runs). It is never
+    Beta(0.5, 500) on it, and a whole run lost each time, that is 50% / (500 + runs). It is never
     more than `min_gain`, because a gain of that size matters to the user.
     """
     unseen = _RUNS_THAT_HALVE_THE_RISK / (_RUNS_THAT_HALVE_THE_RISK + runs)

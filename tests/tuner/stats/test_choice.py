@@ -35,8 +35,8 @@ def judged(paired, forecast=0.3, std=0.2):
         (0.5, 0.2, 0.3, "likely_better"),  # equal weights
         (0.6, 0.4, 0.2, "likely_better"),  # a fifth of the weight
         (0.5, 0.001, 0.3, "likely_better"),  # never more than half
-        (0.06, 0.2, 0.08, "likely_better"),  # The charge is 30% / (300 + 100 runs) = 0.075%.
-        (0.04, 0.2, 0.07, "keep_defaults"),
+        (0.07, 0.2, 0.085, "likely_better"),  # The charge is 50% / (500 + 100 runs) = 0.083%.
+        (0.06, 0.2, 0.08, "keep_defaults"),
         (50, 0.2, 25.05, "likely_better"),  # No forecast is a proof.
     ],
 )

@@ -88,7 +88,7 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
             )
         case Reason.TOTAL_FALLS:
             return (
-                "The candidate seems to have the better relative score, but has the worse total score. Say what "
+                "The candidate has the better relative score, but the worse total score. Say what "
                 "your contest counts, with --objective relative or --objective raw."
             )
         case Reason.AS_IT_STANDS:
