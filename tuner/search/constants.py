@@ -160,7 +160,7 @@ GUMBEL_SCALE = 0.15
 # `benchmarks/many_parameters.py`, unless marked.
 
 # They are used with more axes than this.
-FEW_AXES = 10
+FEW_AXES = 7
 # The prior's variances and curvature are those for this many axes, and are shared among all.
 USUAL_AXIS_COUNT = 10
 # The prior std of the weights of z, z^2, z^3, z^4 and of a product. Typical losses.
@@ -182,7 +182,7 @@ DAMPING = 0.7
 # The curvature of a pull toward the centre, for each std of the slope.
 PULL_TO_CENTRE = 7.0
 # The optimum lies within this share of the latest runs' steps from their middle.
-TRUSTED_SHARE = 0.5
+TRUSTED_SHARE = 0.9
 # The step to the optimum starts from the middle of this share of the latest runs.
 LATEST_SHARE = 0.15
 # The loss that a step may cause: along all axes, and along one. Stds of a run.
