@@ -2,19 +2,17 @@
 
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.arms import Arm
-from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Table, cell
+from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
+from tuner.reporting.tune.table import page_table, worth_showing
 from tuner.reporting.tune.text import (
     baseline_name,
     explanation,
     next_step,
-    place,
-    range_texts,
     side_name,
     times,
-    worth_showing,
 )
 from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
@@ -50,24 +48,6 @@ def headline(result: TuneAnswer) -> Headline:
 
 
 def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
-    ranges = range_texts(result)
-    ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
-    note = "A range holds while the other parameters stay as they are."
-    if result.formulas:
-        note += " Ranges are for a typical instance; the values are the best constants."
-    table = Table(
-        "Parameters",
-        ["Name", *(arm.name for arm in arms), "As good as the best"],
-        [
-            [
-                _label(result, name),
-                *(cell(arm.params[name], ".15g") for arm in arms),
-                ranges.get(name, ""),
-            ]
-            for name in worth_showing(result, result.defaults)
-        ],
-        note if result.effects else "",
-    )
     constants = worth_showing(result, result.params)
     code = Code(
         _advice(result),
@@ -75,15 +55,11 @@ def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Blo
     )
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
-        Group("", [table, code], columns=2),
+        Group("", [page_table(result, arms), code], columns=2),
         Notes("What to do next", list(map(without_home, next_step(result)))),
         Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
-
-
-def _label(result: TuneAnswer, name: str) -> str:
-    return f"{name} ({place(result, name)})" if place(result, name) else name
 
 
 def _advice(result: TuneAnswer) -> str:

@@ -3,30 +3,14 @@
 import shlex
 from statistics import fmean
 
-from tuner.core.parameters import MIX_ROLE
-from tuner.core.runs import Params, Status
-from tuner.core.text import shown
+from tuner.core.runs import Status
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import DEFAULTS
-from tuner.reporting.text import aligned, better_score, seed_ignored
+from tuner.reporting.text import better_score, seed_ignored
+from tuner.reporting.tune.table import table_lines
 from tuner.stages.probe import AS_IT_STANDS
 from tuner.stages.validate import ValidationPlan
 from tuner.stats.verdict import Judgement, Reason
-
-
-def worth_showing(result: TuneAnswer, params: Params) -> Params:
-    """Leave out the weight of a mix's only move, which is always 1."""
-    weights = [p for p in result.space.parameters if p.role == MIX_ROLE]
-    alone = [p.name for p in weights if sum(q.phase == p.phase for q in weights) == 1]
-    return {name: value for name, value in params.items() if name not in alone}
-
-
-def range_texts(result: TuneAnswer) -> dict[str, str]:
-    """Say for each tuned parameter which values are as good as the best."""
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
-    inactive = result.space.rules.inactive(result.candidate)
-    unused = (p for p in result.space.tuned if p.name in inactive)
-    return ranges | {p.name: f"used only when {p.when}" for p in unused}
 
 
 def explanation(result: TuneAnswer) -> str:
@@ -145,16 +129,7 @@ def summary(result: TuneAnswer) -> list[str]:
     if result.gain:
         tested = "formulas" if result.formulas else "candidate"
         lines.append(f"Gain of the {tested} over {baseline_name(result)}: {result.gain}")
-    ranges = range_texts(result)
-    for name in result.validated_formulas.by_parameter.keys() & ranges:
-        ranges[name] += " on a typical instance"
-    rows: list[tuple[str, ...]]
-    rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
-    for name, default in worth_showing(result, result.defaults).items():
-        rows.append((name, shown(result.candidate[name]), shown(default), ranges.get(name, "")))
-    if result.source:
-        rows = [(row[0], place(result, row[0]), *row[1:]) for row in rows]
-    lines += aligned(rows)
+    lines += table_lines(result)
     for name in result.formulas.by_parameter:
         lines.append(f"  By instance: {name} = {result.formulas.text(name)}")
     if result.formula_gain:
@@ -175,12 +150,6 @@ def summary(result: TuneAnswer) -> list[str]:
         f"{better_score(result.info.direction).capitalize()} scores counted as better."
     )
     return lines + next_step(result)
-
-
-def place(result: TuneAnswer, name: str) -> str:
-    """Return the file and the line of a parameter's literal, if it has one."""
-    literal = result.source and result.source.literals.get(name)
-    return literal.place if literal else ""
 
 
 def next_step(result: TuneAnswer) -> list[str]:
