@@ -30,6 +30,7 @@ from tuner.core.parameters import (
 )
 from tuner.core.runs import Value
 
+_LARGEST = 1e100  # Beyond this, the search's arithmetic may overflow.
 _AHC_ROLES = {
     **{role.lower(): role for role in SCHEDULE_ROLES},
     **dict.fromkeys(("temp0", "starttemp", "tempstart", "tstart"), "T0"),
@@ -50,6 +51,16 @@ def _is_number(value: Any) -> bool:
 def _check_name(name: str, where: str) -> None:
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise InputError(f"{where}: a name may hold only letters, digits and _, and no digit first")
+
+
+def _check_sizes(numbers: Mapping[str, Any], where: str) -> None:
+    for key, number in numbers.items():
+        if number and not 1 / _LARGEST <= abs(number) <= _LARGEST:
+            advice = "" if key == "default" else f"; for no limit, leave `{key}` out"
+            raise InputError(
+                f"{where}: {key} = {number} is too {'large' if abs(number) > 1 else 'small'} to "
+                f"search. Give 0, or a size from {1 / _LARGEST:g} to {_LARGEST:g}{advice}"
+            )
 
 
 def usual_role(name: str) -> str:
@@ -99,6 +110,7 @@ def declared(name: str, entry: ParameterEntry, source: str) -> Parameter:
     low, high = entry.low, entry.high
     if not _is_number(default):
         raise InputError(f"{where}: the default {default!r} is not a number; list its choices")
+    _check_sizes({"default": default, "low": low, "high": high}, where)
     number = float(default)
     if not (-math.inf if low is None else low) <= number <= (math.inf if high is None else high):
         raise InputError(f"{where}: the default {default} is not between low and high")

@@ -246,10 +246,6 @@ INTERVAL_QUANTILES = (0.025, 0.975)
 INTERVAL_Z = 1.96
 # The number of values along a parameter at which the model is read. [hand]
 PROFILE_POINTS = 61
-# A value is as good as the best if it loses less than this share of one run's std. [hand]
-AS_GOOD_SHARE = 0.25
-# The number of random corners of the search space that give a parameter's range. [hand]
-RANGE_CORNERS = 64
 # A parameter is shown on a log scale if the ratio of its extremes is above this. [hand]
 LOG_SCALE_RATIO = 15
 # The number of posterior draws behind the interval of the best T0. [hand]

@@ -1,4 +1,4 @@
-"""What each parameter does to the score, by the model, with the others held at the candidate."""
+"""What each parameter does to the score, with the others held at the candidate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,38 +6,69 @@ from typing import Any
 
 import numpy as np
 
-from tuner.core.parameters import MIX_ROLE, RATE, Parameter
+from tuner.core.parameters import RATE, Parameter
 from tuner.core.runs import Params
-from tuner.core.text import range_text
+from tuner.core.text import range_text, shown
 from tuner.search.axes import Array
 from tuner.search.constants import MARGIN
 from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
-from tuner.space import constants
+from tuner.space.constants import LOG_SCALE_RATIO
 from tuner.space.space import ParameterSpace
-from tuner.space.split import Thresholds
+from tuner.space.support import constants
+from tuner.space.support.cells import Mask
+from tuner.space.support.checked_model import CheckedModel, Reading
 from tuner.stats.contest import PERCENT, SCORE
 
 
 @dataclass(frozen=True)
 class Effect:
-    """`loss` is the score lost against the candidate at each of `values`, with 95% limits."""
+    """What the runs show of one parameter.
+
+    Attributes
+    ----------
+    values
+        The candidate's value, and some that successful runs had. Numbers are in rising order.
+    loss, low, high
+        The score lost against the candidate at each of them, and a band that holds all along.
+    unit
+        PERCENT or SCORE.
+    log
+        Whether the values suit a log scale.
+    stretches
+        For each value, a number that changes where values between it and the last are left out.
+    failing
+        Values at which runs fail or take too long.
+    as_good
+        [lowest, highest], or the choices, that are as good as the best. None if that is not known.
+    matters
+        Whether some value is clearly worse or better than the candidate's.
+    gained
+        The loss at the default; or at the value nearest to it, if the runs say nothing of it.
+    """
 
     name: str
     values: list[Any]
     loss: Array
     low: Array
     high: Array
-    unit: str  # PERCENT or SCORE
+    unit: str
     log: bool
     is_choice: bool
-    as_good: list[Any]  # [lowest, highest], or the choices, that are as good as the best
-    matters: bool  # False if every value searched is as good
+    stretches: list[int]
+    failing: list[Any]
+    as_good: list[Any] | None
+    matters: bool
+    gained: float
 
     @property
     def as_good_text(self) -> str:
-        text = ", ".join(map(str, self.as_good)) if self.is_choice else range_text(*self.as_good)
-        return text if self.matters else f"{text} (its whole search range)"
+        if self.as_good is None:
+            return ""
+        if self.is_choice:
+            return ", ".join(map(str, self.as_good))
+        low, high = self.as_good
+        return shown(low) if low == high else range_text(low, high)
 
 
 def in_score_units(model: Surrogate, losses: Array) -> Array:
@@ -70,91 +101,151 @@ def rows_of(
     return np.clip(rows, -MARGIN, 1 + MARGIN), inside
 
 
-def effects_of(model: Surrogate, space: ParameterSpace, candidate: Params) -> list[Effect]:
+def effects_of(
+    model: CheckedModel, space: ParameterSpace, candidate: Params, tried: Sequence[Params]
+) -> list[Effect]:
     """Read the model along each tuned parameter.
 
     Parameters
     ----------
     model, space
-        The fitted model, and the mapping from parameters to its points.
+        The model, and the mapping from parameters to its points.
     candidate
         The values at which the other parameters are held.
+    tried
+        The parameters of the runs, for a typical instance.
 
     Returns
     -------
     list of Effect
-        One for each of `space.tuned` that is active in the candidate.
+        One for each of `space.tuned` that is active in the candidate. Those that matter come
+        first, by what they gained and then by what they can lose.
     """
-    rng, inactive = np.random.default_rng(0), space.rules.inactive(candidate)
-    corners = rng.integers(0, 2, (constants.RANGE_CORNERS, len(model.search_space))).astype(float)
-    extremes = [
-        space.decode(model.search_space.from_unit(row)) for row in model.search_space.snap(corners)
-    ]
-    return [
-        _effect(model, space, candidate, parameter, [params[parameter.name] for params in extremes])
+    inactive = space.rules.inactive(candidate)
+    effects = [
+        _effect(model, space, candidate, parameter, {params[parameter.name] for params in tried})
         for parameter in space.tuned
         if parameter.name not in inactive
     ]
+    return sorted(effects, key=lambda e: (not e.matters, -max(e.gained, 0), -e.loss.max()))
 
 
-def _grid(parameter: Parameter, chosen: Any, extremes: list[Any]) -> tuple[list[Any], bool]:
-    """Return the values at which to read the model, and whether they are on a log scale."""
-    low, high = min(*extremes, chosen), max(*extremes, chosen)
-    wide = low > 0 and high > constants.LOG_SCALE_RATIO * low
-    log = wide and parameter.role in (None, "T0", "T1")
-    if parameter.role == "T1" and parameter.cooling == "linear":
-        log = False
-    if parameter.role == MIX_ROLE:
-        grid = np.linspace(0, 1, constants.PROFILE_POINTS) ** 2 * high
-    elif log:
-        grid = np.geomspace(low, high, constants.PROFILE_POINTS)
-    else:
-        grid = np.linspace(low, high, constants.PROFILE_POINTS)
-    return sorted({chosen, *(parameter.tidy(value) for value in grid.tolist())}), log
+def _picked(parameter: Parameter, tried: set[Any], chosen: Any) -> list[Any]:
+    """Return some of the values that were tried: evenly spread, and more where most runs were."""
+    if parameter.kind == "choice":
+        return [choice for choice in parameter.choices if choice in tried or choice == chosen]
+    ordered = sorted(tried)
+    if len(ordered) > constants.CELLS:
+        scaled = np.array(ordered, dtype=float)
+        if parameter.role == RATE:
+            scaled = -np.log(np.maximum(1 - scaled, 1e-16))
+        elif _suits_log_scale(parameter, ordered):
+            scaled = np.log(scaled)
+        by_size = np.searchsorted(scaled, np.linspace(scaled[0], scaled[-1], constants.CELLS))
+        by_rank = np.linspace(0, len(ordered) - 1, constants.CELLS // 2).astype(int)
+        ordered = [ordered[place] for place in {*by_size, *by_rank}]
+    return sorted({*ordered, chosen, *({parameter.default} & tried)})
+
+
+def _suits_log_scale(parameter: Parameter, ordered: list[Any]) -> bool:
+    if parameter.kind == "choice" or (parameter.role == "T1" and parameter.cooling == "linear"):
+        return False
+    wide = ordered[0] > 0 and ordered[-1] > LOG_SCALE_RATIO * ordered[0]
+    return bool(wide and parameter.role in (None, "T0", "T1"))
+
+
+def _read_along(
+    model: CheckedModel, space: ParameterSpace, candidate: Params, name: str, values: list[Any]
+) -> tuple[list[Any], Reading]:
+    """Return those of the values that may run with the candidate's others, and their reading."""
+    point, points = space.encode(candidate), {}
+    for value in values:
+        params = candidate
+        if value != candidate[name]:
+            params = space.with_value(candidate, name, value)
+        if params is candidate or (params[name] == value and space.rules.allow(params)):
+            points[value] = dict(point)
+            for part in {space.part_of(other) for other, _ in params.items() - candidate.items()}:
+                points[value].update(part.encode(params) if part else {})
+    return list(points), model.read(model.model.search_space.to_unit(list(points.values())))
 
 
 def _effect(
-    model: Surrogate,
+    model: CheckedModel,
     space: ParameterSpace,
     candidate: Params,
     parameter: Parameter,
-    extremes: list[Any],
+    tried: set[Any],
 ) -> Effect:
-    name = parameter.name
+    name, is_choice = parameter.name, parameter.kind == "choice"
     chosen: Any = candidate[name]
-    is_choice = parameter.kind == "choice"
-    log = False
-    values: list[Any] = list(parameter.choices)
-    part = space.part_of(name)
-    axis = next((axis for axis in model.search_space.axes if axis.name == name), None)
-    if isinstance(part, Thresholds):
-        values = part.values(candidate, name)
-    elif part and axis and not is_choice and (axis.knee or parameter.role == RATE):
-        units = np.linspace(0, 1, constants.PROFILE_POINTS).tolist()
-        values = [part.decode({name: axis.from_unit(unit)})[name] for unit in units]
-    elif not is_choice:
-        values, log = _grid(parameter, chosen, extremes)
-    moved = (space.with_value(candidate, name, value) for value in values)
-    by_value: dict[Any, Params] = {params[name]: params for params in moved} | {chosen: candidate}
-    values = list(by_value) if is_choice else sorted(by_value)
-    rows, inside = rows_of(model, space, [by_value[value] for value in values])
-    inside[values.index(chosen)] = True
-    values = [value for value, kept in zip(values, inside, strict=True) if kept]
+    wanted = _picked(parameter, tried, chosen)
+    if parameter.kind == "int":  # Its neighbours have every remainder, so a range must pass them.
+        near = range(chosen - constants.PERIOD // 2, chosen + constants.PERIOD // 2 + 1)
+        wanted = sorted({*wanted, *(value for value in near if wanted[0] <= value <= wanted[-1])})
+    values, reading = _read_along(model, space, candidate, name, wanted)
     here = values.index(chosen)
-    loss, std = model.excess(rows[inside], rows[inside][here])
+    kept = reading.seen & np.array([value in tried for value in values])
+    kept[here] = True
+    drawn = [value for value, own in zip(values, kept, strict=True) if own]
 
-    # As good: the likely loss is small beside one run's noise. Uncertainty may double the limit.
-    slight = constants.AS_GOOD_SHARE * model.noise
-    good = (loss <= slight + np.minimum(std, slight)) & ~model.is_risky(rows[inside])
-    good[here] = True
+    loss, margin = reading.loss[kept], constants.BAND_Z * reading.std[kept]
+    low, high = loss - margin, loss + margin
+    failing = [value for value, fails in zip(values, reading.fails, strict=True) if fails]
+    failing = [value for value in failing if value in tried and value != chosen]
+    matters = bool(failing or (low > 0).any() or (high < 0).any())
+    if not is_choice and len(tried) > constants.CELLS:
+        low, high = -_widened(-low), _widened(high)
     if is_choice:
-        as_good = [value for value, kept in zip(values, good, strict=True) if kept]
+        default = drawn.index(parameter.default if parameter.default in drawn else chosen)
     else:
-        bad = np.flatnonzero(~good)
-        first = max(bad[bad < here], default=-1)
-        last = min(bad[bad > here], default=len(values))
-        as_good = [values[first + 1], values[last - 1]]
-    margin = constants.INTERVAL_Z * std
-    mean, lower, upper = (in_score_units(model, x) for x in (loss, loss - margin, loss + margin))
-    unit = PERCENT if model.relative else SCORE
-    return Effect(name, values, mean, lower, upper, unit, log, is_choice, as_good, not good.all())
+        default = int(np.abs(np.subtract(drawn, parameter.default)).argmin())
+    loss, low, high = map(model.in_score_units, (loss, low, high))
+    return Effect(
+        name=name,
+        values=drawn,
+        loss=loss,
+        low=low,
+        high=high,
+        unit=PERCENT if model.model.relative else SCORE,
+        log=_suits_log_scale(parameter, drawn),
+        is_choice=is_choice,
+        stretches=np.cumsum(~reading.seen)[kept].tolist(),
+        failing=failing,
+        as_good=_as_good(model, parameter, values, here, reading, kept),
+        matters=matters,
+        gained=float(loss[default]),
+    )
+
+
+def _widened(limits: Array) -> Array:
+    """Raise each limit to those of its neighbours, since a step may lie anywhere between them."""
+    padded = np.pad(limits, 1, mode="edge")
+    return np.asarray(np.max([padded[:-2], limits, padded[2:]], axis=0))
+
+
+def _as_good(
+    model: CheckedModel,
+    parameter: Parameter,
+    values: list[Any],
+    here: int,
+    reading: Reading,
+    tried: Mask,
+) -> list[Any] | None:
+    """Return the values around the candidate's, at `here`, that lose less than the tolerance."""
+    best = min(reading.loss[tried].min(), 0.0)
+    if model.refuted or best < -model.tolerance:
+        return None
+    good = reading.loss - best + constants.AS_GOOD_Z * reading.std <= model.tolerance
+    good &= reading.seen & reading.joined
+    good[here] = True
+    worse = reading.fails | (reading.seen & (reading.loss > constants.BAND_Z * reading.std))
+    if parameter.kind == "choice":
+        choices = [value for value, own in zip(values, good, strict=True) if own]
+        return choices if len(choices) > 1 or worse.any() else None
+    bad = np.flatnonzero(~good)
+    before, after = max(bad[bad < here], default=-1), min(bad[bad > here], default=len(values))
+    inside = [values[place] for place in range(before + 1, after) if tried[place]]
+    neighbours = [place for place in (before, after) if 0 <= place < len(values)]
+    stands_alone = parameter.kind == "int" and neighbours and worse[neighbours].all()
+    return [inside[0], inside[-1]] if len(inside) > 1 or stands_alone else None

@@ -8,9 +8,11 @@ from tuner.core.runs import MAIN, Params
 from tuner.jobs.answer import Answer
 from tuner.jobs.tune.drawing import DRAWING
 from tuner.jobs.tune.judging import CANDIDATE, FORMULAS, RoundVerdict, judge_round
+from tuner.jobs.tune.support import checked_model, tried_params
 from tuner.search.surrogate import Surrogate
 from tuner.space.effects import Effect, effects_of
 from tuner.space.feature_model import tidied
+from tuner.space.support.checked_model import CheckedModel
 from tuner.space.warm_start import WarmStart
 from tuner.stages.arm import SearchArm
 from tuner.stages.formulas import load_feature_model
@@ -101,9 +103,23 @@ class TuneAnswer(Answer):
         return tidied(self.validated_formulas, self.candidate, middle, self.space.parameters)
 
     @cached_property
+    def checked_model(self) -> CheckedModel | None:
+        """The surrogate, held against its residuals and the check. None with too few runs."""
+        return checked_model(self.arm, self.model, self.typical, self.validation)
+
+    @cached_property
     def effects(self) -> list[Effect]:
-        """What each tuned parameter does, and the range that is as good as the best."""
-        return effects_of(self.model, self.space, self.typical) if self.arm.searched else []
+        """What each tuned parameter does, from the one that mattered most."""
+        if not self.checked_model:
+            return []
+        return effects_of(self.checked_model, self.space, self.typical, tried_params(self.arm))
+
+    @property
+    def drawn_effects(self) -> list[Effect]:
+        """Those of the `effects` that deserve a curve. None do if the check refutes the model."""
+        if not self.checked_model or self.checked_model.refuted:
+            return []
+        return [effect for effect in self.effects if effect.matters]
 
     def warm_start(self) -> WarmStart:
         """Return what a new study may take from this one."""

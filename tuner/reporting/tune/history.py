@@ -1,6 +1,7 @@
 """The configurations that were tried, in order."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,23 @@ import pandas as pd
 from tuner.core.runs import MAIN
 from tuner.core.text import counted
 from tuner.jobs.tune.answer import TuneAnswer
-from tuner.reporting.html.figures import BLUE, GREEN, INK, ORANGE, Plot, axis, line, points
+from tuner.reporting.html.figures import (
+    BLUE,
+    GREEN,
+    INK,
+    ORANGE,
+    Plot,
+    axis,
+    error_bars,
+    line,
+    points,
+)
 from tuner.reporting.html.frame import Block, Group, Section, Table, cell
 from tuner.reporting.tune.arms import candidate_name
-from tuner.space.effects import in_score_units, rows_of
+from tuner.reporting.tune.parameters import DEFAULT, checked_defaults
+from tuner.reporting.tune.table import listed_names
+from tuner.space.effects import rows_of
+from tuner.space.support.checked_model import CheckedModel
 from tuner.stats.contest import PERCENT, SCORE
 from tuner.storage.tables import has_one_sign
 
@@ -33,7 +47,8 @@ def section(result: TuneAnswer) -> Section:
     if len(shown) > 1:
         plots = [_observed(result, shown)]
         blocks = [Group("", plots, columns=2)]
-        if result.effects and len(rated := _rated(result, shown)):
+        model = result.checked_model
+        if model and not model.refuted and len(rated := _rated(result, model, shown)):
             plots.append(_estimated(result, rated))
             blocks.append(_best(result, rated))
     return Section("history", "The search", text, blocks)
@@ -68,13 +83,16 @@ def _observed(result: TuneAnswer, trials: pd.DataFrame) -> Plot:
     return _scatter("Gain as measured", trials, "gain", _unit(result), note)
 
 
-def _rated(result: TuneAnswer, trials: pd.DataFrame) -> pd.DataFrame:
-    """Keep the trials in the model's box, and add its estimate of their gain over the candidate."""
+def _rated(result: TuneAnswer, model: CheckedModel, trials: pd.DataFrame) -> pd.DataFrame:
+    """Keep the trials that the model knows, and add its estimate of their gain over the candidate.
+
+    The defaults are left to the check, which measures them.
+    """
     tried: list[Any] = result.trial_parameters.loc[trials["trial"]].to_dict("records")
-    rows, inside = rows_of(result.model, result.space, [result.candidate, *tried])
-    loss = result.model.mean(rows)
-    estimate = -in_score_units(result.model, loss[1:] - loss[0])
-    return trials.assign(**{"model's gain": estimate})[np.asarray(inside[1:])]
+    rows, inside = rows_of(result.model, result.space, tried)
+    reading = model.read(rows)
+    known = inside & reading.seen & np.array([params != result.defaults for params in tried])
+    return trials.assign(**{"model's gain": -model.in_score_units(reading.loss)})[known]
 
 
 def _model_unit(result: TuneAnswer) -> str:
@@ -83,11 +101,21 @@ def _model_unit(result: TuneAnswer) -> str:
 
 def _estimated(result: TuneAnswer, rated: pd.DataFrame) -> Plot:
     note = f"Against the {candidate_name(result).lower()} parameters, with the noise averaged out."
-    return _scatter("Gain by the model", rated, "model's gain", _model_unit(result), note)
+    plot = _scatter("Gain by the model", rated, "model's gain", _model_unit(result), note)
+    if measured := checked_defaults(result):
+        loss, low, high = measured
+        whiskers = error_bars([-loss], [-high], [-low])
+        plot.series.append(
+            points([0], [-loss], "Defaults, by the check", DEFAULT, error_y=whiskers)
+        )
+        plot.y.pop("range", None)
+        return replace(plot, note=note)
+    return plot
 
 
 def _best(result: TuneAnswer, rated: pd.DataFrame) -> Table:
-    names = [parameter.name for parameter in result.space.tuned]
+    tuned = {parameter.name for parameter in result.space.tuned}
+    names = [name for name in listed_names(result) if name in tuned]
     best = rated.nlargest(_LISTED, "model's gain")
     tried = result.trial_parameters.loc[best["trial"]].to_dict("records")
     measured = best[["trial", "model's gain", "gain"]].itertuples(index=False)

@@ -13,10 +13,12 @@ from tuner.reporting.html.frame import Group, Section
 from tuner.reporting.tune.arms import candidate_name
 from tuner.reporting.tune.parameters import CHOSEN, DEFAULT
 from tuner.search.axes import Array
-from tuner.space.effects import in_score_units, rows_of
+from tuner.space.effects import rows_of
+from tuner.space.support.checked_model import CheckedModel
 
 _STEPS = 56
-_FEWEST_TRIALS = 8
+# A place is drawn if its standard error is below this many tolerances, plus this share of its loss.
+_SURE_TOLERANCES, _SURE_SHARE = 1.0, 0.2
 
 
 def section(result: TuneAnswer) -> Section:
@@ -24,7 +26,7 @@ def section(result: TuneAnswer) -> Section:
         "landscape",
         "Landscape",
         "The score lost, by the model, as two parameters move together and the others are fixed. "
-        "Brighter is better. What lies outside the searched region is blank.",
+        "Brighter is better. It is blank where the runs say too little, or fail.",
         [Group("", list(_plots(result)), columns=2)],
     )
 
@@ -32,7 +34,8 @@ def section(result: TuneAnswer) -> Section:
 def _plots(result: TuneAnswer) -> Iterator[Plot]:
     searched = result.trials.loc[result.trials["phase"] == Stage.SEARCH, "trial"]
     tried = result.trial_parameters.loc[searched]
-    if len(tried) < _FEWEST_TRIALS:
+    model = result.checked_model
+    if not model or model.refuted:
         return
     tuned = {p.name for p in result.space.tuned if p.kind != "choice"}
     for roles in schedules(p for p in result.space.parameters if p.name in tuned).values():
@@ -42,7 +45,7 @@ def _plots(result: TuneAnswer) -> Iterator[Plot]:
                 _grid(p, [*tried[p.name], result.candidate[p.name]]) for p in (roles["T0"], second)
             )
             if x[0] < x[-1] and y[0] < y[-1]:
-                yield from _plot(result, roles["T0"], second, x, y)
+                yield from _plot(result, model, roles["T0"], second, x, y)
 
 
 def _on_log_scale(parameter: Parameter) -> bool:
@@ -55,22 +58,23 @@ def _grid(parameter: Parameter, values: list[Any]) -> Array:
 
 
 def _plot(
-    result: TuneAnswer, first: Parameter, second: Parameter, x: Array, y: Array
+    result: TuneAnswer, model: CheckedModel, first: Parameter, second: Parameter, x: Array, y: Array
 ) -> Iterator[Plot]:
-    model, candidate = result.model, result.candidate
+    candidate = result.typical
     grid = [{**candidate, first.name: a, second.name: b} for b in y.tolist() for a in x.tolist()]
-    rows, inside = rows_of(model, result.space, [candidate, *grid])
-    means = model.mean(rows)
-    inside = inside[1:].reshape(_STEPS, _STEPS)
+    rows, inside = rows_of(result.model, result.space, grid)
+    reading = model.read(rows)
+    sure = reading.std <= _SURE_TOLERANCES * model.tolerance + _SURE_SHARE * reading.loss
+    inside = (inside & reading.seen & sure).reshape(_STEPS, _STEPS)
     if second.role == "T1":
         inside &= y[:, None] <= x  # The search never warms up.
     across, up = inside.any(axis=0), inside.any(axis=1)
     if min(across.sum(), up.sum()) < 2:
         return
-    loss = in_score_units(model, means[1:] - means[0]).reshape(inside.shape)
+    loss = model.in_score_units(reading.loss).reshape(inside.shape)
     loss, x, y = np.where(inside, loss, np.nan)[up][:, across], x[across], y[up]
 
-    suffix = "%" if model.relative else ""
+    suffix = "%" if result.model.relative else ""
     colours: Spec = {
         "z": [numbers(row, 3) for row in loss],
         "zmin": float(np.nanmin(loss)),

@@ -23,6 +23,8 @@ class TuneResult(TuneAnswer, View):
     def best(self) -> dict[str, Any]:
         """Return the contents of best.json."""
         gain = _gain_entry(self.gain)
+        ranges = {effect.name: effect.as_good for effect in self.effects if effect.as_good}
+        model = self.checked_model
         content = {
             "params": self.params,
             "candidate": self.candidate,
@@ -40,7 +42,8 @@ class TuneResult(TuneAnswer, View):
                 name: {"mean": round(mean, 6), "max": most}
                 for name, (mean, most) in text.times(self).items()
             },
-            "ranges": {effect.name: effect.as_good for effect in self.effects},
+            "ranges": ranges,
+            "range_tolerance": model.score_tolerance if ranges and model else None,
             "runs": self.store.run_count,
             "warnings": self.warnings,
         }

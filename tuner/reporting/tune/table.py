@@ -5,8 +5,10 @@ from tuner.core.runs import Params
 from tuner.core.text import shown
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.arms import Arm
-from tuner.reporting.html.frame import Table, cell
+from tuner.reporting.html.frame import Block, Group, Table, cell
 from tuner.reporting.text import aligned
+
+_MOST_ROWS = 12
 
 
 def worth_showing(result: TuneAnswer, params: Params) -> Params:
@@ -16,53 +18,110 @@ def worth_showing(result: TuneAnswer, params: Params) -> Params:
     return {name: value for name, value in params.items() if name not in alone}
 
 
-def range_texts(result: TuneAnswer) -> dict[str, str]:
-    """Say for each tuned parameter which values are as good as the best."""
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
-    inactive = result.space.rules.inactive(result.candidate)
-    unused = (p for p in result.space.tuned if p.name in inactive)
-    return ranges | {p.name: f"used only when {p.when}" for p in unused}
-
-
 def place(result: TuneAnswer, name: str) -> str:
     """Return the file and the line of a parameter's literal, if it has one."""
     literal = result.source and result.source.literals.get(name)
     return literal.place if literal else ""
 
 
-def _label(result: TuneAnswer, name: str) -> str:
-    return f"{name} ({place(result, name)})" if place(result, name) else name
+def listed_names(result: TuneAnswer) -> list[str]:
+    """Return the parameters that get a row, from the one that mattered most.
+
+    Among many, these are only the first few of those that changed and showed an effect.
+    """
+    names = _in_order(result)
+    if len(names) <= _MOST_ROWS:
+        return names
+    quiet = {effect.name for effect in result.effects if not effect.matters}
+    return [name for name in names if _changed(result, name) and name not in quiet][:_MOST_ROWS]
+
+
+def _in_order(result: TuneAnswer) -> list[str]:
+    ranks = {effect.name: rank for rank, effect in enumerate(result.effects)}
+    names = worth_showing(result, result.defaults)
+    return sorted(names, key=lambda name: ranks.get(name, len(ranks)))
+
+
+def _changed(result: TuneAnswer, name: str) -> bool:
+    return result.candidate[name] != result.defaults[name]
+
+
+def _the_rest(result: TuneAnswer) -> str:
+    """Count the parameters that have no row."""
+    rest = set(_in_order(result)) - set(listed_names(result))
+    changed = {name for name in rest if _changed(result, name)}
+    quiet = changed & {effect.name for effect in result.effects if not effect.matters}
+    counts = {
+        "changed too": len(changed - quiet),
+        "changed with no clear effect of their own": len(quiet),
+        "kept their default": len(rest - changed),
+    }
+    return ", ".join(f"{count} {text}" for text, count in counts.items() if count)
+
+
+def _range_texts(result: TuneAnswer) -> dict[str, str]:
+    """Say which values are as good as the best, for each parameter where that is known."""
+    ranges = {effect.name: effect.as_good_text for effect in result.effects if effect.as_good}
+    for name in result.validated_formulas.by_parameter.keys() & ranges:
+        ranges[name] += " on a typical instance"
+    inactive = result.space.rules.inactive(result.candidate)
+    unused = (p for p in result.space.tuned if p.name in inactive)
+    return ranges | {p.name: f"used only when {p.when}" for p in unused}
+
+
+def _meaning(result: TuneAnswer, names: list[str]) -> str:
+    """Say what the ranges of these parameters promise, or why there are none."""
+    model = result.checked_model
+    if model and model.refuted:
+        return "No ranges are shown: the check contradicts the search's model."
+    known = [effect.as_good is not None for effect in result.effects if effect.name in names]
+    if not (model and any(known)):
+        return ""
+    size = f"{model.score_tolerance:.2g}{'%' if model.model.relative else ''}"
+    text = f"Within its range, one parameter alone loses less than {size}."
+    return text if all(known) else f"{text} A blank means that the runs cannot tell."
 
 
 def table_lines(result: TuneAnswer) -> list[str]:
-    ranges = range_texts(result)
-    for name in result.validated_formulas.by_parameter.keys() & ranges:
-        ranges[name] += " on a typical instance"
-    rows: list[tuple[str, ...]]
-    rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
-    for name, default in worth_showing(result, result.defaults).items():
-        rows.append((name, shown(result.candidate[name]), shown(default), ranges.get(name, "")))
+    """Return the table of the summary."""
+    names, ranges = listed_names(result), _range_texts(result)
+    heading = "as good as the best" if ranges.keys() & names else ""
+    rows: list[tuple[str, ...]] = [("", "candidate", "default", heading)]
+    for name in names:
+        values = shown(result.candidate[name]), shown(result.defaults[name])
+        rows.append((name, *values, ranges.get(name, "")))
     if result.source:
         rows = [(row[0], place(result, row[0]), *row[1:]) for row in rows]
-    return aligned(rows)
+    lines = aligned(rows) if names else []
+    if rest := _the_rest(result):
+        lines.append(f"  {'Others' if names else 'Parameters'}: {rest}. See best.json.")
+    if meaning := _meaning(result, names):
+        lines.append(f"  {meaning}")
+    return lines
 
 
-def page_table(result: TuneAnswer, arms: list[Arm]) -> Table:
-    ranges = range_texts(result)
-    ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
-    note = "A range holds while the other parameters stay as they are."
-    if result.formulas:
-        note += " Ranges are for a typical instance; the values are the best constants."
-    return Table(
-        "Parameters",
-        ["Name", *(arm.name for arm in arms), "As good as the best"],
-        [
+def page_table(result: TuneAnswer, arms: list[Arm]) -> Block:
+    """Return the table at the top of the page. With many parameters, a whole one is folded away."""
+    ranges = _range_texts(result) | {p.name: "fixed" for p in result.space.parameters if p.fixed}
+
+    def table(title: str, names: list[str], more: str = "") -> Table:
+        headings = ["Name", *(arm.name for arm in arms), "As good as the best"]
+        rows = [
             [
-                _label(result, name),
+                f"{name} ({place(result, name)})" if place(result, name) else name,
                 *(cell(arm.params[name], ".15g") for arm in arms),
                 ranges.get(name, ""),
             ]
-            for name in worth_showing(result, result.defaults)
-        ],
-        note if result.effects else "",
-    )
+            for name in names
+        ]
+        formulas = "The values are the best constants." if result.formulas else ""
+        note = " ".join(filter(None, [more, _meaning(result, names), formulas]))
+        return Table(title, headings, rows, note)
+
+    every, rest = _in_order(result), _the_rest(result)
+    if not rest:
+        return table("Parameters", every)
+    if not (names := listed_names(result)):
+        return table("Parameters", every, f"{rest}.")
+    whole = Group(f"All {len(every)} parameters", [table("", every)], folded=True)
+    return Group("", [table("Parameters that mattered", names, f"Others: {rest}."), whole])

@@ -1,0 +1,1 @@
+"""How far the runs support the search's model: where they went, and where they disagree with it."""

@@ -1,0 +1,41 @@
+"""The constants that decide what is shown. `benchmarks/range_coverage.py` measures their effect.
+
+Positions are in the model's unit cube, and sizes are in standard deviations of one run.
+"""
+
+# An axis with at most this many values is read value by value. Any other is cut into this many.
+CELLS = 40
+# A whole number's remainder by this tells its remainders by each of these.
+PERIOD, DIVISORS = 12, (2, 3, 4, 6, 12)
+
+# What the model may have missed along an axis: the lengths over which it persists, and its sizes.
+ROUGH_LENGTHS = (0.05, 0.3)
+ROUGH_SIZES = (0.0, 0.15, 0.3, 0.6, 1.2, 2.4, 5.0, 10.0)
+# The prior probability that nothing was missed; and that nothing depends on the remainder.
+SMOOTH_PRIOR, NO_PERIOD_PRIOR = 0.5, 0.95
+# How often each axis is fitted again to what the others leave.
+SWEEPS = 2
+# The model's error as a share of the loss that it predicts, whatever the number of runs.
+RELATIVE_ERROR = 0.1
+
+# A position counts as visited within this distance of a successful run.
+NEAR = 0.03
+# A range does not cross a wider gap between runs.
+WIDEST_GAP = 0.06
+# A run is bad if it failed, or lost this much more than expected.
+OUTLIER_Z = 3.5
+# A bad run says nothing about its value if good runs on its two sides are this close together.
+EXCUSING_GAP = 0.015
+# The chance that random failures are blamed on some values of some parameter.
+FALSE_BLAME = 0.05
+
+# The half width of a band, in standard errors. It must hold along a whole curve.
+BAND_Z = 3.0
+# A value is as good as the best if it loses less than this, by this many standard errors.
+AS_GOOD_SHARE, AS_GOOD_Z = 0.5, 1.5
+# Where runs have hardly any noise, it may lose this share of the gain that the check measured.
+AS_GOOD_SHARE_OF_GAIN = 0.02
+# The check refutes the model if they differ by this many standard errors.
+REFUTING_Z = 2.5
+# The fewest successful runs from which anything is shown.
+FEWEST_RUNS = 20
