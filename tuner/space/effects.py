@@ -189,18 +189,14 @@ def _effect(
     kept[here] = True
     drawn = [value for value, own in zip(values, kept, strict=True) if own]
 
-    loss, margin = reading.loss[kept], constants.BAND_Z * reading.std[kept]
-    low, high = loss - margin, loss + margin
+    low, high = _band(reading, parameter.kind != "real" and len(tried) <= constants.CELLS)
+    loss, low, high = (model.in_score_units(own[kept]) for own in (reading.loss, low, high))
     failing = [value for value, fails in zip(values, reading.fails, strict=True) if fails]
     failing = [value for value in failing if value in tried and value != chosen]
-    matters = bool(failing or (low > 0).any() or (high < 0).any())
-    if not is_choice and len(tried) > constants.CELLS:
-        low, high = -_widened(-low), _widened(high)
     if is_choice:
         default = drawn.index(parameter.default if parameter.default in drawn else chosen)
     else:
         default = int(np.abs(np.subtract(drawn, parameter.default)).argmin())
-    loss, low, high = map(model.in_score_units, (loss, low, high))
     return Effect(
         name=name,
         values=drawn,
@@ -213,15 +209,24 @@ def _effect(
         stretches=np.cumsum(~reading.seen)[kept].tolist(),
         failing=failing,
         as_good=_as_good(model, parameter, values, here, reading, kept),
-        matters=matters,
+        matters=bool(failing or reading.clear[kept].any()),
         gained=float(loss[default]),
     )
 
 
-def _widened(limits: Array) -> Array:
-    """Raise each limit to those of its neighbours, since a step may lie anywhere between them."""
-    padded = np.pad(limits, 1, mode="edge")
-    return np.asarray(np.max([padded[:-2], limits, padded[2:]], axis=0))
+def _band(reading: Reading, by_value: bool) -> tuple[Array, Array]:
+    """Return the ends of the band. Unless `by_value`, it allows for a step between neighbours."""
+    margin, rows = constants.BAND_Z * reading.std, reading.rows
+    low, high = reading.loss - margin, reading.loss + margin
+    low = np.minimum(low, constants.PEAK_FACTOR * low)
+    high = np.maximum(high, constants.PEAK_FACTOR * high)
+    if by_value:
+        return low, high
+    along = np.cumsum([0, *np.linalg.norm(np.diff(rows, axis=0), axis=1)])
+    places = np.arange(len(rows))
+    near = np.abs(along[:, None] - along) <= constants.STEP_DOUBT
+    near |= np.abs(places[:, None] - places) <= 1
+    return np.where(near, low, np.inf).min(axis=1), np.where(near, high, -np.inf).max(axis=1)
 
 
 def _as_good(
@@ -239,7 +244,7 @@ def _as_good(
     good = reading.loss - best + constants.AS_GOOD_Z * reading.std <= model.tolerance
     good &= reading.seen & reading.joined
     good[here] = True
-    worse = reading.fails | (reading.seen & (reading.loss > constants.BAND_Z * reading.std))
+    worse = reading.fails | (reading.seen & reading.clear & (reading.loss > 0))
     if parameter.kind == "choice":
         choices = [value for value, own in zip(values, good, strict=True) if own]
         return choices if len(choices) > 1 or worse.any() else None

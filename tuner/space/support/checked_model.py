@@ -3,17 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from tuner.search.axes import Array
 from tuner.search.constants import FAILED_BLOCK_RUNS, MARGIN
-from tuner.search.losses import unwarp
+from tuner.search.losses import shortfalls
 from tuner.search.surrogate import Observation, Surrogate
 from tuner.space.support import constants
-from tuner.space.support.cells import Cells, Mask, Remainders
-from tuner.space.support.roughness import Roughness, centred
+from tuner.space.support.cells import Cells, Indices, Mask, Remainders
+from tuner.space.support.residuals import Residuals, centred
+from tuner.space.support.roughness import Roughness
 from tuner.space.support.visits import Visits, blamed_cells
 
 
@@ -33,12 +35,14 @@ class Check(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What the runs say of some rows. All arrays have shape (points,).
+    """What the runs say of some `rows`. The other arrays have shape (points,).
 
     Attributes
     ----------
     loss, std
-        Against the candidate, in the model's warped units.
+        Against the candidate, in the model's `unit`, without compression.
+    clear
+        Whether the loss clearly differs from 0, however unsure its size is.
     seen
         Whether successful runs were there, on each axis that differs from the candidate.
     joined
@@ -47,8 +51,10 @@ class Reading(NamedTuple):
         Whether runs fail there, or take too long.
     """
 
+    rows: Array
     loss: Array
     std: Array
+    clear: Mask
     seen: Mask
     joined: Mask
     fails: Mask
@@ -86,42 +92,49 @@ class CheckedModel:
         fitted = model.fitted
         succeeded = np.array(fitted.indices)
         self._maximised = seen[succeeded[0]].cost <= 0
-        # Losses are compressed according to how far they are from the good runs of their block.
+        costs = np.array([seen[number].cost for number in succeeded])
+        blocks = np.unique(fitted.blocks, return_inverse=True)[1]
         predicted = model.excess(rows[succeeded], self.candidate)[0]
-        self._level = float(np.median(fitted.losses - predicted))
+        self._residuals = Residuals(shortfalls(costs, blocks)[0] / model.unit, predicted, blocks)
 
         failed = _failures(seen, rows)
         visited = rows[[*fitted.indices, *failed]]
         axes = model.search_space.axes
         cells = [Cells(axis, column) for axis, column in zip(axes, visited.T, strict=True)]
-        residuals, noise = self._fit_roughness(cells, rows[succeeded])
-        self._visits = _visits(cells, visited, residuals > constants.OUTLIER_Z * noise)
+        residuals, noise = self._fit_roughness(cells, rows[succeeded], blocks)
+        self._visits = _visits(cells, visited, np.abs(residuals) > constants.OUTLIER_Z * noise)
 
+        self._relative_error = math.hypot(constants.RELATIVE_ERROR, self._residuals.spread * noise)
         self._misfit, self.refuted = 0.0, False
         self.tolerance = constants.AS_GOOD_SHARE * noise
         if check:
             self._hold_against(check, noise)
 
-    def _fit_roughness(self, cells: list[Cells], rows: Array) -> tuple[Array, float]:
-        """Return the residuals that remain, and the standard deviation of a run."""
-        fitted = self.model.fitted
-        blocks = np.unique(fitted.blocks, return_inverse=True)[1]
+    def _fit_roughness(
+        self, cells: list[Cells], rows: Array, blocks: Indices
+    ) -> tuple[Array, float]:
+        """Return the weighted residuals that remain, and the standard deviation of a good run."""
+        weights = self._residuals.weights
         self._roughness: list[list[Roughness]] = []
         for column, own in enumerate(cells):
-            terms = [Roughness(column, own, rows, blocks, constants.SMOOTH_PRIOR)]
+            kinds: list[tuple[Cells | Remainders, float]] = [(own, constants.SMOOTH_PRIOR)]
             if own.axis.integer:
-                remainders = Remainders(own.axis)
-                terms.append(Roughness(column, remainders, rows, blocks, constants.NO_PERIOD_PRIOR))
+                kinds.append((Remainders(own.axis), constants.NO_PERIOD_PRIOR))
+            terms = [Roughness(column, kind, rows, blocks, weights, prior) for kind, prior in kinds]
             self._roughness.append(terms)
-        residuals = centred(fitted.losses - fitted.predicted, blocks)
-        before, noise = float(np.linalg.norm(residuals)), self.model.noise
+
+        # A fit leaves residuals smaller than the noise. The model's own tell by how much.
+        fitted = self.model.fitted
+        left = centred(fitted.losses - fitted.predicted, blocks, np.ones(len(blocks)))
+        freedom = max(left @ left / self.model.noise**2, (len(blocks) - blocks.max() - 1) / 2)
+        residuals = centred(self._residuals.tamed, blocks, weights)
+        noise = math.sqrt(weights @ residuals**2 / freedom)
         for _ in range(constants.SWEEPS):
-            for terms in self._roughness:
-                for term in terms:
-                    residuals = term.refit(residuals, noise)
-            if before:
-                noise = self.model.noise * min(float(np.linalg.norm(residuals)) / before, 1.0)
-        return residuals, noise
+            for term in chain.from_iterable(self._roughness):
+                residuals = term.refit(residuals, noise)
+            noise = math.sqrt(weights @ residuals**2 / freedom)
+        residuals += self._residuals.values - self._residuals.tamed
+        return residuals * np.sqrt(weights), noise
 
     def _hold_against(self, check: Check, noise: float) -> None:
         costs = check.costs
@@ -134,16 +147,15 @@ class CheckedModel:
         measured, spread = float(losses.mean()), float(losses.std(ddof=1))
         error, of_a_run = spread / math.sqrt(len(losses)), spread / math.sqrt(2)
         # Residuals beyond the noise of a run are the model's own error, which does not average out.
-        at_most = of_a_run * (1 + constants.AS_GOOD_Z / math.sqrt(2 * (len(losses) - 1)))
+        at_most = of_a_run * (1 + constants.NOISE_Z / math.sqrt(2 * (len(losses) - 1)))
         self._misfit = math.sqrt(max(noise**2 - at_most**2, 0.0))
         least = constants.AS_GOOD_SHARE_OF_GAIN * measured
-        self.tolerance = min(self.tolerance, max(constants.AS_GOOD_SHARE * at_most, least))
+        self.tolerance = max(constants.AS_GOOD_SHARE * min(noise, at_most), least)
 
         reading = self.read(check.defaults[None])
-        ends = self._unwarped(reading.loss + np.array([-1, 0, 1]) * reading.std)
-        low, predicted, high = ends.tolist()
-        std = predicted - low if measured < predicted else high - predicted
-        differs = abs(measured - predicted) > constants.REFUTING_Z * math.hypot(std, error)
+        differs = abs(measured - reading.loss[0]) > constants.REFUTING_Z * math.hypot(
+            reading.std[0], error
+        )
         defaults_win = measured + constants.AS_GOOD_Z * error < -self.tolerance
         self.refuted = bool(defaults_win or (reading.seen[0] and differs))
 
@@ -152,6 +164,8 @@ class CheckedModel:
         seen = (np.abs(rows - 0.5) <= 0.5 + MARGIN).all(axis=1)
         rows = np.clip(rows, -MARGIN, 1 + MARGIN)
         loss, std = self.model.excess(rows, self.candidate)
+        low, loss, high = self._residuals.expanded(np.array([loss - std, loss, loss + std]))
+        std = (high - low) / 2
         variance, joined, fails = std**2, seen.copy(), self.model.is_risky(rows)
         moved = ~np.isclose(rows, self.candidate, rtol=0, atol=1e-9)
         for column in np.flatnonzero(moved.any(axis=0)):
@@ -164,20 +178,18 @@ class CheckedModel:
             fails = fails | (~stays & visits.fails(positions))
         distance = np.linalg.norm(rows - self.candidate, axis=1)
         variance += self._misfit**2 * np.minimum(distance / max(constants.ROUGH_LENGTHS), 1)
-        variance += (constants.RELATIVE_ERROR * loss) ** 2
-        return Reading(loss, np.sqrt(variance), seen & ~fails, joined, fails)
+        clear = np.abs(loss) > constants.BAND_Z * np.sqrt(variance)
+        variance += (self._relative_error * loss) ** 2
+        return Reading(rows, loss, np.sqrt(variance), clear, seen & ~fails, joined, fails)
 
     @property
     def score_tolerance(self) -> float:
         """`tolerance`, as `in_score_units` gives it."""
         return float(self.in_score_units(np.array(self.tolerance)))
 
-    def _unwarped(self, losses: Array) -> Array:
-        return unwarp(self._level + losses) - unwarp(np.array(self._level))
-
     def in_score_units(self, losses: Array) -> Array:
         """Turn losses into percent of the candidate's score, or into the score's own units."""
-        losses = self._unwarped(losses) * self.model.unit
+        losses = losses * self.model.unit
         if not self.model.relative:
             return losses
         losses = np.clip(losses, -30, 30)  # Far from the runs, a band's end has no limit.

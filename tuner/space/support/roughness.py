@@ -12,7 +12,7 @@ s = a^2 / (1 + a^2 e). Then
     mean of f = P (s g),    covariance = sigma^2 P diag(s) P',
     ln evidence = -(sum of ln(1 + a^2 e) + n ln(r'r - sum of s g^2)) / 2,
 
-where n is the runs less the blocks, and sigma is integrated out.
+where n is the runs less the blocks, and sigma is integrated out. Each run counts with its weight.
 """
 
 import numpy as np
@@ -21,13 +21,9 @@ from scipy.special import softmax
 from tuner.search.axes import Array
 from tuner.space.support import constants
 from tuner.space.support.cells import Cells, Indices, Remainders
+from tuner.space.support.residuals import centred
 
 _TINY = 1e-12
-
-
-def centred(values: Array, blocks: Indices) -> Array:
-    """Subtract its block's mean from each run's value."""
-    return np.asarray(values - (np.bincount(blocks, values) / np.bincount(blocks))[blocks])
 
 
 class Roughness:
@@ -37,7 +33,7 @@ class Roughness:
     ----------
     column, cells
         The axis's place in a row, and the cells along it.
-    rows, blocks
+    rows, blocks, weights
         Of the successful runs. Blocks are numbered from 0, with none left out.
     smooth_prior
         The prior probability that a = 0.
@@ -49,13 +45,14 @@ class Roughness:
         cells: Cells | Remainders,
         rows: Array,
         blocks: Indices,
+        weights: Array,
         smooth_prior: float,
     ) -> None:
-        self._column, self._cells, self._blocks = column, cells, blocks
+        self._column, self._cells, self._blocks, self._weights = column, cells, blocks, weights
         self._of_runs, kernels = cells(rows[:, column]), np.array(cells.kernels())
         count = kernels.shape[1]
         in_blocks = np.zeros((blocks.max() + 1, count))
-        np.add.at(in_blocks, (blocks, self._of_runs), 1)
+        np.add.at(in_blocks, (blocks, self._of_runs), weights)
         shares = in_blocks / in_blocks.sum(axis=1, keepdims=True)
         gram = np.diag(in_blocks.sum(axis=0)) - in_blocks.T @ shares  # Z'Z
         roots = np.linalg.cholesky(kernels + 1e-9 * np.eye(count))
@@ -70,19 +67,20 @@ class Roughness:
 
     def refit(self, residuals: Array, noise: float) -> Array:
         """Take the centred residuals that all the present fits leave, and return the new ones."""
-        own = residuals + centred(self._mean[self._of_runs], self._blocks)
-        sums = np.bincount(self._of_runs, own, len(self._mean)) @ self._bases  # g
-        left = np.maximum(own @ own - (self._shrinkage * sums**2).sum(axis=2), _TINY)
+        own = residuals + centred(self._mean[self._of_runs], self._blocks, self._weights)
+        weighted = self._weights * own
+        sums = np.bincount(self._of_runs, weighted, len(self._mean)) @ self._bases  # g
+        left = np.maximum(own @ weighted - (self._shrinkage * sums**2).sum(axis=2), _TINY)
         freedom = len(own) - self._blocks.max() - 1
-        weights = softmax(self._log_weights - freedom / 2 * np.log(left))
+        chances = softmax(self._log_weights - freedom / 2 * np.log(left))
 
         means = np.einsum("kcm,skm->skc", self._bases, self._shrinkage * sums)
-        self._mean = np.einsum("sk,skc->c", weights, means)
-        apart = ((means - self._mean) * np.sqrt(weights)[..., None]).reshape(-1, len(self._mean))
-        variances = noise**2 * np.einsum("sk,skm->km", weights, self._shrinkage)
+        self._mean = np.einsum("sk,skc->c", chances, means)
+        apart = ((means - self._mean) * np.sqrt(chances)[..., None]).reshape(-1, len(self._mean))
+        variances = noise**2 * np.einsum("sk,skm->km", chances, self._shrinkage)
         within = (self._bases * variances[:, None]) @ self._bases.transpose(0, 2, 1)
         self._covariance = within.sum(axis=0) + apart.T @ apart
-        return own - centred(self._mean[self._of_runs], self._blocks)
+        return own - centred(self._mean[self._of_runs], self._blocks, self._weights)
 
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
         """Return the mean and the variance of f(row) - f(reference), each of shape (points,)."""

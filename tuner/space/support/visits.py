@@ -75,13 +75,13 @@ class Visits:
     blamed
         Which of the `cells` make runs fail.
     good, bad
-        The positions of the runs that went as expected; and of those that failed or lost far more,
-        for no known reason. There must be a good one.
+        The positions of the runs that went as expected; and of those that failed or scored far from
+        it, for no known reason. There must be a good one.
     """
 
     def __init__(self, cells: Cells, blamed: Mask, good: Array, bad: Array) -> None:
         self._cells, self._blamed = cells, blamed
-        self._good = np.unique(good)
+        self._good = np.sort(good)
         after = np.searchsorted(self._good, bad - _SAME)
         before = np.searchsorted(self._good, bad + _SAME) - 1
         padded = np.concatenate([self._good, [np.inf, -np.inf]])
@@ -92,11 +92,13 @@ class Visits:
         return self._blamed[self._cells(positions)]
 
     def seen(self, positions: Array) -> Mask:
-        """Return whether good runs were at each position, or close to it and nearer than bad ones."""
-        nearest = _distances(positions, self._good)
-        reach = _SAME if self._cells.by_value else constants.NEAR
-        trusted = (nearest <= reach) & (nearest < _distances(positions, np.sort(self._suspects)))
-        return trusted & ~self.fails(positions)
+        """Return whether good runs were at or near each position, and no bad one."""
+        reach, fewest = constants.NEAR, constants.FEWEST_NEAR
+        if self._cells.by_value:
+            reach, fewest = _SAME, 1
+        first, last = np.searchsorted(self._good, [positions - reach, positions + reach])
+        clean = _distances(positions, np.sort(self._suspects)) > reach / 2
+        return np.asarray((last - first >= fewest) & clean & ~self.fails(positions))
 
     def joined(self, positions: Array, start: float) -> Mask:
         """Return whether the way from `start` to each position has no gap and no bad run."""
