@@ -38,6 +38,7 @@ class Kind:
     loss: Callable[[Params, float], float]
     params: Params = field(default_factory=lambda: _numbers(3))
     noise: float = 1.0  # percent
+    size: int = 1  # the factor on the runs
 
 
 def _bowl(p: Params, best: float) -> float:
@@ -72,7 +73,6 @@ KINDS = {
     "nothing matters": Kind(lambda p, best: 0.0),
     "schedule": Kind(lambda p, best: 100 * math.log(annealer(p, 0, _NoNoise()) / 1000), SCHEDULE),
     "rotated bowl": Kind(_rotated, _numbers(5)),
-    "2 of 20 matter": Kind(_bowl, _numbers(20)),
     "interaction": Kind(
         lambda p, best: 60 * (p["x0"] - p["x1"]) ** 2 + 5 * (p["x0"] + p["x1"] - 2 * best) ** 2
     ),
@@ -87,6 +87,9 @@ KINDS = {
     "narrow spike": Kind(lambda p, best: _bowl(p, best) + 6 * (abs(p["x1"] - best - 0.1) < 0.02)),
     "no noise, bowl": Kind(_bowl, noise=0),
     "no noise, steps": Kind(_steps, noise=0),
+    "20 parameters, 2 matter": Kind(_bowl, _numbers(20), size=2),
+    "20 parameters, parity": Kind(_parity, _WHOLE | _numbers(19), size=2),
+    "50 parameters, rotated bowl": Kind(_rotated, _numbers(50), size=2),
 }
 
 
@@ -98,7 +101,7 @@ def study(kind: Kind, seed: int, runs: int) -> tuple[tuner.TuneResult, float]:
         loss = kind.loss(params, best) + kind.noise * rng.normal()
         return 100 * (1 + instance % 7) * math.exp(loss / 100) if loss < math.inf else None
 
-    return simulate(Simulated(cost), kind.params, runs=runs, seed=seed), best
+    return simulate(Simulated(cost), kind.params, runs=kind.size * runs, seed=seed), best
 
 
 def _within(effect: Effect, whole: bool) -> list[Any]:

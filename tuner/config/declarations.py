@@ -30,7 +30,7 @@ from tuner.core.parameters import (
 )
 from tuner.core.runs import Value
 
-_LARGEST = 1e100  # Beyond this, the search's arithmetic may overflow.
+_LARGEST = 1e300  # Beyond this, the search's arithmetic may overflow.
 _AHC_ROLES = {
     **{role.lower(): role for role in SCHEDULE_ROLES},
     **dict.fromkeys(("temp0", "starttemp", "tempstart", "tstart"), "T0"),
@@ -45,7 +45,7 @@ LOOP_OPTIONS = {
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
 
 
 def _check_name(name: str, where: str) -> None:
@@ -55,11 +55,10 @@ def _check_name(name: str, where: str) -> None:
 
 def _check_sizes(numbers: Mapping[str, Any], where: str) -> None:
     for key, number in numbers.items():
-        if number and not 1 / _LARGEST <= abs(number) <= _LARGEST:
-            advice = "" if key == "default" else f"; for no limit, leave `{key}` out"
+        if number is not None and abs(number) > _LARGEST:
+            advice = "" if key == "default" else f". For no limit, leave `{key}` out"
             raise InputError(
-                f"{where}: {key} = {number} is too {'large' if abs(number) > 1 else 'small'} to "
-                f"search. Give 0, or a size from {1 / _LARGEST:g} to {_LARGEST:g}{advice}"
+                f"{where}: {key} is too large to search; its size may be at most {_LARGEST:g}{advice}"
             )
 
 

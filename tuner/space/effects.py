@@ -44,7 +44,7 @@ class Effect:
     matters
         Whether some value is clearly worse or better than the candidate's.
     gained
-        The loss at the default; or at the value nearest to it, if the runs say nothing of it.
+        The model's loss at the default. It serves only to put parameters in order.
     """
 
     name: str
@@ -131,9 +131,11 @@ def effects_of(
 
 
 def _picked(parameter: Parameter, tried: set[Any], chosen: Any) -> list[Any]:
-    """Return some of the values that were tried: evenly spread, and more where most runs were."""
+    """Return the chosen value, the default and some tried ones: spread out, and where most are."""
     if parameter.kind == "choice":
-        return [choice for choice in parameter.choices if choice in tried or choice == chosen]
+        return [
+            choice for choice in parameter.choices if choice in {*tried, chosen, parameter.default}
+        ]
     ordered = sorted(tried)
     if len(ordered) > constants.CELLS:
         scaled = np.array(ordered, dtype=float)
@@ -144,7 +146,7 @@ def _picked(parameter: Parameter, tried: set[Any], chosen: Any) -> list[Any]:
         by_size = np.searchsorted(scaled, np.linspace(scaled[0], scaled[-1], constants.CELLS))
         by_rank = np.linspace(0, len(ordered) - 1, constants.CELLS // 2).astype(int)
         ordered = [ordered[place] for place in {*by_size, *by_rank}]
-    return sorted({*ordered, chosen, *({parameter.default} & tried)})
+    return sorted({*ordered, chosen, parameter.default})
 
 
 def _suits_log_scale(parameter: Parameter, ordered: list[Any]) -> bool:
@@ -185,7 +187,8 @@ def _effect(
         wanted = sorted({*wanted, *(value for value in near if wanted[0] <= value <= wanted[-1])})
     values, reading = _read_along(model, space, candidate, name, wanted)
     here = values.index(chosen)
-    kept = reading.seen & np.array([value in tried for value in values])
+    was_tried = np.array([value in tried for value in values])
+    kept = reading.seen & was_tried
     kept[here] = True
     drawn = [value for value, own in zip(values, kept, strict=True) if own]
 
@@ -193,10 +196,11 @@ def _effect(
     loss, low, high = (model.in_score_units(own[kept]) for own in (reading.loss, low, high))
     failing = [value for value, fails in zip(values, reading.fails, strict=True) if fails]
     failing = [value for value in failing if value in tried and value != chosen]
+    clear = was_tried & (np.abs(reading.z) > model.clear_z)
     if is_choice:
-        default = drawn.index(parameter.default if parameter.default in drawn else chosen)
-    else:
-        default = int(np.abs(np.subtract(drawn, parameter.default)).argmin())
+        default = values.index(parameter.default) if parameter.default in values else here
+    else:  # With the candidate's other values, the default itself may not be allowed.
+        default = min(range(len(values)), key=lambda place: abs(values[place] - parameter.default))
     return Effect(
         name=name,
         values=drawn,
@@ -209,8 +213,8 @@ def _effect(
         stretches=np.cumsum(~reading.seen)[kept].tolist(),
         failing=failing,
         as_good=_as_good(model, parameter, values, here, reading, kept),
-        matters=bool(failing or reading.clear[kept].any()),
-        gained=float(loss[default]),
+        matters=bool(failing or clear.any() or reading.z[default] > constants.CHANGE_Z),
+        gained=float(reading.loss[default]),
     )
 
 
@@ -244,7 +248,7 @@ def _as_good(
     good = reading.loss - best + constants.AS_GOOD_Z * reading.std <= model.tolerance
     good &= reading.seen & reading.joined
     good[here] = True
-    worse = reading.fails | (reading.seen & reading.clear & (reading.loss > 0))
+    worse = reading.fails | (reading.seen & (reading.z > model.clear_z))
     if parameter.kind == "choice":
         choices = [value for value, own in zip(values, good, strict=True) if own]
         return choices if len(choices) > 1 or worse.any() else None

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from tuner.search.axes import Array
 from tuner.search.constants import FAILED_BLOCK_RUNS, MARGIN
@@ -15,7 +16,7 @@ from tuner.search.surrogate import Observation, Surrogate
 from tuner.space.support import constants
 from tuner.space.support.cells import Cells, Indices, Mask, Remainders
 from tuner.space.support.residuals import Residuals, centred
-from tuner.space.support.roughness import Roughness
+from tuner.space.support.roughness import LocalMisfit, Roughness
 from tuner.space.support.visits import Visits, blamed_cells
 
 
@@ -41,8 +42,8 @@ class Reading(NamedTuple):
     ----------
     loss, std
         Against the candidate, in the model's `unit`, without compression.
-    clear
-        Whether the loss clearly differs from 0, however unsure its size is.
+    z
+        How many standard errors the loss is from 0, however unsure its size is.
     seen
         Whether successful runs were there, on each axis that differs from the candidate.
     joined
@@ -54,7 +55,7 @@ class Reading(NamedTuple):
     rows: Array
     loss: Array
     std: Array
-    clear: Mask
+    z: Array
     seen: Mask
     joined: Mask
     fails: Mask
@@ -80,6 +81,8 @@ class CheckedModel:
     ----------
     tolerance
         The loss, in the model's units, below which a value is as good as the best.
+    clear_z
+        The `Reading.z` beyond which a value is clearly worse or better than the candidate.
     refuted
         Whether the check contradicts the model. Nothing that the model says should then be shown.
     """
@@ -102,9 +105,13 @@ class CheckedModel:
         axes = model.search_space.axes
         cells = [Cells(axis, column) for axis, column in zip(axes, visited.T, strict=True)]
         residuals, noise = self._fit_roughness(cells, rows[succeeded], blocks)
-        self._visits = _visits(cells, visited, np.abs(residuals) > constants.OUTLIER_Z * noise)
+        sizes = np.abs(residuals) * np.sqrt(self._residuals.weights)
+        self._visits = _visits(cells, visited, sizes > constants.OUTLIER_Z * noise)
+        self._local = [LocalMisfit(column, residuals, noise) for column in rows[succeeded].T]
 
         self._relative_error = math.hypot(constants.RELATIVE_ERROR, self._residuals.spread * noise)
+        # Among many parameters, some would seem to matter by chance.
+        self.clear_z = max(constants.BAND_Z, -ndtri(constants.FALSE_EFFECT / len(axes)))
         self._misfit, self.refuted = 0.0, False
         self.tolerance = constants.AS_GOOD_SHARE * noise
         if check:
@@ -113,7 +120,7 @@ class CheckedModel:
     def _fit_roughness(
         self, cells: list[Cells], rows: Array, blocks: Indices
     ) -> tuple[Array, float]:
-        """Return the weighted residuals that remain, and the standard deviation of a good run."""
+        """Return the residuals that remain, and the standard deviation of a good run."""
         weights = self._residuals.weights
         self._roughness: list[list[Roughness]] = []
         for column, own in enumerate(cells):
@@ -134,7 +141,7 @@ class CheckedModel:
                 residuals = term.refit(residuals, noise)
             noise = math.sqrt(weights @ residuals**2 / freedom)
         residuals += self._residuals.values - self._residuals.tamed
-        return residuals * np.sqrt(weights), noise
+        return residuals, noise
 
     def _hold_against(self, check: Check, noise: float) -> None:
         costs = check.costs
@@ -173,14 +180,15 @@ class CheckedModel:
                 more_loss, more_variance = term.excess(rows, self.candidate)
                 loss, variance = loss + more_loss, variance + more_variance
             visits, positions, stays = self._visits[column], rows[:, column], ~moved[:, column]
+            variance += np.where(stays, 0, self._local[column].variance(positions))
             seen &= stays | visits.seen(positions)
             joined &= stays | visits.joined(positions, self.candidate[column])
             fails = fails | (~stays & visits.fails(positions))
         distance = np.linalg.norm(rows - self.candidate, axis=1)
         variance += self._misfit**2 * np.minimum(distance / max(constants.ROUGH_LENGTHS), 1)
-        clear = np.abs(loss) > constants.BAND_Z * np.sqrt(variance)
-        variance += (self._relative_error * loss) ** 2
-        return Reading(rows, loss, np.sqrt(variance), clear, seen & ~fails, joined, fails)
+        z = np.where(moved.any(axis=1), loss / np.sqrt(np.maximum(variance, 1e-18)), 0)
+        variance = variance * (1 + self._relative_error) ** 2 + (self._relative_error * loss) ** 2
+        return Reading(rows, loss, np.sqrt(variance), z, seen & ~fails, joined, fails)
 
     @property
     def score_tolerance(self) -> float:

@@ -22,6 +22,8 @@ ROUGH_SIZES = (0.0, 0.15, 0.3, 0.6, 1.2, 2.4, 5.0, 10.0)
 SMOOTH_PRIOR, NO_PERIOD_PRIOR = 0.5, 0.95
 # How often each axis is fitted again to what the others leave.
 SWEEPS = 2
+# Runs near a position show a misfit if their mean residual is this many standard errors.
+MISFIT_Z = 2.5
 # The model's error as a share of the loss that it predicts, whatever the number of runs.
 RELATIVE_ERROR = 0.1
 
@@ -38,6 +40,10 @@ FALSE_BLAME = 0.05
 
 # A band reaches as far as its neighbours within this distance, since a step may lie between them.
 STEP_DOUBT = 0.05
+# The chance that some parameter without an effect is said to have one, at a given value.
+FALSE_EFFECT = 0.02
+# A parameter also matters if its default loses this many standard errors.
+CHANGE_Z = 2.5
 # The half width of a band, in standard errors. It must hold along a whole curve.
 BAND_Z = 3.0
 # Its ends move away from 0 by this factor, since a fit flattens peaks that few runs saw.

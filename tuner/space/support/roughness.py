@@ -88,3 +88,32 @@ class Roughness:
         covariance = self._covariance
         variance = covariance[cells, cells] + covariance[own, own] - 2 * covariance[cells, own]
         return self._mean[cells] - self._mean[own], np.maximum(variance, 0)
+
+
+class LocalMisfit:
+    """How far the runs near a position are from all the fits, beyond what their noise explains.
+
+    The fits give little weight to a run with a large loss, and none to a wild one. This test gives
+    each the same weight, so that it sees a cliff that the fits have passed over.
+
+    Parameters
+    ----------
+    positions, residuals
+        Of the successful runs, on one axis.
+    noise
+        The standard deviation of a run.
+    """
+
+    def __init__(self, positions: Array, residuals: Array, noise: float) -> None:
+        order = np.argsort(positions)
+        self._positions, self._noise = positions[order], noise
+        self._sums = np.concatenate([[0], np.cumsum(residuals[order])])
+
+    def variance(self, positions: Array) -> Array:
+        """Return the square of the misfit at each position."""
+        ends = [positions - constants.NEAR / 2, positions + constants.NEAR / 2]
+        first, last = np.searchsorted(self._positions, ends)
+        count = np.maximum(last - first, 1)
+        mean = (self._sums[last] - self._sums[first]) / count
+        by_chance = (constants.MISFIT_Z * self._noise) ** 2 / count
+        return np.asarray(np.maximum(mean**2 - by_chance, 0))
