@@ -58,7 +58,7 @@ def _check_sizes(numbers: Mapping[str, Any], where: str) -> None:
         if number is not None and abs(number) > _LARGEST:
             advice = "" if key == "default" else f". For no limit, leave `{key}` out"
             raise InputError(
-                f"{where}: {key} is too large to search; its size may be at most {_LARGEST:g}{advice}"
+                f"{where}: {key} is too large to search; the limit is {_LARGEST:g}{advice}"
             )
 
 

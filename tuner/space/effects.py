@@ -188,7 +188,10 @@ def _effect(
     values, reading = _read_along(model, space, candidate, name, wanted)
     here = values.index(chosen)
     was_tried = np.array([value in tried for value in values])
-    kept = reading.seen & was_tried
+    vague = reading.std > np.maximum(
+        constants.DRAWN_TOLERANCES * model.tolerance, constants.DRAWN_SHARE * np.abs(reading.loss)
+    )
+    kept = reading.seen & was_tried & ~vague
     kept[here] = True
     drawn = [value for value, own in zip(values, kept, strict=True) if own]
 
@@ -210,7 +213,7 @@ def _effect(
         unit=PERCENT if model.model.relative else SCORE,
         log=_suits_log_scale(parameter, drawn),
         is_choice=is_choice,
-        stretches=np.cumsum(~reading.seen)[kept].tolist(),
+        stretches=np.cumsum(~reading.seen | vague)[kept].tolist(),
         failing=failing,
         as_good=_as_good(model, parameter, values, here, reading, kept),
         matters=bool(failing or clear.any() or reading.z[default] > constants.CHANGE_Z),
@@ -254,7 +257,12 @@ def _as_good(
         return choices if len(choices) > 1 or worse.any() else None
     bad = np.flatnonzero(~good)
     before, after = max(bad[bad < here], default=-1), min(bad[bad > here], default=len(values))
-    inside = [values[place] for place in range(before + 1, after) if tried[place]]
-    neighbours = [place for place in (before, after) if 0 <= place < len(values)]
-    stands_alone = parameter.kind == "int" and neighbours and worse[neighbours].all()
-    return [inside[0], inside[-1]] if len(inside) > 1 or stands_alone else None
+    inside = [place for place in range(before + 1, after) if tried[place]]
+    first, last = inside[0], inside[-1]
+    if parameter.kind == "int":
+        neighbours = [place for place in (before, after) if 0 <= place < len(values)]
+        telling = first < last or (neighbours and worse[neighbours].all())
+    else:
+        width = np.linalg.norm(reading.rows[last] - reading.rows[first])
+        telling = width >= constants.NARROWEST_RANGE
+    return [values[first], values[last]] if telling else None

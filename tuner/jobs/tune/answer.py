@@ -119,7 +119,7 @@ class TuneAnswer(Answer):
         """Those of the `effects` that deserve a curve. None do if the check refutes the model."""
         if not self.checked_model or self.checked_model.refuted:
             return []
-        return [effect for effect in self.effects if effect.matters]
+        return [e for e in self.effects if e.matters and (len(e.values) > 1 or e.failing)]
 
     def warm_start(self) -> WarmStart:
         """Return what a new study may take from this one."""

@@ -31,6 +31,7 @@ def diagnostics(result: TuneAnswer) -> Iterator[str]:
     tuned = {parameter.name: parameter for parameter in result.space.tuned}
     for effect in result.effects:
         yield from _at_its_limit(result, tuned[effect.name], effect)
+    yield from _better_values(result)
     paired = result.validation.paired() if result.validation and result.formulas else None
     if paired and judge(paired, DEFAULTS, CANDIDATE).clearly_worse:
         yield "Use the formulas: the constants alone did worse than the defaults."
@@ -54,6 +55,19 @@ def _flat_scores(result: TuneAnswer) -> Iterator[str]:
         )
     elif split and split.seeding is Seeding.IGNORED and split.held_out < _FEW_INSTANCES:
         yield "The solver ignores SEED, so each instance can check it only once: add instances."
+
+
+def _better_values(result: TuneAnswer) -> Iterator[str]:
+    """The search's model is smooth, so it may choose an odd number where even ones are better."""
+    model = result.checked_model
+    for effect in result.drawn_effects:
+        best = effect.high.argmin()
+        if model and effect.high[best] < -model.score_tolerance:
+            name, value = effect.name, shown(effect.values[best])
+            yield (
+                f"The runs with {name} = {value} did better than those with the candidate's "
+                f"{shown(result.typical[name])}. To tune the rest for it, add --set {name}={value}."
+            )
 
 
 def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> Iterator[str]:

@@ -31,7 +31,7 @@ from tuner.space.effects import Effect
 from tuner.space.rate import Rate
 from tuner.stats.contest import PERCENT
 
-_HEADROOM = 2.5
+_HEADROOM = 1.8
 _MOST_PLOTS, _MOST_NAMED = 12, 8
 _FAILING = {"color": RED, "size": 8, "symbol": "x"}
 CHOSEN = {"color": BLUE, "size": 11, "line": {"color": "white", "width": 1.5}}
@@ -40,7 +40,8 @@ DEFAULT = {**CHOSEN, "color": ORANGE, "symbol": "diamond"}
 
 def section(result: TuneAnswer) -> Section:
     effects = result.drawn_effects[:_MOST_PLOTS]
-    blocks: list[Block] = [_importance(effects)] if len(effects) > 1 else []
+    curves = [effect for effect in effects if len(effect.values) > 1]
+    blocks: list[Block] = [_importance(curves)] if len(curves) > 1 else []
     blocks.append(Group("", [_effect(result, effect) for effect in effects], columns=3))
     text = (
         "The score lost when one parameter moves and the others are fixed, by a model of the "

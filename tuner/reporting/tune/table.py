@@ -74,12 +74,10 @@ def _meaning(result: TuneAnswer, names: list[str]) -> str:
     model = result.checked_model
     if model and model.refuted:
         return "No ranges are shown: the check contradicts the search's model."
-    known = [effect.as_good is not None for effect in result.effects if effect.name in names]
-    if not (model and any(known)):
+    if not (model and any(e.as_good for e in result.effects if e.name in names)):
         return ""
     size = f"{model.score_tolerance:.2g}{'%' if model.model.relative else ''}"
-    text = f"Within its range, one parameter alone loses less than {size}."
-    return text if all(known) else f"{text} A blank means that the runs cannot tell."
+    return f"In a range, one parameter alone loses under {size}. Other values may be as good."
 
 
 def table_lines(result: TuneAnswer) -> list[str]:

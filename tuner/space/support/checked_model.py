@@ -16,7 +16,7 @@ from tuner.search.surrogate import Observation, Surrogate
 from tuner.space.support import constants
 from tuner.space.support.cells import Cells, Indices, Mask, Remainders
 from tuner.space.support.residuals import Residuals, centred
-from tuner.space.support.roughness import LocalMisfit, Roughness
+from tuner.space.support.roughness import Roughness, local_misfit
 from tuner.space.support.visits import Visits, blamed_cells
 
 
@@ -106,8 +106,12 @@ class CheckedModel:
         cells = [Cells(axis, column) for axis, column in zip(axes, visited.T, strict=True)]
         residuals, noise = self._fit_roughness(cells, rows[succeeded], blocks)
         sizes = np.abs(residuals) * np.sqrt(self._residuals.weights)
-        self._visits = _visits(cells, visited, sizes > constants.OUTLIER_Z * noise)
-        self._local = [LocalMisfit(column, residuals, noise) for column in rows[succeeded].T]
+        self._find_bad_runs(cells, visited, sizes > constants.OUTLIER_Z * noise)
+        self._local = [
+            local_misfit(own, column, residuals, noise)
+            for own, column in zip(cells, rows[succeeded].T, strict=True)
+        ]
+        self._cells = cells
 
         self._relative_error = math.hypot(constants.RELATIVE_ERROR, self._residuals.spread * noise)
         # Among many parameters, some would seem to matter by chance.
@@ -143,6 +147,20 @@ class CheckedModel:
         residuals += self._residuals.values - self._residuals.tamed
         return residuals, noise
 
+    def _find_bad_runs(self, cells: list[Cells], rows: Array, outliers: Mask) -> None:
+        """`rows` has the successful runs first, and `outliers` has an entry for each of those."""
+        failed = np.arange(len(rows)) >= len(outliers)
+        blamed, explained = blamed_cells(cells, rows, failed)
+        bad = failed.copy()
+        bad[: len(outliers)] = outliers
+        self._visits = [
+            Visits(own, its_blame, column[~bad], column[bad & ~explained])
+            for own, its_blame, column in zip(cells, blamed, rows.T, strict=True)
+        ]
+        # The model's risk is smooth, so it spreads to values at which no run has failed.
+        self._failures_explained = bool(explained[failed].all())
+        self._risk_is_time = len(self.model.rows) == len(outliers)
+
     def _hold_against(self, check: Check, noise: float) -> None:
         costs = check.costs
         if self.model.relative:
@@ -173,17 +191,19 @@ class CheckedModel:
         loss, std = self.model.excess(rows, self.candidate)
         low, loss, high = self._residuals.expanded(np.array([loss - std, loss, loss + std]))
         std = (high - low) / 2
-        variance, joined, fails = std**2, seen.copy(), self.model.is_risky(rows)
+        risky = self.model.is_risky(rows)
+        variance, joined, fails = std**2, seen & ~risky, risky & self._risk_is_time
+        seen &= ~risky | self._failures_explained
         moved = ~np.isclose(rows, self.candidate, rtol=0, atol=1e-9)
         for column in np.flatnonzero(moved.any(axis=0)):
             for term in self._roughness[column]:
                 more_loss, more_variance = term.excess(rows, self.candidate)
                 loss, variance = loss + more_loss, variance + more_variance
             visits, positions, stays = self._visits[column], rows[:, column], ~moved[:, column]
-            variance += np.where(stays, 0, self._local[column].variance(positions))
+            variance += np.where(stays, 0, self._local[column][self._cells[column](positions)])
             seen &= stays | visits.seen(positions)
             joined &= stays | visits.joined(positions, self.candidate[column])
-            fails = fails | (~stays & visits.fails(positions))
+            fails |= ~stays & (visits.fails(positions) | (risky & visits.suspects(positions)))
         distance = np.linalg.norm(rows - self.candidate, axis=1)
         variance += self._misfit**2 * np.minimum(distance / max(constants.ROUGH_LENGTHS), 1)
         z = np.where(moved.any(axis=1), loss / np.sqrt(np.maximum(variance, 1e-18)), 0)
@@ -220,16 +240,4 @@ def _failures(seen: Sequence[Observation], rows: Array) -> list[int]:
         for number, run in enumerate(seen)
         if near[number] and not math.isfinite(run.cost)
         if run.block in working or runs[run.block] < FAILED_BLOCK_RUNS
-    ]
-
-
-def _visits(cells: list[Cells], rows: Array, outliers: Mask) -> list[Visits]:
-    """`rows` has the successful runs first, and `outliers` has an entry for each of those."""
-    failed = np.arange(len(rows)) >= len(outliers)
-    blamed, explained = blamed_cells(cells, rows, failed)
-    bad = failed.copy()
-    bad[: len(outliers)] = outliers
-    return [
-        Visits(own, its_blame, column[~bad], column[bad & ~explained])
-        for own, its_blame, column in zip(cells, blamed, rows.T, strict=True)
     ]

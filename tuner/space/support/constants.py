@@ -22,8 +22,8 @@ ROUGH_SIZES = (0.0, 0.15, 0.3, 0.6, 1.2, 2.4, 5.0, 10.0)
 SMOOTH_PRIOR, NO_PERIOD_PRIOR = 0.5, 0.95
 # How often each axis is fitted again to what the others leave.
 SWEEPS = 2
-# Runs near a position show a misfit if their mean residual is this many standard errors.
-MISFIT_Z = 2.5
+# A cell's runs show a misfit if their median residual is this many standard errors of a mean.
+MISFIT_Z = 3.0
 # The model's error as a share of the loss that it predicts, whatever the number of runs.
 RELATIVE_ERROR = 0.1
 
@@ -48,6 +48,10 @@ CHANGE_Z = 2.5
 BAND_Z = 3.0
 # Its ends move away from 0 by this factor, since a fit flattens peaks that few runs saw.
 PEAK_FACTOR = 1.4
+# A value is drawn if its standard error is below this many tolerances, or this share of its loss.
+DRAWN_TOLERANCES, DRAWN_SHARE = 3.0, 0.5
+# A real number's range is shown only if it is this wide.
+NARROWEST_RANGE = 0.03
 # A value is as good as the best if it loses less than this, by this many standard errors.
 AS_GOOD_SHARE, AS_GOOD_Z = 0.5, 2.5
 # Where runs have hardly any noise, it may lose this share of the gain that the check measured.

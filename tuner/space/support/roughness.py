@@ -19,6 +19,7 @@ import numpy as np
 from scipy.special import softmax
 
 from tuner.search.axes import Array
+from tuner.search.losses import quantile_by_block
 from tuner.space.support import constants
 from tuner.space.support.cells import Cells, Indices, Remainders
 from tuner.space.support.residuals import centred
@@ -90,30 +91,13 @@ class Roughness:
         return self._mean[cells] - self._mean[own], np.maximum(variance, 0)
 
 
-class LocalMisfit:
-    """How far the runs near a position are from all the fits, beyond what their noise explains.
+def local_misfit(cells: Cells, positions: Array, residuals: Array, noise: float) -> Array:
+    """Return the square of each cell's median residual, less what noise explains.
 
-    The fits give little weight to a run with a large loss, and none to a wild one. This test gives
-    each the same weight, so that it sees a cliff that the fits have passed over.
-
-    Parameters
-    ----------
-    positions, residuals
-        Of the successful runs, on one axis.
-    noise
-        The standard deviation of a run.
+    The fits give little weight to a run with a large loss, and none to a wild one. Here each counts
+    the same, so this sees a cliff that the fits have passed over.
     """
-
-    def __init__(self, positions: Array, residuals: Array, noise: float) -> None:
-        order = np.argsort(positions)
-        self._positions, self._noise = positions[order], noise
-        self._sums = np.concatenate([[0], np.cumsum(residuals[order])])
-
-    def variance(self, positions: Array) -> Array:
-        """Return the square of the misfit at each position."""
-        ends = [positions - constants.NEAR / 2, positions + constants.NEAR / 2]
-        first, last = np.searchsorted(self._positions, ends)
-        count = np.maximum(last - first, 1)
-        mean = (self._sums[last] - self._sums[first]) / count
-        by_chance = (constants.MISFIT_Z * self._noise) ** 2 / count
-        return np.asarray(np.maximum(mean**2 - by_chance, 0))
+    places, squares = cells(positions), np.zeros(len(cells.centres))
+    by_chance = (constants.MISFIT_Z * noise) ** 2 / np.bincount(places)[places]
+    squares[places] = np.maximum(quantile_by_block(residuals, places, 0.5) ** 2 - by_chance, 0)
+    return squares

@@ -81,6 +81,7 @@ class Visits:
 
     def __init__(self, cells: Cells, blamed: Mask, good: Array, bad: Array) -> None:
         self._cells, self._blamed = cells, blamed
+        self._reach = _SAME if cells.by_value else constants.NEAR
         self._good = np.sort(good)
         after = np.searchsorted(self._good, bad - _SAME)
         before = np.searchsorted(self._good, bad + _SAME) - 1
@@ -91,13 +92,15 @@ class Visits:
         """Return whether each position is among those that make runs fail."""
         return self._blamed[self._cells(positions)]
 
+    def suspects(self, positions: Array) -> Mask:
+        """Return whether each position is at or near a bad run that no good ones surround."""
+        return _distances(positions, np.sort(self._suspects)) <= self._reach / 2
+
     def seen(self, positions: Array) -> Mask:
         """Return whether good runs were at or near each position, and no bad one."""
-        reach, fewest = constants.NEAR, constants.FEWEST_NEAR
-        if self._cells.by_value:
-            reach, fewest = _SAME, 1
+        reach, fewest = self._reach, 1 if self._cells.by_value else constants.FEWEST_NEAR
         first, last = np.searchsorted(self._good, [positions - reach, positions + reach])
-        clean = _distances(positions, np.sort(self._suspects)) > reach / 2
+        clean = ~self.suspects(positions)
         return np.asarray((last - first >= fewest) & clean & ~self.fails(positions))
 
     def joined(self, positions: Array, start: float) -> Mask:
