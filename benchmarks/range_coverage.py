@@ -81,6 +81,7 @@ KINDS = {
         lambda p, best: 3 * (p["k"] % 2) + _bowl(p, best),
         {"k": _WHOLE["k"] | {"high": 200}} | _numbers(2),
     ),
+    "one whole number": Kind(lambda p, best: 0.05 * (p["k"] - 20 * best) ** 2, _WHOLE),
     "steps": Kind(_steps),
     "cliff": Kind(_cliff(10)),
     "crashes": Kind(_cliff(math.inf)),

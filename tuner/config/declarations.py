@@ -45,7 +45,8 @@ LOOP_OPTIONS = {
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+    is_real: bool = isinstance(value, Real) and not isinstance(value, bool)
+    return is_real and bool(abs(value) < math.inf)
 
 
 def _check_name(name: str, where: str) -> None:

@@ -41,6 +41,8 @@ class Effect:
         Values at which runs fail or take too long.
     as_good
         [lowest, highest], or the choices, that are as good as the best. None if that is not known.
+    better
+        A value that is clearly better than the candidate's, or None.
     matters
         Whether some value is clearly worse or better than the candidate's.
     gained
@@ -58,6 +60,7 @@ class Effect:
     stretches: list[int]
     failing: list[Any]
     as_good: list[Any] | None
+    better: Any
     matters: bool
     gained: float
 
@@ -200,6 +203,7 @@ def _effect(
     failing = [value for value, fails in zip(values, reading.fails, strict=True) if fails]
     failing = [value for value in failing if value in tried and value != chosen]
     clear = was_tried & (np.abs(reading.z) > model.clear_z)
+    best = int(np.where(kept, reading.z, 0).argmin())
     if is_choice:
         default = values.index(parameter.default) if parameter.default in values else here
     else:  # With the candidate's other values, the default itself may not be allowed.
@@ -216,6 +220,7 @@ def _effect(
         stretches=np.cumsum(~reading.seen | vague)[kept].tolist(),
         failing=failing,
         as_good=_as_good(model, parameter, values, here, reading, kept),
+        better=values[best] if clear[best] and reading.loss[best] < -model.tolerance else None,
         matters=bool(failing or clear.any() or reading.z[default] > constants.CHANGE_Z),
         gained=float(reading.loss[default]),
     )

@@ -93,7 +93,8 @@ def test_each_phase_has_its_schedule_and_landscape():
     assert first["y"][50] == pytest.approx(1.0)  # half way from 10 to 0.1
     assert second["y"][50] == pytest.approx(0.25)  # 2 ** (-0.5 * 4)
     assert drawn["Temperature: first"][0]["y"][0] == pytest.approx(result.candidate["hot"])
-    assert {"hot and cold", "again and fall", "Score", *result.defaults} <= drawn.keys()
+    assert {"hot and cold", "again and fall", "Score", "start"} <= drawn.keys()
+    assert not any(name.startswith("a_long_name") for name in drawn)  # They do nothing.
 
 
 def test_the_landscape_is_blank_outside_the_search_and_lowest_at_the_candidate():

@@ -43,19 +43,22 @@ def crashing():
 
 @pytest.mark.parametrize("high", [20, 200])
 def test_odd_values_that_lose_are_in_no_range_and_show_in_the_curve(high):
-    result = simulate(losing(lambda k: 5 * (k % 2)), {"k": f"5:1:{high}:int"}, runs=200)
+    def loss(k, x=None):
+        return 5 * (k % 2) + 20 * (k / high - 0.5) ** 2
+
+    result = simulate(losing(loss), {"k": f"5:1:{high}:int", "x": UNIT}, runs=200)
     effect, chosen = effect_of(result, "k"), result.candidate["k"]
     assert effect.as_good in (None, [chosen, chosen])
-    truth = 100 * np.expm1(0.05 * (np.array(effect.values) % 2 - chosen % 2))
-    assert len(set(truth)) == 2
+    assert {k % 2 for k in effect.values} == {0, 1}
+    truth = np.array([100 * math.expm1((loss(k) - loss(chosen)) / 100) for k in effect.values])
     assert (effect.low <= truth).all() and (truth <= effect.high).all()
     assert np.median(np.abs(effect.loss - truth)) < 1
 
 
 def test_a_candidate_that_the_runs_show_to_be_wrong_gets_a_warning():
-    result = simulate(losing(lambda k: 5 * (k % 2)), {"k": "5:1:6:int"}, runs=120)
-    result.typical, result.validation = {"k": 3}, None
-    assert result.best()["ranges"] == {}
+    result = simulate(losing(lambda k, x: 5 * (k % 2)), {"k": "5:1:6:int", "x": UNIT}, runs=120)
+    result.typical, result.validation = result.candidate | {"k": 3}, None
+    assert "k" not in result.best()["ranges"]
     assert re.search(r"did better than those with the candidate's 3.* --set k=[246]", str(result))
 
 
@@ -122,9 +125,9 @@ def test_only_a_parameter_that_never_matters_is_called_ignored(beyond):
                 return tuner.Outcome("no_score", digest="nothing")
             return tuner.Outcome("ok", score, digest=str(score))
 
-        params = {"x": "0:0:2:int", "y": UNIT}
+        params = {"x": "0:0:3:int", "y": UNIT}
         options = {"direction": "maximize", "in_process": True, "out": False, "sampler": "random"}
-        result = tuner.tune(solver, range(30), params=params, runs=70, **options)
+        result = tuner.tune(solver, range(30), params=params, runs=90, **options)
         return [text.split()[0] for text in result.warnings if "seems to be ignored" in text]
 
     assert (warned(reads_y=True), warned(reads_y=False)) == ([], ["y"])

@@ -72,9 +72,7 @@ def test_it_finds_the_few_that_matter_among_twenty(noise, monkeypatch):
     ranges = result.best()["ranges"]
     assert ranges["kind"] == ["c"]
     assert 0.5 < ranges["x0"][0] < 0.8 < ranges["x0"][1]
-    idle = np.median([np.ptp(ranges[f"x{number}"]) for number in range(1, 18)])
-    # Without noise, the model's own error decides these ranges, and it varies with the seed.
-    assert idle > (0.6 if noise else np.ptp(ranges["x0"]))
+    assert {effect.name for effect in result.effects[:3]} == {"x0", "n", "kind"}
 
 
 def test_it_follows_a_diagonal_valley():

@@ -87,7 +87,7 @@ def test_an_inactive_parameter_has_its_default(greedy, mode):
     assert {run["width"] for run in runs if run["mode"] == "greedy"} == {3}
     width = pytest.approx(20, rel=0.4) if mode == "beam" else 3
     assert result.candidate == {"mode": mode, "width": width}
-    assert ("width" in result.best()["ranges"]) is (mode == "beam")
+    assert ("width" in [effect.name for effect in result.effects]) is (mode == "beam")
 
 
 def test_neither_a_check_nor_a_formula_can_break_a_rule():
@@ -109,4 +109,5 @@ def test_rules_are_stored_and_are_in_the_identity_only_if_used(tmp_path):
     keys = {"name", "default", "kind", "low", "high", "log", "choices", "role", "phase", "fixed"}
     assert plain.info.identity["parameters"][0].keys() == keys
     assert ruled.info.identity["parameters"][0]["constraints"] == ["a < b"]
-    assert ruled.best()["ranges"]["a"][1] < ruled.candidate["b"]
+    [of_a] = (effect for effect in ruled.effects if effect.name == "a")
+    assert max(of_a.values) < ruled.candidate["b"]

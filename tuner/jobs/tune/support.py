@@ -14,7 +14,14 @@ def checked_model(
     arm: SearchArm, model: Surrogate, typical: Params, validation: Validation | None
 ) -> CheckedModel | None:
     """Return the model around the parameters of a typical instance; None with too few runs."""
-    if not (arm.searched and has_enough_runs(model)):
+    if not arm.searched:
+        return None
+    every = arm.observations()
+    # A run that repeats another exactly is no new evidence, but would pass for a lack of noise.
+    seen = list({(run.block, repr(run.cost), *run.point.values()): run for run in every}.values())
+    if len(seen) < len(every):
+        model = arm.model(seen)
+    if not has_enough_runs(model):
         return None
     points = [arm.space.encode(params) for params in (typical, arm.defaults.params)]
     candidate, defaults = model.search_space.to_unit(points)
@@ -27,7 +34,7 @@ def checked_model(
         costs = np.array([[run.outcome.cost(direction) for run in pair] for pair in pairs])
         costs = costs.reshape(-1, 2)
         check = Check(defaults, costs[np.isfinite(costs).all(axis=1)])
-    return CheckedModel(model, arm.observations(), candidate, check)
+    return CheckedModel(model, seen, candidate, check)
 
 
 def tried_params(arm: SearchArm) -> list[Params]:

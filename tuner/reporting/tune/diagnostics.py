@@ -13,6 +13,7 @@ from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import CANDIDATE, DEFAULTS
 from tuner.reporting.text import failure_warnings
 from tuner.reporting.tune.unused import unused_parameters
+from tuner.search.axes import Axis
 from tuner.space.effects import Effect
 from tuner.space.schedule import LOG_TEMPERATURE
 from tuner.stats.verdict import judge
@@ -59,11 +60,9 @@ def _flat_scores(result: TuneAnswer) -> Iterator[str]:
 
 def _better_values(result: TuneAnswer) -> Iterator[str]:
     """The search's model is smooth, so it may choose an odd number where even ones are better."""
-    model = result.checked_model
     for effect in result.drawn_effects:
-        best = effect.high.argmin()
-        if model and effect.high[best] < -model.score_tolerance:
-            name, value = effect.name, shown(effect.values[best])
+        if effect.better is not None:
+            name, value = effect.name, shown(effect.better)
             yield (
                 f"The runs with {name} = {value} did better than those with the candidate's "
                 f"{shown(result.typical[name])}. To tune the rest for it, add --set {name}={value}."
@@ -75,7 +74,7 @@ def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> I
     in_mix = parameter.role in (MIX_ROLE, *SPLIT_ROLES)
     if effect.is_choice or not effect.matters or in_mix or is_switch:
         return
-    place, lowest, highest = _place(result, effect)
+    place, lowest, highest = _place(result, parameter)
     lowest_is_off = parameter.log and parameter.default == 0
     if place < _AT_THE_END and not lowest_is_off:
         key, side, limit, value = "low", "lower", parameter.low, lowest
@@ -100,18 +99,30 @@ def _at_its_limit(result: TuneAnswer, parameter: Parameter, effect: Effect) -> I
         )
 
 
-def _place(result: TuneAnswer, effect: Effect) -> tuple[float, Any, Any]:
+def _place(result: TuneAnswer, parameter: Parameter) -> tuple[float, Any, Any]:
     """Return where the best value is in the searched range, from 0 to 1, and that range's ends."""
-    name, chosen = effect.name, result.typical[effect.name]
-    part = result.space.part_of(name)
-    axis = next((axis for axis in result.model.search_space.axes if axis.name == name), None)
-    if not (part and axis):  # It has no axis of its own, so the runs tell its range.
-        values = effect.values
-        return values.index(chosen) / max(len(values) - 1, 1), values[0], values[-1]
-    first, last, own = axis.to_unit([axis.low, axis.high, part.encode(result.typical)[name]])
-    place = (own - first) / (last - first)
-    one, other = (float(part.decode({name: end})[name]) for end in (axis.low, axis.high))
-    return (place, one, other) if one <= other else (1 - place, other, one)
+    name, point = parameter.name, result.space.encode(result.typical)
+    axes = {axis.name: axis for axis in result.model.search_space.axes}
+
+    def along(axis: Axis) -> float:
+        first, last, own = axis.to_unit([axis.low, axis.high, point[axis.name]])
+        return float((own - first) / (last - first))
+
+    if (part := result.space.part_of(name)) and (axis := axes.get(name)):
+        one, other = (float(part.decode({name: end})[name]) for end in (axis.low, axis.high))
+        return (along(axis), one, other) if one <= other else (1 - along(axis), other, one)
+    # A part of a schedule has no axis of its own, so the runs tell its range.
+    tried, chosen = result.trial_parameters[name], float(result.typical[name])
+    lowest, highest = float(tried.min()), float(tried.max())
+    first, last, own = (
+        np.log([lowest, highest, chosen]) if lowest > 0 else (lowest, highest, chosen)
+    )
+    places = [(own - first) / (last - first) if first < last else 0.5]
+    if parameter.role in ("T0", "T1") and (
+        axis := axes.get(f"{LOG_TEMPERATURE}:{parameter.phase}")
+    ):
+        places.append(along(axis))
+    return max(places, key=lambda place: abs(place - 0.5)), lowest, highest
 
 
 def _temperature_at_limit(result: TuneAnswer, parameter: Parameter, key: str) -> bool:

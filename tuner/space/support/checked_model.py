@@ -234,7 +234,7 @@ def _failures(seen: Sequence[Observation], rows: Array) -> list[int]:
     """Return the failed runs near the search space, but for those of cases that always fail."""
     runs = Counter(run.block for run in seen)
     working = {run.block for run in seen if math.isfinite(run.cost)}
-    near = (np.abs(rows - 0.5) <= 0.5 + MARGIN).all(axis=1)
+    near = np.abs(rows - 0.5).max(axis=1) <= 0.5 + MARGIN
     return [
         number
         for number, run in enumerate(seen)

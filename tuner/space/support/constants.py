@@ -60,5 +60,5 @@ AS_GOOD_SHARE_OF_GAIN = 0.02
 NOISE_Z = 1.5
 # The check refutes the model if they differ by this many standard errors.
 REFUTING_Z = 2.5
-# The fewest successful runs from which anything is shown.
-FEWEST_RUNS = 20
+# The fewest successful runs, less one for each block, from which anything is shown.
+FEWEST_RUNS = 12

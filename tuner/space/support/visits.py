@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from tuner.search.axes import Array, Axis
 from tuner.space.support import constants
-from tuner.space.support.cells import Cells, Mask
+from tuner.space.support.cells import Cells, Indices, Mask
 
 _SAME = 1e-9
 
@@ -43,7 +43,7 @@ def blamed_cells(cells: Sequence[Cells], rows: Array, failed: Mask) -> tuple[lis
     return blamed, explained
 
 
-def _worst_stretch(cells: Cells, places: Array, failed: Mask) -> tuple[float, slice]:
+def _worst_stretch(cells: Cells, places: Indices, failed: Mask) -> tuple[float, slice]:
     """Return the log likelihood ratio, less the cost of looking in many places, and the cells."""
     count = len(cells.centres)
     in_cells = np.bincount(places, minlength=count), np.bincount(places, failed, count)
