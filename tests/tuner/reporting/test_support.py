@@ -56,10 +56,12 @@ def test_odd_values_that_lose_are_in_no_range_and_show_in_the_curve(high):
 
 
 def test_a_candidate_that_the_runs_show_to_be_wrong_gets_a_warning():
-    result = simulate(losing(lambda k, x: 5 * (k % 2)), {"k": "5:1:6:int", "x": UNIT}, runs=120)
-    result.typical, result.validation = result.candidate | {"k": 3}, None
+    result = simulate(
+        losing(lambda k, x: 5 * (k % 2)), {"k": "5:1:6:int", "x": UNIT}, runs=160, sampler="random"
+    )
+    result.typical, result.validation = result.candidate | {"k": 5}, None
     assert "k" not in result.best()["ranges"]
-    assert re.search(r"did better than those with the candidate's 3.* --set k=[246]", str(result))
+    assert re.search(r"did better than those with the candidate's 5.* --set k=[246]", str(result))
 
 
 def test_values_that_crash_are_marked_and_no_others():

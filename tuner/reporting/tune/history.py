@@ -9,6 +9,7 @@ import pandas as pd
 
 from tuner.core.runs import MAIN
 from tuner.core.text import counted
+from tuner.core.trials import Stage
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.figures import (
     BLUE,
@@ -79,6 +80,8 @@ def _scatter(title: str, trials: pd.DataFrame, column: str, unit: str, note: str
 
 
 def _observed(result: TuneAnswer, trials: pd.DataFrame) -> Plot:
+    if result.gain:  # One run of the defaults says less than the check does.
+        trials = trials[trials["phase"] != Stage.PROBE]
     note = "Against the median of the runs on the same instance and seed."
     return _scatter("Gain as measured", trials, "gain", _unit(result), note)
 

@@ -70,7 +70,7 @@ def checked_defaults(result: TuneAnswer) -> tuple[float, float, float] | None:
 
 def _loss_axis(loss: Array, low: Array, high: Array, unit: str) -> Spec:
     """Far from the runs an interval can be vast; it may leave the plot, and not flatten it."""
-    top = _HEADROOM * float(np.abs(loss).max())
+    top = _HEADROOM * float(max(np.abs(loss).max(), np.median(high)))
     if not 0 < top < high.max():
         return axis("Loss", unit=unit)
     return axis("Loss", unit=unit, range=[min(max(float(low.min()), -top), -0.06 * top), top])
