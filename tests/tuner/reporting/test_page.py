@@ -85,7 +85,16 @@ def test_a_study_stopped_at_any_point_has_a_page(runs):
     assert not re.search(r"\b(nan|inf|None)\b", text)
 
 
-def test_each_phase_has_its_schedule_and_landscape():
+def test_each_phase_has_its_landscape():
+    roles = {"hot": "T0", "cold": "T1", "again": "T0", "fall": "paramB"}
+    phases = {"hot": "first", "cold": "first", "again": "second", "fall": "second"}
+    defaults = {"hot": 10.0, "cold": 0.1, "again": 1.0, "fall": 4.0}
+    params = {k: {"default": defaults[k], "role": roles[k], "phase": phases[k]} for k in roles}
+    drawn = plots(body(simulate(Simulated(noise_only), params, runs=200)))
+    assert {"hot and cold", "again and fall"} <= drawn.keys()
+
+
+def test_each_phase_has_its_schedule():
     result = studies.wide()
     drawn = plots(body(result))
     first, second = drawn["Temperature: first"][1], drawn["Temperature: second"][1]
@@ -93,7 +102,7 @@ def test_each_phase_has_its_schedule_and_landscape():
     assert first["y"][50] == pytest.approx(1.0)  # half way from 10 to 0.1
     assert second["y"][50] == pytest.approx(0.25)  # 2 ** (-0.5 * 4)
     assert drawn["Temperature: first"][0]["y"][0] == pytest.approx(result.candidate["hot"])
-    assert {"hot and cold", "again and fall", "Score", "start"} <= drawn.keys()
+    assert {"Score", "start"} <= drawn.keys()
     assert not any(name.startswith("a_long_name") for name in drawn)  # They do nothing.
 
 

@@ -98,13 +98,20 @@ class CheckedModel:
         costs = np.array([seen[number].cost for number in succeeded])
         blocks = np.unique(fitted.blocks, return_inverse=True)[1]
         predicted = model.excess(rows[succeeded], self.candidate)[0]
-        self._residuals = Residuals(shortfalls(costs, blocks)[0] / model.unit, predicted, blocks)
+        losses = shortfalls(costs, blocks)[0] / model.unit
 
         failed = _failures(seen, rows)
         visited = rows[[*fitted.indices, *failed]]
         axes = model.search_space.axes
         cells = [Cells(axis, column) for axis, column in zip(axes, visited.T, strict=True)]
-        residuals, noise = self._fit_roughness(cells, rows[succeeded], blocks)
+        explained = np.zeros(len(losses))
+        for _ in range(constants.PASSES):  # At first, roughness may pass for a spread of the noise.
+            self._residuals = Residuals(losses - explained, predicted, blocks)
+            residuals, noise = self._fit_roughness(cells, rows[succeeded], blocks, explained)
+            terms = chain.from_iterable(self._roughness)
+            explained = np.sum([term.at_runs for term in terms], axis=0)
+            if explained.std() < noise:
+                break
         sizes = np.abs(residuals) * np.sqrt(self._residuals.weights)
         self._find_bad_runs(cells, visited, sizes > constants.OUTLIER_Z * noise)
         self._local = [
@@ -122,9 +129,12 @@ class CheckedModel:
             self._hold_against(check, noise)
 
     def _fit_roughness(
-        self, cells: list[Cells], rows: Array, blocks: Indices
+        self, cells: list[Cells], rows: Array, blocks: Indices, explained: Array
     ) -> tuple[Array, float]:
-        """Return the residuals that remain, and the standard deviation of a good run."""
+        """Return the residuals that remain, and the standard deviation of a good run.
+
+        `explained` is what an earlier pass fitted to each run. It is fitted afresh.
+        """
         weights = self._residuals.weights
         self._roughness: list[list[Roughness]] = []
         for column, own in enumerate(cells):
@@ -138,7 +148,7 @@ class CheckedModel:
         fitted = self.model.fitted
         left = centred(fitted.losses - fitted.predicted, blocks, np.ones(len(blocks)))
         freedom = max(left @ left / self.model.noise**2, (len(blocks) - blocks.max() - 1) / 2)
-        residuals = centred(self._residuals.tamed, blocks, weights)
+        residuals = centred(self._residuals.tamed + explained, blocks, weights)
         noise = math.sqrt(weights @ residuals**2 / freedom)
         for _ in range(constants.SWEEPS):
             for term in chain.from_iterable(self._roughness):

@@ -20,8 +20,8 @@ ROUGH_LENGTHS = (0.05, 0.3)
 ROUGH_SIZES = (0.0, 0.15, 0.3, 0.6, 1.2, 2.4, 5.0, 10.0)
 # The prior probability that nothing was missed; and that nothing depends on the remainder.
 SMOOTH_PRIOR, NO_PERIOD_PRIOR = 0.5, 0.95
-# How often each axis is fitted again to what the others leave.
-SWEEPS = 2
+# How often each axis is fitted again to what the others leave; and all, with new weights.
+SWEEPS, PASSES = 2, 2
 # A cell's runs show a misfit if their median residual is this many standard errors of a mean.
 MISFIT_Z = 3.0
 # The model's error as a share of the loss that it predicts, whatever the number of runs.

@@ -83,6 +83,11 @@ class Roughness:
         self._covariance = within.sum(axis=0) + apart.T @ apart
         return own - centred(self._mean[self._of_runs], self._blocks, self._weights)
 
+    @property
+    def at_runs(self) -> Array:
+        """The mean of f at each run."""
+        return self._mean[self._of_runs]
+
     def excess(self, rows: Array, reference: Array) -> tuple[Array, Array]:
         """Return the mean and the variance of f(row) - f(reference), each of shape (points,)."""
         cells, own = self._cells(rows[:, self._column]), self._cells(reference[[self._column]])[0]
