@@ -117,7 +117,8 @@ def tally(kind: Kind, result: tuner.TuneResult, best: float) -> Counter[str]:
     def truth(name: str, values: list[Any]) -> Any:
         moved = (result.space.with_value(result.candidate, name, value) for value in values)
         losses = np.array([kind.loss(params, best) for params in moved])
-        return 100 * np.expm1((losses - kind.loss(result.candidate, best)) / 100)
+        with np.errstate(invalid="ignore"):  # If the candidate crashes, nothing holds.
+            return 100 * np.expm1((losses - kind.loss(result.candidate, best)) / 100)
 
     counts = Counter(parameters=len(result.space.tuned))
     tolerance = result.checked_model.score_tolerance if result.checked_model else 0.0

@@ -120,7 +120,10 @@ class CheckedModel:
         ]
         self._cells = cells
 
-        self._relative_error = math.hypot(constants.RELATIVE_ERROR, self._residuals.spread * noise)
+        # If the model predicts only small losses, they say little of its error in large ones.
+        reach = self._residuals.reach
+        learnt = self._residuals.spread * noise * min(reach / (constants.BAND_Z * noise or 1), 1)
+        self._relative_error = math.hypot(constants.RELATIVE_ERROR, learnt)
         # Among many parameters, some would seem to matter by chance.
         self.clear_z = max(constants.BAND_Z, -ndtri(constants.FALSE_EFFECT / len(axes)))
         self._misfit, self.refuted = 0.0, False

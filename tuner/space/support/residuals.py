@@ -42,6 +42,8 @@ class Residuals:
         The same, with the wildest cut back, so that a collapse does not count as noise.
     spread
         As above.
+    reach
+        The largest g from which the spread was learnt.
     """
 
     def __init__(self, losses: Array, predicted: Array, blocks: Indices) -> None:
@@ -67,12 +69,15 @@ class Residuals:
         self.values = losses - expected
         self.values -= quantile_by_block(self.values, self._blocks, 0.5)
         spreads = np.array(constants.SPREADS)
-        stds = np.hypot(1, spreads[:, None] * np.maximum(expected, 0))
+        # If most runs beat the candidate, they set the level of a good run.
+        above_best = np.maximum(expected - min(np.median(expected), 0), 0)
+        stds = np.hypot(1, spreads[:, None] * above_best)
         sizes = np.abs(self.values) / stds
         limits = constants.TAMING * np.quantile(sizes, 0.75, axis=1) + _TINY
         scales = np.minimum(sizes, limits[:, None]).mean(axis=1) + _TINY
         best = (np.log(stds).mean(axis=1) + np.log(scales)).argmin()
         self.spread, self.weights = float(spreads[best]), stds[best] ** -2.0
+        self.reach = float(above_best.max())
         self.tamed = np.clip(self.values, -limits[best] * stds[best], limits[best] * stds[best])
 
 
