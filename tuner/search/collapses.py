@@ -21,7 +21,7 @@ from tuner.search.losses import quantile_by_block, warp
 Mask = NDArray[np.bool_]
 
 
-def loss_around(places: Array, rows: Array, losses: Array) -> Array:
+def _loss_around(places: Array, rows: Array, losses: Array) -> Array:
     """Return the median loss of the runs nearest to each place, shape (places,)."""
     nearest = np.argsort(cdist(places, rows), axis=1)[:, : constants.NEIGHBOUR_RUNS]
     return np.asarray(np.median(losses[nearest], axis=1))
@@ -53,7 +53,7 @@ def far_outliers(
     std = max(1.4826 * float(np.median(np.abs(residuals))), constants.LEAST_RESIDUAL_STD)
     bar = np.maximum(constants.COLLAPSE_Z * std, constants.UNEXPLAINED_SHARE * losses)
     outliers = (residuals > bar) & (losses > warp(np.array(constants.LEAST_COLLAPSE)))
-    around = loss_around(rows[outliers], rows, losses)
+    around = _loss_around(rows[outliers], rows, losses)
     outliers[outliers] = around < constants.UNEXPLAINED_SHARE * losses[outliers]
     return outliers, expected + constants.COLLAPSE_Z / 2 * std
 

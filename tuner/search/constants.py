@@ -170,7 +170,7 @@ BOWL_RELATIVE_STD = 2.0
 # The distance that stands for another choice. Position. [hand]
 CHOICE_DISTANCE = 0.3
 # When scales are learnt, the prior counts as this many weights of one axis, and this many runs.
-AXIS_PRIOR_TERMS = 3.0
+AXIS_PRIOR_TERMS = 1.0
 QUADRATIC_PRIOR_RUNS = 3.0
 QUADRATIC_REFIT_STEPS = 1
 # Only this many of the latest runs are fitted, since the time grows as their cube. [hand]
@@ -180,7 +180,9 @@ CURVATURE_Z = 0.25
 # Every direction is taken to be more curved by this share of the axes that it moves along.
 DAMPING = 0.7
 # The curvature of a pull toward the centre, for each std of the slope.
-PULL_TO_CENTRE = 7.0
+PULL_TO_CENTRE = 5.5
+# It is divided by how far the runs determine the slope, from this to 1. [hand]
+LEAST_DETERMINED = 0.1
 # The optimum lies within this share of the latest runs' steps from their middle.
 TRUSTED_SHARE = 0.9
 # The step to the optimum starts from the middle of this share of the latest runs.
@@ -228,10 +230,7 @@ UNEXPLAINED_SHARE = 0.5
 LEAST_COLLAPSE = 8.0
 # The number of nearest runs that show what the loss is at a place, without the model. [hand]
 NEIGHBOUR_RUNS = 5
-# An optimum whose nearest runs are this much worse than the best runs' is not believed. Typical
-# losses. [hand]
-UNSUPPORTED_LOSS = 4.0
-# Nor is one that has fewer runs on its side than this, once there are this many in all. [hand]
+# An optimum needs this many runs on its side, once there are this many in all. [hand]
 SUPPORTING_RUNS = 3
 RUNS_TO_CONVERGE = 30
 # The least robust standard deviation, for a solver without noise. Typical losses. [hand]

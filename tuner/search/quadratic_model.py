@@ -215,6 +215,7 @@ class QuadraticModel:
         slope = first + z * (2 * second + z * (3 * third + 4 * fourth * z)) + self._m @ z
         # A slope that is no larger than its error should not lead far from the centre.
         pull = constants.PULL_TO_CENTRE * self.scales.noise / np.sqrt(self._spread + 1)
+        pull = pull / np.clip(self._determined[: len(z)], constants.LEAST_DETERMINED, 1)
         slope += pull * z
         root = np.sqrt(2 * self.curvatures + pull)
         values, vectors = np.linalg.eigh(self._m / np.outer(root, root) + np.eye(len(root)))

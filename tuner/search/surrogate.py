@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tuner.search import constants
 from tuner.search.axes import Array, Axis, Point, SearchSpace
 from tuner.search.basis import Basis
-from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions, loss_around
+from tuner.search.collapses import CollapseRate, far_outliers, in_bad_regions
 from tuner.search.duration import TimeAllowance, fit_overrun
 from tuner.search.linear_model import BayesianLinearModel, CurveModel, Scales
 from tuner.search.losses import Losses, losses, unwarp
@@ -402,20 +402,18 @@ class Surrogate:
         return self.search_space.from_unit(row)
 
     def _supported(self, row: Array) -> Array:
-        """Return the row or, if the runs around it are few or bad, the middle of the best runs.
+        """Return the row or, if only stray runs are on its side, the middle of all runs.
 
-        A narrow optimum is beyond the smooth model, which one stray run may then lead far away.
+        A narrow optimum is beyond the smooth model, which one run may then lead far from a search
+        that has converged.
         """
-        rows, values = self.rows[~self._failed], self._successes[2]
+        rows = self.rows[~self._failed]
         if len(rows) < constants.RUNS_TO_CONVERGE:
             return row
-        best = rows[np.argsort(values)[: max(len(rows) // 4, constants.NEIGHBOUR_RUNS)]]
-        middle = self.search_space.snap(np.median(best, axis=0)[None])[0]
-        own, other = loss_around(np.array([row, middle]), rows, values)
+        middle = self.search_space.snap(np.median(rows, axis=0)[None])[0]
         to_row, to_middle = (np.linalg.norm(rows - each, axis=1) for each in (row, middle))
-        is_alone = (to_row <= to_middle).sum() < constants.SUPPORTING_RUNS
-        is_doubtful = is_alone or own > other + constants.UNSUPPORTED_LOSS
-        return middle if is_doubtful and not self.is_risky(middle[None])[0] else row
+        is_stray = 0 < (to_row <= to_middle).sum() < constants.SUPPORTING_RUNS
+        return middle if is_stray and not self.is_risky(middle[None])[0] else row
 
     def best_proven(self) -> Point | None:
         """Return the model's best among the points of successful runs, away from failures."""

@@ -138,7 +138,7 @@ SLIGHT_EFFECT = 0.12
 # Such parameters get their defaults up to a loss of this share of a run's std, divided by the
 # number of changes, plus this share of the gain. [revised]
 PRUNED_NOISE = 0.1
-PRUNED_GAIN = 0.03
+PRUNED_GAIN = 0.05
 
 # Other samplers
 
