@@ -100,11 +100,16 @@ class Judgement:
 
 
 def judge(
-    paired: PairedRuns, baseline: str, challenger: str, forecast: Forecast | None = None
+    paired: PairedRuns,
+    baseline: str,
+    challenger: str,
+    forecast: Forecast | None = None,
+    needs_proof: bool = False,
 ) -> Judgement:
     """Judge one arm of a finished validation against another.
 
-    The search's `forecast` of the gain bears on which arm is chosen, and never on a proof.
+    The search's `forecast` of the gain bears on which arm is chosen, and never on a proof. With
+    `needs_proof`, only a proof counts.
     """
     runs = paired.pairs(baseline, challenger)
     rescued = sum(new.outcome.ok and not old.outcome.ok for old, new in runs)
@@ -116,7 +121,8 @@ def judge(
     smooth, min_gain = expected_gain(measured, forecast), paired.gain_that_matters(gain)
     expected = smooth._replace(mean=smooth.mean + gain.mean - measured.mean)
     charge = risk_charge(gain, len(runs) + (forecast.runs if forecast else 0), min_gain)
-    case = _Case(paired, baseline, challenger, gain, measured, smooth.mean, charge, min_gain)
+    hoped = -math.inf if needs_proof else smooth.mean
+    case = _Case(paired, baseline, challenger, gain, measured, hoped, charge, min_gain)
     reason = case.reason(broken > rescued)
     found = Judgement(reason, gain, len(runs), rescued, broken, expected.mean, min_gain)
     could_matter = gain.low <= 0 and gain.high > min_gain

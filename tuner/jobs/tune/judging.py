@@ -78,7 +78,8 @@ def judge_arm(validation: Validation, paired: PairedRuns, arm: str) -> tuple[Jud
 
 def _against_defaults(validation: Validation, paired: PairedRuns, arm: str) -> Judgement:
     plan = validation.plan
-    judgement = judge(paired, DEFAULTS, arm, plan.forecasts.get(arm))
+    # A check from a release that stored no forecast keeps the answer that it gave.
+    judgement = judge(paired, DEFAULTS, arm, plan.forecasts.get(arm), arm not in plan.forecasts)
     same = arm not in plan.formulas and plan.arms[arm] == plan.arms[DEFAULTS]
     if same and judgement.reason not in (Reason.STOPPED, Reason.AS_GOOD):
         return replace(judgement, reason=Reason.NO_CHANGE, expected=0.0, pairs_needed=None)
