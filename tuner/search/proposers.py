@@ -17,8 +17,9 @@ from optuna.trial import TrialState
 from tuner.search import constants
 from tuner.search.axes import Axis, Point, Repair
 from tuner.search.duration import TimeAllowance
+from tuner.search.posterior import Observation
 from tuner.search.sampler import BLOCK, BlockSampler
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.surrogate import Surrogate
 from tuner.search.trials import POINT, SECONDS
 
 

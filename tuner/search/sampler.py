@@ -18,8 +18,9 @@ from tuner.search.axes import Array, Axis, Point, Repair, SearchSpace
 from tuner.search.duration import TimeAllowance
 from tuner.search.linear_model import Scales
 from tuner.search.mirrored import mirrored_rows
+from tuner.search.posterior import FitSummary
 from tuner.search.quadratic_model import QuadraticScales
-from tuner.search.surrogate import FitSummary, Surrogate
+from tuner.search.surrogate import Surrogate
 from tuner.search.trials import BLOCK as BLOCK
 from tuner.search.trials import observations_of
 

@@ -8,7 +8,7 @@ import numpy as np
 from optuna.study import Study, StudyDirection
 from optuna.trial import TrialState
 
-from tuner.search.surrogate import Observation
+from tuner.search.posterior import Observation
 
 BLOCK = "block"  # the user attribute that names a trial's block
 POINT = "anneal_tuner_point"  # the user attribute that may stand for all of a trial's parameters

@@ -6,7 +6,8 @@ import numpy as np
 
 from tuner.core.runs import Direction, Params
 from tuner.core.trials import Trial
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.posterior import Observation
+from tuner.search.surrogate import Surrogate
 from tuner.space.pruning import with_unproven_defaults
 from tuner.space.schedule import is_log_temperature
 from tuner.space.space import ParameterSpace

@@ -11,7 +11,8 @@ from tuner.core.runs import MAIN, Config, Params, RunLength
 from tuner.core.trials import Stage, Trial
 from tuner.search.axes import Axis, SearchSpace
 from tuner.search.duration import TimeAllowance
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.posterior import Observation
+from tuner.search.surrogate import Surrogate
 from tuner.space.constants import COLUN_SHAPE
 from tuner.space.observations import observations, recommended
 from tuner.space.space import ParameterSpace

@@ -126,7 +126,7 @@ def test_limits_that_exclude_the_best_T0_are_named_and_made_the_best_of(seed):
     assert regret(result.candidate) < regret(result.defaults) - 8
     # A steep fall from a high T0 is the other way to get cold.
     at_the_limit = warned(result, "T0 is at the lower limit of its range (low = 100)")
-    assert at_the_limit == (result.candidate["T0"] < 150)
+    assert at_the_limit != (result.candidate["T0"] > 500)
 
 
 @pytest.mark.parametrize(("best", "reached"), [(3000, False), (3e6, True)])

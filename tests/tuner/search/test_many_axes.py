@@ -8,8 +8,9 @@ import pytest
 from tests.simulated import Simulated, simulate
 from tuner.search.axes import Axis, SearchSpace
 from tuner.search.mirrored import mirrored_rows
+from tuner.search.posterior import Observation
 from tuner.search.quadratic_model import QuadraticModel
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.surrogate import Surrogate
 
 NAMES = [f"p{number}" for number in range(24)]
 DEFAULTS = dict.fromkeys(NAMES, 1.0)

@@ -9,7 +9,8 @@ from tuner.search.axes import Axis, SearchSpace
 from tuner.search.basis import Basis
 from tuner.search.linear_model import BayesianLinearModel
 from tuner.search.losses import losses
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.posterior import Observation
+from tuner.search.surrogate import Surrogate
 
 RUNS = 60
 BLOCKS = np.arange(RUNS) % 7

@@ -20,7 +20,8 @@ from tuner.search.axes import Array
 from tuner.search.constants import MARGIN
 from tuner.search.linear_model import less_block_means
 from tuner.search.losses import unwarp
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.posterior import Observation
+from tuner.search.surrogate import Surrogate
 from tuner.space import constants
 from tuner.space.feature_model import FeatureModel, Slopes, form_of, parameter_groups
 from tuner.space.features.selection import forward_selection

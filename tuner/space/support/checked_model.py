@@ -12,7 +12,8 @@ from scipy.special import ndtri
 from tuner.search.axes import Array
 from tuner.search.constants import FAILED_BLOCK_RUNS, MARGIN
 from tuner.search.losses import shortfalls
-from tuner.search.surrogate import Observation, Surrogate
+from tuner.search.posterior import Observation
+from tuner.search.surrogate import Surrogate
 from tuner.space.support import constants
 from tuner.space.support.cells import Cells, Indices, Mask, Remainders
 from tuner.space.support.residuals import Residuals, centred
