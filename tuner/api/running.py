@@ -35,6 +35,7 @@ from tuner.stages.probe import DefaultsFailError
 from tuner.stages.validate import OBJECTIVE_GIVEN
 from tuner.storage.dependencies import record_dependencies
 from tuner.storage.folder import locked, open_store, refuse_if_taken
+from tuner.storage.lengths import OWN_LENGTH
 from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
 
@@ -101,6 +102,8 @@ def run_job(
         store.set(OBJECTIVE_GIVEN, options.objective is not None)
         record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
+        if prepared.own_length:
+            store.set(OWN_LENGTH, prepared.own_length)
         if prepared.source:
             output = os.path.abspath(folder) if folder else None
             store.set(SOURCE, replace(prepared.source, main=options.source, output=output))

@@ -29,6 +29,7 @@ def tune(
     instances: Instances = (),
     *,
     start_from: str | Path | TuneResult | None = None,
+    short_runs: bool | None = None,
     **options: Unpack[JobOptions],
 ) -> TuneResult:
     """Tune a solver, check the best parameters against its defaults, and write a report.
@@ -46,6 +47,8 @@ def tune(
         or wildcards, in place of the study file's.
     start_from
         An earlier study's folder or result. The search starts at its answer.
+    short_runs
+        With False, every run has the full length, even if `budget` buys only a few.
     params
         Each parameter's default, as in ``{"T0": 100}``, or its table as in a study file. Without
         it, a function's own default values are tuned.
@@ -91,14 +94,16 @@ def tune(
     """
     caller, given = Caller.split(options)
     start = None if start_from is None else _warm_start(start_from)
-    found = open_target(target, instances, given)
+    found = open_target(target, instances, given | {"short_runs": short_runs})
     objective, parameters = load_objective(found)
     require_something_to_tune(found, parameters)
     if start and not carried_over(ParameterSpace(parameters), start.params):
         raise InputError(f"--from: that study shares no tuned parameter with {found.source}")
     settings = found.sized(_USUAL_RUNS, _USUAL_SECONDS)
     study = Study(Job.TUNE, found.name, objective, parameters, settings)
-    return run_job(study, partial(plan.tune, start=start), TuneResult, caller)
+    return run_job(
+        study, partial(plan.tune, start=start, short_runs=settings.short_runs), TuneResult, caller
+    )
 
 
 def require_something_to_tune(target: Target, parameters: list[Parameter]) -> None:
@@ -117,7 +122,7 @@ def _warm_start(earlier: str | Path | TuneAnswer) -> WarmStart:
     store = earlier.store if isinstance(earlier, TuneAnswer) else read_store(Path(earlier))
     if store.info.job is Job.TUNE:
         answer = TuneAnswer(store, None)
-        if answer.arm.searched:
+        if answer.arm.searched or answer.short_result:
             return answer.warm_start()
         # If this is also the output folder, a stopped study must find its start again.
         if start := store.get(WARM_START):

@@ -91,6 +91,13 @@ StartFrom = Annotated[
         "--from", metavar="DIR", help="Start at an earlier study's answer; its scores are unused."
     ),
 ]
+ShortRuns = Annotated[
+    bool | None,
+    Option(
+        "--short-runs/--no-short-runs",
+        help="Search on shorter runs first, if --budget buys few full ones. [default: on]",
+    ),
+]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="A study's output folder.")]
 
 

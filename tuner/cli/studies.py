@@ -72,9 +72,11 @@ def run_job(
 
 
 @with_job_options
-def tune(start_from: arg.StartFrom = None, **options: Any) -> None:
+def tune(
+    start_from: arg.StartFrom = None, short_runs: arg.ShortRuns = None, **options: Any
+) -> None:
     """Search a solver's parameters, and check the winner."""
-    run_job("tune", start_from=start_from, **options)
+    run_job("tune", start_from=start_from, short_runs=short_runs, **options)
 
 
 @with_job_options

@@ -39,6 +39,7 @@ class Options(Keys):
     sampler: Literal["block", "tpe", "cmaes", "random", "colun"] = "block"
     objective: Literal["relative", "raw"] | None = None
     end_mix: bool = False
+    short_runs: bool = True
     set: dict[str, Value] = {}
     constraints: list[str] = []
     out: Annotated[Path, Field(strict=False)] | None = None

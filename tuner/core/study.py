@@ -87,11 +87,12 @@ class StudyInfo:
     def local_length(self, length: RunLength | None) -> RunLength | None:
         """Return the length in which this machine does the work that the judge does in `length`.
 
-        None stands for the study's own length, here and in the methods below.
+        None stands for the study's own length, here and in the methods below. A solver's own time
+        limit is left as it is, and so are the shares of it.
         """
-        timed = length or self.length
-        if self.judge_speed == 1 or timed is None or timed.unit is LengthUnit.MOVES:
+        if self.judge_speed == 1 or self.length is None or self.length.unit is LengthUnit.MOVES:
             return length
+        timed = length or self.length
         return timed._replace(amount=float(f"{timed.amount * self.judge_speed:.6g}"))
 
     def time_limit_for(self, length: RunLength | None) -> float | None:

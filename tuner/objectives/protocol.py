@@ -38,6 +38,8 @@ class ObjectiveInfo:
         The names of the files and variables that it is known to read: see `Dependent`.
     source
         Where the parameters stand in its source, if that is known.
+    own_length
+        In a study without a length: the solver's own time limit, if a task's length can scale it.
     """
 
     identity: dict[str, Any]
@@ -47,6 +49,7 @@ class ObjectiveInfo:
     own_values: frozenset[str] = frozenset()
     dependencies: list[str] = field(default_factory=list)
     source: TunedSource | None = None
+    own_length: RunLength | None = None
 
 
 class Objective(Protocol):

@@ -47,6 +47,12 @@ def probe(ctx: Context, arm: SearchArm) -> Seeding | None:
     DefaultsFailError
         If no run succeeded.
     """
+    first = probe_defaults(ctx, arm)
+    return first and probe_seed(ctx, arm, first)
+
+
+def probe_defaults(ctx: Context, arm: SearchArm) -> Run | None:
+    """Return the first good run of an arm's defaults, or None if the budget ran out."""
     runner, instances = ctx.runner, ctx.objective.instances
     cases = Cases.split(instances, ctx.store.info.seed, Seeding.IGNORED)
     trial = _attempt(ctx, arm)
@@ -61,9 +67,15 @@ def probe(ctx: Context, arm: SearchArm) -> Seeding | None:
     if first is None:
         ctx.marks.settle()
         raise DefaultsFailError(explain_failure(trial.ordered_runs()))
+    return first
+
+
+def probe_seed(ctx: Context, arm: SearchArm, first: Run) -> Seeding | None:
+    """Repeat a run to see how the solver treats its seed. Returns None if the budget ran out."""
     if ctx.objective.obeys_seed:
         return Seeding.OBEYED
-
+    runner, instances = ctx.runner, ctx.objective.instances
+    cases = Cases.split(instances, ctx.store.info.seed, Seeding.IGNORED)
     new_seed = TrialKey(Stage.PROBE, arm.name, "new seed")
     other = runner.run_alone(new_seed, arm.defaults, cases.reseeded(first.case))
     if other is None:
@@ -92,7 +104,7 @@ def probe_as_it_stands(ctx: Context, arm: SearchArm) -> Config | None:
     key = TrialKey(Stage.PROBE, AS_IT_STANDS, "0")
     if not config.unset:
         return None
-    first = _first_good_run(arm)[1]
+    first = first_good_run(arm)[1]
     # A solver that has no values of its own must be given them. That is no failure.
     outcome = ctx.runner.run_alone(key, config, first.case, optional=True)
     return config if outcome and outcome.ok and not outcome.same_answer(first.outcome) else None
@@ -117,10 +129,11 @@ def split_cases(ctx: Context, seedings: Collection[Seeding | None]) -> Cases | N
 
 def first_working_block(arm: SearchArm) -> int:
     """Return the number of the first case on which the probe succeeded."""
-    return _first_good_run(arm)[0]
+    return first_good_run(arm)[0]
 
 
-def _first_good_run(arm: SearchArm) -> tuple[int, Run]:
+def first_good_run(arm: SearchArm) -> tuple[int, Run]:
+    """Return the number of that case, and the run."""
     runs = (item for trial in arm.trials(Stage.PROBE) for item in sorted(trial.runs.items()))
     return next((slot, run) for slot, run in runs if run.outcome.ok)
 

@@ -14,8 +14,10 @@ from tuner.space.feature_model import tidied
 from tuner.space.warm_start import WarmStart
 from tuner.stages.arm import SearchArm
 from tuner.stages.formulas import load_feature_model
+from tuner.stages.short_runs import short_result
 from tuner.stages.validate import Validation
 from tuner.stats.verdict import Judgement, Reason, Verdict
+from tuner.storage.lengths import full_length
 from tuner.storage.store import Store
 
 
@@ -34,6 +36,10 @@ class TuneAnswer(Answer):
         "defaults", or "as_it_stands" if the solver did better with its own values.
     defaults
         The parameters that the study started from.
+    length
+        Of the runs that the answer holds for. None if the solver chooses it, and it is not known.
+    short_result
+        The forecast from short runs, if that chose the candidate.
     formulas
         They replace some of `params` where an instance's features are known. Usually empty.
     formula_gain
@@ -48,6 +54,8 @@ class TuneAnswer(Answer):
         load_feature_model(store, self.arm)
         self.space, self.defaults = self.arm.space, self.arm.defaults.params
         self.features = self.space.features
+        self.length = full_length(store)
+        self.short_result = short_result(store, self.arm)
         self.drawing = store.get(DRAWING)
 
         found = RoundVerdict(Judgement(Reason.STOPPED))
@@ -80,6 +88,8 @@ class TuneAnswer(Answer):
         """The search's choice, whatever the verdict."""
         if self.validation:
             return self.validation.plan.arms[CANDIDATE].params
+        if self.short_result:
+            return self.short_result.params
         return self.arm.candidate().params
 
     @property

@@ -11,7 +11,8 @@ from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.formulas import constants_and_formulas, search_with_features
 from tuner.stages.pilot import WARM_START
-from tuner.stages.probe import AS_IT_STANDS, probe, probe_as_it_stands, split_cases
+from tuner.stages.probe import AS_IT_STANDS, probe_as_it_stands, split_cases
+from tuner.stages.short_runs import ShortRuns
 from tuner.stages.validate import FEWEST_CASES, Validation, ValidationPlan, validate
 from tuner.storage.records import Key
 
@@ -20,24 +21,29 @@ _USUAL_FEWEST = 6  # cases
 _CASES = Key("validation_cases", int)  # at each job
 
 
-def tune(ctx: Context, start: WarmStart | None = None) -> None:
+def tune(ctx: Context, start: WarmStart | None = None, short_runs: bool = True) -> None:
     """Make the runs of a tuning study. `start` is an earlier study's answer to begin at."""
     arm = SearchArm(ctx.store, MAIN, ctx.store.info.parameters)
     if start:
         _set_start(ctx, arm, start)
     with keep_drawing(ctx):
-        cases = split_cases(ctx, [probe(ctx, arm)])
+        short = ShortRuns(ctx, arm, short_runs)
+        cases = split_cases(ctx, [short.probe()])
         if cases is None:
             return
         baselines = {DEFAULTS: arm.defaults}
         if as_it_stands := probe_as_it_stands(ctx, arm):
             baselines[AS_IT_STANDS] = as_it_stands
         arms = len(baselines) + 1
+        short.search(cases)
         size = ctx.store.decide(_CASES.at(ctx.job), lambda: _cases_to_validate(ctx, arms, cases))
         if this_round := allocate(ctx, arms * size, _least_search(ctx, cases, arms, size)):
-            search_with_features(ctx, arm, cases, this_round)
+            if short.leaves_a_search(ctx.runner.affordable(this_round.search_until)):
+                search_with_features(ctx, arm, cases, this_round)
             if size or not cases.most_validation_cases:
                 plan = _validation_plan(arm, baselines, cases)
+                if found := short.refresh():
+                    plan.arms[CANDIDATE] = arm.config(found.params)
                 Validation.begin(ctx.store, this_round.number, plan)
         for latest in Validation.all(ctx.store)[-1:]:
             validate(ctx, latest, cases)
@@ -56,7 +62,7 @@ def _set_start(ctx: Context, arm: SearchArm, start: WarmStart) -> None:
 def _cases_to_validate(ctx: Context, arms: int, cases: Cases) -> int:
     left = ctx.runner.affordable()
     half_of_it = left / (2 * arms)
-    size = max(VALIDATION_SHARE * (ctx.runner.spent + left) / 2, min(_USUAL_FEWEST, half_of_it))
+    size = max(VALIDATION_SHARE * (left) / 2, min(_USUAL_FEWEST, half_of_it))
     for latest in Validation.all(ctx.store)[-1:]:
         size = max(size, min(judge_round(latest).judgement.pairs_needed or 0, half_of_it))
     size = min(size, cases.most_validation_cases, left / arms)

@@ -25,12 +25,14 @@ from tuner.objectives.source.reading import Constant, Reading
 class ReadsItsParameters(CommandObjective):
     """A source that needs no private copy, because it reads all its parameters by itself."""
 
-    def __init__(self, spec: CommandSpec, source: TunedSource) -> None:
+    def __init__(self, spec: CommandSpec, source: TunedSource, reading: Reading) -> None:
         super().__init__(spec)
         self._source = source
+        is_scalable = spec.length is None and TIME_LIMIT in reading.variables
+        self._own_length = reading.own_length if is_scalable else None
 
     def prepare(self, defaults: Params) -> ObjectiveInfo:
-        return replace(super().prepare(defaults), source=self._source)
+        return replace(super().prepare(defaults), source=self._source, own_length=self._own_length)
 
 
 def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
@@ -47,7 +49,7 @@ def source_study(target: Target) -> tuple[Objective, list[Parameter]]:
     tuned = [constant for constant in reading.constants if constant.name in names]
     source = _tuned_source(target, home, reading, tuned)
     if target.study_file and not _needs_a_copy(tuned, reading, command.spec):
-        return ReadsItsParameters(command.spec, source), parameters
+        return ReadsItsParameters(command.spec, source, reading), parameters
     literals = set(source.literals.values())
     limits = [limit for limit in reading.time_limits if limit.literal not in literals]
     reading = replace(reading, time_limits=limits)

@@ -92,6 +92,7 @@ class SourceObjective:
         own_identity = identity(spec, first, self._solver_digests)
         plan = replace(plan, own_seconds=self._sent_seconds)
         plan = planning.with_length(plan, spec, reading, examiner)
+        plan = planning.with_own_limits(plan, reading)
         self._plan, about_slots = planning.with_slots(plan, spec, self._parameters, examiner)
         own_values = first.info.own_values.difference(plan.literals)
         if plan.base().with_values(plan.values(defaults)).texts:
@@ -103,6 +104,7 @@ class SourceObjective:
             own_values=own_values,
             dependencies=first.users_dependencies(first.info.dependencies) + examiner.dependencies,
             source=self._source,
+            own_length=None if spec.length else reading.own_length,
         )
 
     def _command_findings(self, passed: Params) -> list[Finding]:

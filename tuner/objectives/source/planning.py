@@ -78,6 +78,14 @@ def with_length(plan: Plan, spec: CommandSpec, reading: Reading, examiner: Exami
     return replace(plan, own_seconds=seconds)
 
 
+def with_own_limits(plan: Plan, reading: Reading) -> Plan:
+    """In a study without a length, let a task's length scale the limits. Others leave them alone."""
+    own = reading.own_length
+    if plan.length or own is None:
+        return plan
+    return replace(plan, limits=tuple(reading.time_limits), own_seconds=own.amount)
+
+
 def with_slots(
     plan: Plan, spec: CommandSpec, parameters: Sequence[Parameter], examiner: Examiner
 ) -> tuple[Plan, list[Finding]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from tuner.core.runs import LengthUnit, RunLength
 from tuner.core.sources import Literal
 from tuner.objectives.source.files import SourceFile
 
@@ -88,3 +89,13 @@ class Reading:
     time_limits: list[TimeLimit]
     seeds: list[Literal]
     variables: list[str]
+
+    @property
+    def own_length(self) -> RunLength | None:
+        """The longest time limit, or else the default of the variable TIME_LIMIT."""
+        seconds = [limit.seconds for limit in self.time_limits] or [
+            each.value
+            for each in self.constants
+            if each.from_environment and each.name == "TIME_LIMIT"
+        ]
+        return RunLength(LengthUnit.SECONDS, max(seconds)) if seconds else None

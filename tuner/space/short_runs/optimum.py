@@ -1,0 +1,84 @@
+"""What the runs of one length say about the best value of each coordinate.
+
+A model's belief includes its prior, which would count again at every length. So the prior is
+divided out. If the optimum is N(m, s^2) by the model and N(c, p^2) before any run, then with
+k = 1 - s^2 / p^2 the runs alone say N(c + (m - c) / k, s^2 / k).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tuner.search.axes import Array, SearchSpace
+from tuner.search.surrogate import Surrogate
+
+_GRID = np.linspace(0.0, 1.0, 25)
+_DRAWS = 300
+_LEAST_KNOWN = 0.05  # the smallest k
+_BEYOND = 0.25  # how far outside the searched range an optimum may be put, as a share of it
+
+
+class Optimum(NamedTuple):
+    """The best position on each axis, and its standard error. Both have shape (axes,).
+
+    `odds` has the probability that each value is the best, for each axis that is a choice.
+    """
+
+    position: Array
+    error: Array
+    odds: dict[int, Array]
+
+
+def converted(rows: Array, source: SearchSpace, target: SearchSpace) -> Array:
+    """Return the rows of the same points on other ranges. Both have shape (points, axes)."""
+    pairs = zip(source.axes, target.axes, rows.T, strict=True)
+    return np.column_stack([new.to_unit(old.values(units)) for old, new, units in pairs])
+
+
+def optimum_of(model: Surrogate, common: SearchSpace) -> Optimum:
+    """Read a model along each axis, with the others at their best.
+
+    Parameters
+    ----------
+    model
+        Fitted to the runs of one length.
+    common
+        The ranges in which the result is given. They hold the model's own.
+    """
+    own = model.search_space
+    prior = Surrogate(own, [])
+    ends = converted(np.outer([0.0, 1.0], np.ones(len(own))), own, common)
+    positions, errors, odds = np.zeros(len(own)), np.ones(len(own)), {}
+    for index, axis in enumerate(own.axes):
+        best = _best_positions(model, model.best_row, index)
+        if axis.choices:
+            odds[index] = np.bincount(axis.cells(best), minlength=len(axis.choices)) / len(best)
+            continue
+        before = _best_positions(prior, own.centre, index)
+        variance = best.var() + (_GRID[1] / 2) ** 2
+        known = max(1 - variance / max(before.var(), variance), _LEAST_KNOWN)
+        position = before.mean() + (best.mean() - before.mean()) / known
+        width = ends[1, index] - ends[0, index]
+        positions[index] = ends[0, index] + width * np.clip(position, -_BEYOND, 1 + _BEYOND)
+        errors[index] = width * np.sqrt(variance / known)
+    return Optimum(positions, errors, odds)
+
+
+def _best_positions(model: Surrogate, row: Array, index: int) -> Array:
+    """Draw the best position on one axis from the model's posterior."""
+    choices = len(model.search_space.axes[index].choices)
+    grid = (np.arange(choices) + 0.5) / choices if choices else _GRID
+    rows = np.tile(row, (len(grid), 1))
+    rows[:, index] = grid
+    axis = model.search_space.axes[index]
+    if axis.simplex is not None:  # The other moves share what is left.
+        others = [
+            n
+            for n, other in enumerate(model.search_space.axes)
+            if other.simplex == axis.simplex and n != index
+        ]
+        rest = row[others] + 1e-6
+        rows[:, others] = np.outer(np.sqrt(1 - grid**2), rest / np.linalg.norm(rest))
+    rows = model.search_space.snap(rows)
+    draws = model.draws(rows, np.random.default_rng(index), _DRAWS)
+    return rows[draws.argmin(axis=0), index]

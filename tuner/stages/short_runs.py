@@ -1,0 +1,296 @@
+"""Searching on short runs, when a time budget buys few runs of full length.
+
+The short lengths are searched first, and a `Forecast` carries their optimum to the full length. If
+the gain is large enough for a few full runs to show, they test it at once, so that most of the
+budget is left if short runs mislead.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tuner.core.budget import Budget
+from tuner.core.cases import Cases, Seeding
+from tuner.core.runs import Params
+from tuner.core.trials import Stage, TrialKey
+from tuner.execution.runner import Request
+from tuner.search.axes import Axis, Point
+from tuner.space.schedule import centred, is_log_temperature
+from tuner.space.short_runs.forecast import Forecast
+from tuner.space.short_runs.gain import Promise
+from tuner.stages.arm import SearchArm
+from tuner.stages.context import Context
+from tuner.stages.probe import SPLIT, first_good_run, probe_defaults, probe_seed
+from tuner.stages.search import search
+from tuner.stages.short_lengths import (
+    Costs,
+    ShortArm,
+    choose_lengths,
+    measure_costs,
+    run_defaults,
+    saves_time,
+    short_arms,
+)
+from tuner.storage.lengths import full_length
+from tuner.storage.records import Key
+from tuner.storage.store import Store
+
+# All were chosen by hand.
+_PLENTY, _PLENTY_FOR_AN_AXIS = 200, 20  # full runs, with which no short one is made
+_SHORT_SHARE = 0.5  # of the time
+_MOST_RUNS, _MOST_FOR_AN_AXIS = 150, 15  # at one length in one job, but for the longest
+_FEWEST_RUNS = 12  # good ones, with which a length counts
+# Gains, in standard deviations of one run: one that two pairs can show; and one so large that
+# a few full runs find it better than many short ones.
+_VISIBLE, _LARGE = 2.0, 8.0
+_TEST_PAIRS = 2
+_USEFUL_SEARCH = 40  # full runs, whatever the gain
+_SEARCHED_ENOUGH = 100  # full runs, after which their own model chooses
+
+
+@dataclass(frozen=True)
+class ShortResult:
+    """What short runs say about the full length.
+
+    Attributes
+    ----------
+    params, promise
+        The best parameters by the forecast, and their gain.
+    misled
+        Whether full runs contradicted an earlier forecast. Short runs then have no say.
+    """
+
+    params: Params
+    promise: Promise
+    misled: bool = False
+
+    @property
+    def signal(self) -> float:
+        """The gain, in standard deviations of one run."""
+        return self.promise.overall.mean / self.promise.noise
+
+
+_COSTS = Key("short_run_costs", Costs)
+_RESULT = Key("short_runs", ShortResult)
+_TESTED = Key("tested_forecast", ShortResult)
+_ALLOWED = Key("short_runs_allowed", bool)  # by the latest job
+
+
+def searched_lengths(store: Store) -> list[ShortArm]:
+    """Return the short lengths that have enough runs to count, from the shortest."""
+    return [arm for arm in reversed(short_arms(store)) if _counts(arm)]
+
+
+def _counts(arm: SearchArm) -> bool:
+    good = sum(run.outcome.ok for trial in arm.trials() for run in trial.runs.values())
+    return arm.searched and good >= _FEWEST_RUNS
+
+
+def were_misleading(store: Store) -> bool:
+    result = store.get(_RESULT)
+    return bool(result and result.misled)
+
+
+def short_result(store: Store, main: SearchArm) -> ShortResult | None:
+    """Return the latest forecast, if that is what chooses the candidate."""
+    result = store.get(_RESULT)
+    if result is None or result.misled or not store.get(_ALLOWED):
+        return None
+    if main.space.feature_model.slopes or main.run_count >= max(
+        _SEARCHED_ENOUGH, _plenty(main) / 2
+    ):
+        return None
+    return result
+
+
+def _plenty(main: SearchArm) -> int:
+    return max(_PLENTY, _PLENTY_FOR_AN_AXIS * len(main.space.axes()))
+
+
+class ShortRuns:
+    """The short runs of one job. It makes none if they are not `allowed`, or would not help.
+
+    Parameters
+    ----------
+    main
+        The arm of full length.
+    """
+
+    def __init__(self, ctx: Context, main: SearchArm, allowed: bool) -> None:
+        self._ctx, self._store, self._main = ctx, ctx.store, main
+        self._allowed, self._costs = allowed, ctx.store.get(_COSTS)
+        if self._costs:
+            self._store.set(_ALLOWED, allowed)
+            self._expect(1.0)
+
+    def _expect(self, share: float) -> None:
+        assert self._costs
+        self._ctx.runner.expect(self._costs.of(share))
+
+    def _may_help(self) -> bool:
+        store, runner = self._store, self._ctx.runner
+        if not (self._allowed and math.isfinite(runner.budget.deadline) and full_length(store)):
+            return False
+        if store.info.sampler not in ("block", "colun") or were_misleading(store):
+            return False
+        return runner.affordable() + self._main.run_count < _plenty(self._main)
+
+    def probe(self) -> Seeding | None:
+        """Do what `tuner.stages.probe.probe` does, and time a short run if that may help."""
+        ctx, main = self._ctx, self._main
+        first = probe_defaults(ctx, main)
+        if first is None:
+            return None
+        if self._costs is None and self._may_help():
+            self._measure(first.outcome.seconds)
+        if split := self._costs and self._store.get(SPLIT):
+            return split.seeding
+        timed = [arm for arm in short_arms(self._store) if arm.run_count]
+        if timed and self._costs and saves_time(self._costs):
+            seeding = probe_seed(ctx, timed[0], first_good_run(timed[0])[1])
+            if seeding is not Seeding.IGNORED:  # A very short run may never leave its start.
+                return seeding
+        return probe_seed(ctx, main, first)
+
+    def _measure(self, seconds: float) -> None:
+        self._ctx.runner.expect(seconds / 4)
+        measured = measure_costs(self._ctx, self._main)
+        self._costs = measured or Costs(seconds, 0.0)
+        self._store.set(_COSTS, self._costs)
+        self._store.set(_ALLOWED, True)
+        self._expect(1.0)
+        if measured and not saves_time(measured):
+            self._ctx.say(
+                f"Short runs would save little: of a run's {measured.of(1.0):.3g} s, "
+                f"{measured.fixed:.3g} s do not depend on its length. All runs have the full length."
+            )
+
+    def search(self, cases: Cases) -> None:
+        """Search the short lengths, and place the search of full length by their forecast."""
+        if not (self._costs and saves_time(self._costs) and self._may_help()):
+            return
+        seconds = self._seconds_for_short_runs()
+        arms = choose_lengths(self._ctx, self._costs, seconds, len(self._main.space.axes()))
+        if arms:
+            shares = ", ".join(arm.name.removesuffix(" length") for arm in arms)
+            self._ctx.say(f"The search begins on short runs: {shares} of the full length.")
+        for place, arm in enumerate(arms):
+            began, left = time.monotonic(), len(arms) - place
+            self._search_length(arm, cases, seconds / (2**left - 1), is_last=left == 1)
+            seconds -= time.monotonic() - began
+            if self.refresh() and left <= 2 and not self._worth_going_on(cases):
+                break
+        self._expect(1.0)
+        if (result := short_result(self._store, self._main)) and not self._main.placed:
+            self._place(self._main, self._main.space.encode(result.params))
+
+    def _seconds_for_short_runs(self) -> float:
+        """What is kept for full runs is a whole number of them on each worker."""
+        runner = self._ctx.runner
+        left, each = runner.budget.deadline - time.monotonic(), runner.run_seconds
+        kept = max(math.floor(left * (1 - _SHORT_SHARE) / each), math.ceil(4 / runner.jobs))
+        return left - (kept + 0.25) * each
+
+    def _search_length(self, arm: ShortArm, cases: Cases, seconds: float, is_last: bool) -> None:
+        ctx, began = self._ctx, time.monotonic()
+        assert self._costs
+        self._expect(arm.share)
+        if run_defaults(ctx, self._main, arm) is None:
+            return
+        self._expect(arm.share)  # That run may have built a program.
+        deadline = began + seconds
+        if not is_last:
+            most = _MOST_RUNS + _MOST_FOR_AN_AXIS * len(arm.space.axes())
+            enough = most * self._costs.wall(arm.share, ctx.runner.jobs)
+            deadline = min(deadline, time.monotonic() + enough)
+        elif len(searched_lengths(self._store)) > 1 and not arm.placed:
+            self._place(arm, self._forecast().point(arm.share))
+        search(ctx, arm, cases, Budget(deadline=deadline), arm.name)
+
+    def _place(self, arm: SearchArm, point: Point) -> None:
+        """Centre an arm's ranges on a point, which spares it a pilot."""
+        arm.set_axes([_around(axis, point[axis.name]) for axis in arm.space.axes()])
+
+    def _forecast(self) -> Forecast:
+        models = {arm.share: arm.model() for arm in searched_lengths(self._store)}
+        if _counts(self._main):
+            models[1.0] = self._main.model()
+        return Forecast(self._main.space, models)
+
+    def refresh(self) -> ShortResult | None:
+        """Forecast from all runs so far, those of full length included. Returns `short_result`."""
+        if were_misleading(self._store) or not searched_lengths(self._store):
+            return None
+        forecast = self._forecast()
+        params = self._main.space.decode(forecast.point())
+        promise = forecast.promise(params)
+        if tested := self._store.get(_TESTED):
+            # The test was of a forecast from fewer runs, but it shows whether short runs mislead.
+            better = promise.smooth.mean - forecast.promise(tested.params).smooth.mean
+            promise = replace(promise, measured=[g + better for g in tested.promise.measured])
+        self._store.set(_RESULT, ShortResult(params, promise))
+        return short_result(self._store, self._main)
+
+    def _worth_going_on(self, cases: Cases) -> bool:
+        """Test the forecast at full length, if that is not done and a few runs can tell."""
+        result, runner = self._store.get(_RESULT), self._ctx.runner
+        assert result
+        self._expect(1.0)
+        pairs = max(_TEST_PAIRS, runner.jobs // 2)
+        visible = result.promise.smooth.mean >= _VISIBLE * result.promise.noise
+        if self._store.get(_TESTED) or not visible or runner.affordable() < 6 * pairs:
+            return True
+        measured = self._gains(result, cases, pairs)
+        promise = replace(result.promise, measured=measured or ())
+        result = ShortResult(result.params, promise, misled=measured is None or promise.misleads)
+        self._store.set(_TESTED, result)
+        self._store.set(_RESULT, result)
+        if result.misled:
+            self._ctx.say(
+                "What short runs gained did not hold at full length, so they are ignored."
+            )
+        return not result.misled and result.signal < _LARGE
+
+    def _gains(self, result: ShortResult, cases: Cases, pairs: int) -> Sequence[float] | None:
+        """Run the forecast against the defaults. Returns None if it fails where they do not."""
+        store, main = self._store, self._main
+        number, first = first_good_run(main)
+        own = [first.case, *(cases.for_search(number + n) for n in range(1, pairs))]
+        label = f"forecast {len(main.trials(Stage.PILOT))}"
+        old = store.trial(TrialKey(Stage.PILOT, main.name, f"{label}/defaults"), main.defaults)
+        new = store.trial(TrialKey(Stage.PILOT, main.name, label), main.config(result.params))
+        requests = [
+            Request(trial, slot, case) for slot, case in enumerate(own) for trial in (old, new)
+        ]
+        self._ctx.runner.run_each(requests[1:])  # The probe has made the first.
+        store.finish(old)
+        store.finish(new)
+        gains, baseline = [], {0: first, **old.runs}
+        for slot in baseline.keys() & new.runs.keys():
+            before, after = baseline[slot].outcome.score, new.runs[slot].outcome.score
+            if before is None:
+                continue
+            if after is None:
+                return None
+            gain = store.info.direction.sign * (after - before)
+            if result.promise.relative:
+                gain /= (abs(before) + abs(after)) / 2 or 1.0
+            gains.append(gain)
+        return gains
+
+    def leaves_a_search(self, runs: int) -> bool:
+        """Return whether this many full runs would improve the forecast. If not, they check it."""
+        result = short_result(self._store, self._main)
+        if result is None or self._ctx.runner.budget.counts_runs:
+            return True
+        return runs >= _USEFUL_SEARCH or (runs >= _FEWEST_RUNS and result.signal >= _VISIBLE)
+
+
+def _around(axis: Axis, value: float) -> Axis:
+    if is_log_temperature(axis):
+        return centred(axis, value)
+    if axis.choices:
+        return replace(axis, centre=value)
+    axis = axis.reaching(value)
+    return replace(axis, centre=min(max(value, axis.low), axis.high))
