@@ -23,7 +23,7 @@ _MOST_COST = 1 / 3  # of a full run's, for a short run that is worth making
 _LEAST_WORK = 0.5  # of the fixed cost. A still shorter run would save little.
 _PROPOSING = 0.005  # seconds that the search takes for each run, however many workers there are
 _LONGEST_GETS = 0.55  # of the time for short runs
-_WANTED_RUNS, _WANTED_FOR_AN_AXIS, _FEWEST_RUNS = 48, 5, 20  # at the longest length
+_WANTED_RUNS, _WANTED_FOR_AN_AXIS, _FEWEST_RUNS = 32, 4, 20  # at the longest length
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ from tuner.storage.store import Store
 
 # All were chosen by hand.
 _PLENTY, _PLENTY_FOR_AN_AXIS = 200, 20  # full runs, with which no short one is made
-_SHORT_SHARE = 0.5  # of the time
+_SHORT_SHARE = 0.6  # of the time
 _MOST_RUNS, _MOST_FOR_AN_AXIS = 150, 15  # at one length in one job, but for the longest
 _FEWEST_RUNS = 12  # good ones, with which a length counts
 # Gains, in standard deviations of one run: one that two pairs can show; and one so large that
@@ -205,7 +205,15 @@ class ShortRuns:
             enough = most * self._costs.wall(arm.share, ctx.runner.jobs)
             deadline = min(deadline, time.monotonic() + enough)
         elif len(searched_lengths(self._store)) > 1 and not arm.placed:
-            self._place(arm, self._forecast().point(arm.share))
+            forecast = self._forecast()
+            own, full = forecast.point(arm.share), forecast.point()
+            # Short runs tell least about the side that is nearer to the full length's optimum.
+            between = {
+                a.name: (own[a.name] + full[a.name]) / 2
+                for a in arm.axes()
+                if is_log_temperature(a)
+            }
+            self._place(arm, own | between)
         search(ctx, arm, cases, Budget(deadline=deadline), arm.name)
 
     def _place(self, arm: SearchArm, point: Point) -> None:
@@ -238,7 +246,7 @@ class ShortRuns:
         assert result
         self._expect(1.0)
         pairs = max(_TEST_PAIRS, runner.jobs // 2)
-        visible = result.promise.smooth.mean >= _VISIBLE * result.promise.noise
+        visible = math.hypot(*result.promise.smooth) >= _VISIBLE * result.promise.noise
         if self._store.get(_TESTED) or not visible or runner.affordable() < 6 * pairs:
             return True
         measured = self._gains(result, cases, pairs)

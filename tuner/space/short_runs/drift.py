@@ -1,12 +1,12 @@
 """How the best value of a coordinate moves with the length of a run.
 
-Let u be the number of times that a length must be multiplied by 4 to reach the full length, and y(u)
-the distance of the optimum from the user's default, in widths of the coordinate's first range:
+Let u be the number of times that a length must grow by a factor of 4 to be the full length, and
+y(u) the distance of the optimum from the default, in widths of the coordinate's first range:
 
-    y(u) = y(0) + drift(u),    y(0) ~ N(0, spread^2),    drift(0) = 0.
+    y(u) = y(0) + slope * curve(u) + walk(u),    y(0) ~ N(0, spread^2),    slope ~ N(mean, std^2),
 
-The drift is a Gaussian process of one of several kinds. Each pair of a spread and a kind gives a
-normal posterior, and these are averaged by how well they explain the optima that were found.
+where curve(0) = 0, and the walk is a small Brownian motion. Each choice of a spread and a kind of
+drift gives a normal posterior. These are averaged by how well they explain the optima found.
 
 The user chose the default at full length. So where the lengths disagree, or their trend points at
 the default, the answer is near the default. Where they agree, it is what they found.
@@ -20,52 +20,81 @@ from numpy.typing import NDArray
 
 from tuner.search.axes import Array
 
-Kernel = Callable[[Array], Array]
-
 
 def _linear(u: Array) -> Array:
-    return np.outer(u, u)
+    return u
 
 
 def _flattening(u: Array) -> Array:
-    """The drift halves with each step, as the best temperature does in docs/claims.md."""
-    return np.outer(2**u - 1, 2**u - 1)
-
-
-def _wandering(u: Array) -> Array:
-    return np.minimum.outer(u, u)
+    """Each step up halves the drift, as it does for the best temperature in docs/claims.md."""
+    return 2**u - 1
 
 
 def _jumping(u: Array) -> Array:
     """All short runs share an error, which only runs of full length can show."""
-    return np.outer(u > 0, u > 0) * 1.0
+    return np.sign(u)
 
 
 class _Kind(NamedTuple):
-    kernel: Kernel
-    size: float
-    prior: float
-    prior_for_temperature: float
+    curve: Callable[[Array], Array]
+    mean: float
+    std: float
 
 
-# The sizes and the probabilities below were chosen by hand.
-_KINDS = (
-    _Kind(_linear, 0.0, 0.60, 0.25),
-    _Kind(_linear, 0.1, 0.10, 0.15),
-    _Kind(_linear, 0.3, 0.05, 0.20),
-    _Kind(_flattening, 0.03, 0.10, 0.15),
-    _Kind(_flattening, 0.12, 0.04, 0.15),
-    _Kind(_wandering, 0.2, 0.06, 0.05),
-    _Kind(_jumping, 0.4, 0.05, 0.05),
+class _Prior(NamedTuple):
+    """The probability of each spread, and of each kind of drift."""
+
+    spreads: dict[float, float]
+    kinds: dict[_Kind, float]
+
+
+# All were chosen by hand, and revised on the development seeds of benchmarks/short_runs.py.
+_USUAL = _Prior(
+    {0.04: 0.2, 0.15: 0.3, 0.35: 0.4, 1.5: 0.1},
+    {
+        _Kind(_linear, 0.0, 0.0): 0.4,
+        _Kind(_linear, 0.0, 0.12): 0.3,
+        _Kind(_linear, 0.0, 0.35): 0.1,
+        _Kind(_flattening, 0.0, 0.06): 0.15,
+        _Kind(_jumping, 0.0, 0.4): 0.05,
+    },
 )
-_SPREADS = {0.1: 0.3, 0.3: 0.55, 1.5: 0.15}  # with their probabilities
+_TEMPERATURE = _Prior(  # Shorter runs are usually best when colder.
+    {0.2: 0.45, 0.5: 0.3, 1.5: 0.25},
+    {
+        _Kind(_linear, 0.0, 0.0): 0.15,
+        _Kind(_linear, -0.2, 0.12): 0.35,
+        _Kind(_linear, -0.2, 0.4): 0.2,
+        _Kind(_flattening, -0.12, 0.15): 0.25,
+        _Kind(_jumping, 0.0, 0.4): 0.05,
+    },
+)
+_WALK = 0.03  # its standard deviation over one step
 _MODEL_ERROR = 0.03  # of each length's optimum, besides its standard error
-_PRIOR_AXES = 4  # The priors count as this many axes, against what the other axes show.
+_PRIOR_AXES = 4  # The prior counts as this many axes, against what the other axes show.
 _SHARING_STEPS = 3
 
 
-class Drift:
-    """The posterior of y(u) for each axis.
+class Mixture(NamedTuple):
+    """The posterior of y on one axis. Each array has shape (parts,)."""
+
+    weights: Array
+    means: Array
+    stds: Array
+
+    @property
+    def mean(self) -> float:
+        return float(self.weights @ self.means)
+
+    def draws(self, rng: np.random.Generator, count: int) -> Array:
+        parts = rng.choice(len(self.weights), count, p=self.weights)
+        return rng.normal(self.means[parts], self.stds[parts])
+
+
+def extrapolate(
+    steps: Array, optima: Array, errors: Array, is_temperature: NDArray[np.bool_], target: float
+) -> list[Mixture]:
+    """Predict y(target) on each axis.
 
     Parameters
     ----------
@@ -77,47 +106,38 @@ class Drift:
         Shape (axes,).
     target
         The u to predict.
+
+    Returns
+    -------
+    list of Mixture
+        One for each axis.
     """
+    u, found = np.append(steps, target), {}
+    for prior, chosen in ((_TEMPERATURE, is_temperature), (_USUAL, ~is_temperature)):
+        mixtures = _posteriors(prior, u, optima[chosen], errors[chosen])
+        found.update(zip(np.flatnonzero(chosen).tolist(), mixtures, strict=True))
+    return [found[index] for index in range(len(optima))]
 
-    def __init__(
-        self,
-        steps: Array,
-        optima: Array,
-        errors: Array,
-        is_temperature: NDArray[np.bool_],
-        target: float = 0.0,
-    ) -> None:
-        u = np.append(steps, target)
-        cases = [(spread, kind) for spread in _SPREADS for kind in _KINDS]
-        joint = np.array([spread**2 + kind.size**2 * kind.kernel(u) for spread, kind in cases])
-        noise = (errors**2 + _MODEL_ERROR**2)[:, None, :, None] * np.eye(len(steps))
-        seen = joint[:, :-1, :-1] + noise  # (axes, cases, lengths, lengths)
-        inverse, cross = np.linalg.inv(seen), joint[:, -1, :-1]
-        self._means = np.einsum("ci,acij,aj->ac", cross, inverse, optima)
-        explained = np.einsum("ci,acij,cj->ac", cross, inverse, cross)
-        self._stds = np.sqrt(np.maximum(joint[:, -1, -1] - explained, 0.0))
 
-        misfit = np.einsum("ai,acij,aj->ac", optima, inverse, optima) + np.linalg.slogdet(seen)[1]
-        evidence = np.exp((misfit.min(axis=1, keepdims=True) - misfit) / 2)
-        usual = np.array([_SPREADS[spread] * kind.prior for spread, kind in cases])
-        thermal = np.array(
-            [_SPREADS[spread] * kind.prior_for_temperature for spread, kind in cases]
-        )
-        shared = usual
-        for _ in range(_SHARING_STEPS):
-            weights = evidence * np.where(is_temperature[:, None], thermal, shared)
-            self._weights = weights / weights.sum(axis=1, keepdims=True)
-            shared = _PRIOR_AXES * usual + self._weights[~is_temperature].sum(axis=0)
+def _posteriors(prior: _Prior, u: Array, optima: Array, errors: Array) -> list[Mixture]:
+    """In the sums, a is an axis, p a part of the mixture, and i and j are lengths."""
+    parts = [(spread, kind) for spread in prior.spreads for kind in prior.kinds]
+    expected = np.array([kind.mean * kind.curve(u) for _, kind in parts])
+    joint = _WALK**2 * np.minimum.outer(u, u) + np.array(
+        [spread**2 + kind.std**2 * np.outer(kind.curve(u), kind.curve(u)) for spread, kind in parts]
+    )
+    noise = (errors**2 + _MODEL_ERROR**2)[:, None, :, None] * np.eye(len(u) - 1)
+    seen, cross = joint[:, :-1, :-1] + noise, joint[:, -1, :-1]
+    inverse, gaps = np.linalg.inv(seen), optima[:, None] - expected[:, :-1]
+    means = expected[:, -1] + np.einsum("pi,apij,apj->ap", cross, inverse, gaps)
+    explained = np.einsum("pi,apij,pj->ap", cross, inverse, cross)
+    stds = np.sqrt(np.maximum(joint[:, -1, -1] - explained, 0.0))
 
-    @property
-    def mean(self) -> Array:
-        """Shape (axes,)."""
-        return (self._weights * self._means).sum(axis=1)
-
-    def draws(self, rng: np.random.Generator, count: int) -> Array:
-        """Return possible values of y, shape (count, axes)."""
-        columns = []
-        for weights, means, stds in zip(self._weights, self._means, self._stds, strict=True):
-            cases = rng.choice(len(weights), count, p=weights)
-            columns.append(rng.normal(means[cases], stds[cases]))
-        return np.column_stack(columns)
+    misfit = np.einsum("api,apij,apj->ap", gaps, inverse, gaps) + np.linalg.slogdet(seen)[1]
+    evidence = np.exp((misfit.min(axis=1, keepdims=True) - misfit) / 2)
+    first = np.array([prior.spreads[spread] * prior.kinds[kind] for spread, kind in parts])
+    weights = np.zeros_like(evidence)
+    for _ in range(_SHARING_STEPS):  # A solver with one drifting parameter likely has more.
+        weights = evidence * (_PRIOR_AXES * first + weights.sum(axis=0) - weights)
+        weights /= weights.sum(axis=1, keepdims=True)
+    return list(map(Mixture, weights, means, stds))

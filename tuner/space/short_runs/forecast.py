@@ -12,7 +12,7 @@ from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
 from tuner.space.schedule import is_log_temperature
-from tuner.space.short_runs.drift import Drift
+from tuner.space.short_runs.drift import Mixture, extrapolate
 from tuner.space.short_runs.gain import Normal, Promise
 from tuner.space.short_runs.optimum import converted, optimum_of
 from tuner.space.space import ParameterSpace
@@ -46,22 +46,23 @@ class Forecast:
         axes = [_holding(own, defaults[own[0].name]) for own in searched]
         self._common = SearchSpace(axes, space.repair)
         self._defaults = self._common.to_unit([defaults])[0]
+        self._start = self._common.to_unit([{axis.name: axis.centre for axis in first}])[0]
         self._widths = np.array([_width(*pair) for pair in zip(first, axes, strict=True)])
         self._optima = [optimum_of(model, self._common) for model in self._models]
 
-    def _drift(self, share: float) -> Drift:
+    def _drift(self, share: float) -> list[Mixture]:
         positions = np.array([optimum.position for optimum in self._optima])
         errors = np.array([optimum.error for optimum in self._optima])
-        return Drift(
+        return extrapolate(
             -np.log2(self._shares) / 2,
-            ((positions - self._defaults) / self._widths).T,
+            ((positions - self._start) / self._widths).T,
             (errors / self._widths).T,
             np.array([is_log_temperature(axis) for axis in self._common.axes]),
             -math.log2(share) / 2,
         )
 
     def _row(self, share: float) -> Array:
-        row = self._defaults + self._widths * self._drift(share).mean
+        row = self._start + self._widths * [axis.mean for axis in self._drift(share)]
         for index in self._optima[0].odds:
             axis = self._common.axes[index]
             votes = np.zeros(len(axis.choices))
@@ -92,7 +93,8 @@ class Forecast:
         possible optima, and scaled as the noise is.
         """
         rng, model = np.random.default_rng(0), self._shape()
-        optima = self._defaults + self._widths * self._drift(1.0).draws(rng, _DRAWS)
+        draws = np.column_stack([axis.draws(rng, _DRAWS) for axis in self._drift(1.0)])
+        optima = self._start + self._widths * draws
         own_optimum = converted(model.best_row[None], model.search_space, self._common)
         shifts = own_optimum - np.clip(optima, 0.0, 1.0)
         shifts[:, list(self._optima[0].odds)] = 0.0
@@ -112,14 +114,16 @@ class Forecast:
 
     def _scale(self, model: Surrogate) -> float:
         """Longer runs differ less. Return by how much, if the noise goes on falling as it has."""
-        place = self._models.index(model)
-        shorter = self._models[max(place - 1, 0)]
-        if shorter is model or shorter.relative != model.relative:
+        alike = [
+            (math.log(share), math.log(other.noise * other.unit), math.sqrt(len(other.rows)))
+            for share, other in zip(self._shares, self._models, strict=True)
+            if other.relative == model.relative
+        ]
+        if len(alike) < 2:
             return 1.0
-        ratio = model.noise * model.unit / (shorter.noise * shorter.unit)
-        share = self._shares[place]
-        steps = math.log(share) / math.log(self._shares[place - 1] / share)
-        return float(np.clip(ratio**steps, _LEAST_SCALE, 1.0))
+        lengths, noises, weights = np.array(alike).T
+        at_full_length = math.exp(np.polyfit(lengths, noises, 1, w=weights)[1])
+        return float(np.clip(at_full_length / (model.noise * model.unit), _LEAST_SCALE, 1.0))
 
 
 def _holding(axes: tuple[Axis, ...], default: float) -> Axis:

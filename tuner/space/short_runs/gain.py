@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-_MISLEADING = 0.15  # p before any full-length run; chosen by hand
+_MISLEADING = 0.2  # p before any full-length run; chosen by hand
 _MISLED_SPREAD = 1.5
 
 
