@@ -336,10 +336,21 @@ class Surrogate:
         row = self.search_space.snap(row[None])[0]
         if not (self._collapse_rate or self.is_risky(row[None])[0]):
             return row
+
+        def loss(rows: Array) -> Array:
+            distances = (rows - row) / self.search_space.first_shares
+            return self.mean(rows) - self._loss.mean(rows) + distances**2 @ self.curvatures
+
         shares = np.linspace(0, 1, constants.STEPS_PER_ROUND)[:, None]
         line = self.search_space.snap(row + shares * (self.search_space.centre - row))
         sizes = np.repeat(constants.QUICK_STEP_SIZES, constants.FINAL_ROUNDS)
-        return self._minimise(self.mean, line[np.argmin(self.mean(line))], sizes)
+        return self._minimise(loss, line[np.argmin(loss(line))], sizes)
+
+    @property
+    def latest_success_share(self) -> float:
+        """The share of the latest runs that did not fail."""
+        latest = self._failed[-constants.LATEST_RUNS :]
+        return 1 - float(latest.mean()) if len(latest) else 1.0
 
     @property
     def curvatures(self) -> Array:
@@ -353,7 +364,13 @@ class Surrogate:
         return self.search_space.from_unit(self.best_row)
 
     def widened_axes(self) -> tuple[Axis, ...]:
-        """Return the axes, each widened if the optimum is at an end that beats the middle."""
+        """Return the axes, each widened if the optimum is at an end that beats the middle.
+
+        Many axes are widened until the runs around the optimum fit in.
+        """
+        if self.search_space.has_many_axes:
+            pairs = zip(self.search_space.axes, self.best_point.values(), strict=True)
+            return tuple(axis.with_room(value, constants.ROOM_FOR_STEPS) for axis, value in pairs)
         inward = np.tile(self.best_row, (len(self.search_space), 1))
         np.fill_diagonal(inward, 0.5)
         loss, std = self.excess(inward, self.best_row)
@@ -373,7 +390,7 @@ class Surrogate:
             The model's optimum. If runs have failed near it, the point of `best_proven`.
         """
         if self.search_space.has_many_axes:
-            return self.search_space.from_unit(self.best_row)
+            return self.best_point
         rounds = constants.FINAL_ROUNDS + len(self.search_space) // 2
         starts = np.vstack([self.best_row, self.search_space.centre])
         start = starts[np.argmin(self._cautious_loss(starts))]
