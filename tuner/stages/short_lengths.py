@@ -74,7 +74,7 @@ def short_arms(store: Store) -> list[ShortArm]:
 
 
 def run_defaults(ctx: Context, main: SearchArm, arm: ShortArm, slot: int = 0) -> Outcome | None:
-    """Run the defaults on the probe's case. A solver may fail in so short a run: that gives None."""
+    """Run the defaults on the probe's case. Returns None if they fail in so short a run."""
     number, first = first_good_run(main)
     key = TrialKey(Stage.PROBE, arm.name, "timing" if slot else "attempt 0")
     trial = ctx.store.trial(key, arm.defaults)
@@ -130,6 +130,6 @@ def choose_lengths(ctx: Context, costs: Costs, seconds: float, axes: int) -> lis
 
 
 def _spaced(arms: list[ShortArm]) -> Iterator[ShortArm]:
-    """Yield the first arm and shorter ones, each a step from the last or as near to that as exists."""
+    """Yield the first arm, and shorter ones at equal steps as far as there are any."""
     shares = {max(arms[0].share / _STEP**number, arms[-1].share) for number in range(_LENGTHS)}
     return (arm for arm in arms if arm.share in shares)

@@ -1,8 +1,8 @@
 """Searching on short runs, when a time budget buys few runs of full length.
 
-The short lengths are searched first, and a `Forecast` carries their optimum to the full length. If
-the gain is large enough for a few full runs to show, they test it at once, so that most of the
-budget is left if short runs mislead.
+The short lengths are searched first, and an `Extrapolation` forecasts the optimum at full length.
+If the gain is large enough for a few full runs to show, they test it before the longest of the
+short runs, so that most of the budget is left if short runs mislead.
 """
 
 import math
@@ -17,8 +17,8 @@ from tuner.core.trials import Stage, TrialKey
 from tuner.execution.runner import Request
 from tuner.search.axes import Axis, Point
 from tuner.space.schedule import centred, is_log_temperature
-from tuner.space.short_runs.forecast import Forecast
-from tuner.space.short_runs.gain import Promise
+from tuner.space.short_runs.extrapolation import Extrapolation
+from tuner.space.short_runs.promise import Promise
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.probe import SPLIT, first_good_run, probe_defaults, probe_seed
@@ -32,6 +32,8 @@ from tuner.stages.short_lengths import (
     saves_time,
     short_arms,
 )
+from tuner.stats.contest import PERCENT, SCORE
+from tuner.stats.expectation import Forecast
 from tuner.storage.lengths import full_length
 from tuner.storage.records import Key
 from tuner.storage.store import Store
@@ -44,7 +46,10 @@ _FEWEST_RUNS = 12  # good ones, with which a length counts
 # Gains, in standard deviations of one run: one that two pairs can show; and one so large that
 # a few full runs find it better than many short ones.
 _VISIBLE, _LARGE = 2.0, 8.0
-_TEST_PAIRS = 2
+_TEST_PAIRS, _TEST_IN = 2, 4  # The test may take one in this many of the full runs that are left.
+# Short runs are given up at this doubt, or if the forecast loses by this many standard errors.
+_MISLED, _CLEARLY = 0.7, 2.0
+_ROOM_FOR_HEAT = 0.7  # in ln T, beyond the usual range: a longer run may be best far hotter
 _USEFUL_SEARCH = 40  # full runs, whatever the gain
 _SEARCHED_ENOUGH = 100  # full runs, after which their own model chooses
 
@@ -70,6 +75,13 @@ class ShortResult:
         """The gain, in standard deviations of one run."""
         return self.promise.overall.mean / self.promise.noise
 
+    def forecast(self, runs: int) -> Forecast:
+        """Return the promise as a validation takes it, after this many runs of full length."""
+        scale, unit = (100.0, PERCENT) if self.promise.relative else (1.0, SCORE)
+        mean, std = self.promise.overall
+        spread = math.sqrt(2) * self.promise.noise
+        return Forecast(scale * mean, scale * std, unit, scale * spread, runs)
+
 
 _COSTS = Key("short_run_costs", Costs)
 _RESULT = Key("short_runs", ShortResult)
@@ -85,6 +97,10 @@ def searched_lengths(store: Store) -> list[ShortArm]:
 def _counts(arm: SearchArm) -> bool:
     good = sum(run.outcome.ok for trial in arm.trials() for run in trial.runs.values())
     return arm.searched and good >= _FEWEST_RUNS
+
+
+def short_run_count(store: Store) -> int:
+    return sum(arm.run_count for arm in short_arms(store))
 
 
 def were_misleading(store: Store) -> bool:
@@ -162,28 +178,45 @@ class ShortRuns:
         self._expect(1.0)
         if measured and not saves_time(measured):
             self._ctx.say(
-                f"Short runs would save little: of a run's {measured.of(1.0):.3g} s, "
-                f"{measured.fixed:.3g} s do not depend on its length. All runs have the full length."
+                f"Of a run's {measured.of(1.0):.3g} s, {measured.fixed:.3g} s do not depend on its "
+                "length. Short runs would save little, so the search uses the full length."
             )
 
-    def search(self, cases: Cases) -> None:
-        """Search the short lengths, and place the search of full length by their forecast."""
+    def search(self, cases: Cases) -> bool:
+        """Search the short lengths, and place the search of full length by their forecast.
+
+        Returns
+        -------
+        bool
+            Whether any run was made.
+        """
         if not (self._costs and saves_time(self._costs) and self._may_help()):
-            return
+            return False
         seconds = self._seconds_for_short_runs()
         arms = choose_lengths(self._ctx, self._costs, seconds, len(self._main.space.axes()))
-        if arms:
-            shares = ", ".join(arm.name.removesuffix(" length") for arm in arms)
-            self._ctx.say(f"The search begins on short runs: {shares} of the full length.")
-        for place, arm in enumerate(arms):
-            began, left = time.monotonic(), len(arms) - place
-            self._search_length(arm, cases, seconds / (2**left - 1), is_last=left == 1)
-            seconds -= time.monotonic() - began
-            if self.refresh() and left <= 2 and not self._worth_going_on(cases):
-                break
-        self._expect(1.0)
+        if not arms:
+            return False
+        shares = ", ".join(arm.name.removesuffix(" length") for arm in arms)
+        self._ctx.say(f"The search begins on short runs: {shares} of the full length.")
+        deadline = time.monotonic() + seconds
+        try:
+            for place, arm in enumerate(arms):
+                left = len(arms) - place  # Each length gets twice the time of the one before.
+                seconds = (deadline - time.monotonic()) / (2**left - 1)
+                self._search_length(arm, cases, seconds, is_last=left == 1)
+                self._expect(1.0)
+                began, tested = (
+                    time.monotonic(),
+                    self._test(cases) if self.refresh() and left <= 2 else None,
+                )
+                deadline += (time.monotonic() - began) * (1 - _SHORT_SHARE)
+                if tested and (tested.misled or tested.signal >= _LARGE):
+                    break
+        finally:
+            self._expect(1.0)
         if (result := short_result(self._store, self._main)) and not self._main.placed:
             self._place(self._main, self._main.space.encode(result.params))
+        return True
 
     def _seconds_for_short_runs(self) -> float:
         """What is kept for full runs is a whole number of them on each worker."""
@@ -205,7 +238,7 @@ class ShortRuns:
             enough = most * self._costs.wall(arm.share, ctx.runner.jobs)
             deadline = min(deadline, time.monotonic() + enough)
         elif len(searched_lengths(self._store)) > 1 and not arm.placed:
-            forecast = self._forecast()
+            forecast = self._extrapolation()
             own, full = forecast.point(arm.share), forecast.point()
             # Short runs tell least about the side that is nearer to the full length's optimum.
             between = {
@@ -220,45 +253,44 @@ class ShortRuns:
         """Centre an arm's ranges on a point, which spares it a pilot."""
         arm.set_axes([_around(axis, point[axis.name]) for axis in arm.space.axes()])
 
-    def _forecast(self) -> Forecast:
+    def _extrapolation(self) -> Extrapolation:
         models = {arm.share: arm.model() for arm in searched_lengths(self._store)}
         if _counts(self._main):
             models[1.0] = self._main.model()
-        return Forecast(self._main.space, models)
+        return Extrapolation(self._main.space, models)
 
     def refresh(self) -> ShortResult | None:
         """Forecast from all runs so far, those of full length included. Returns `short_result`."""
         if were_misleading(self._store) or not searched_lengths(self._store):
             return None
-        forecast = self._forecast()
-        params = self._main.space.decode(forecast.point())
-        promise = forecast.promise(params)
+        extrapolation = self._extrapolation()
+        params = extrapolation.params()
+        promise = extrapolation.promise(params)
         if tested := self._store.get(_TESTED):
-            # The test was of a forecast from fewer runs, but it shows whether short runs mislead.
-            better = promise.smooth.mean - forecast.promise(tested.params).smooth.mean
-            promise = replace(promise, measured=[g + better for g in tested.promise.measured])
+            promise = replace(promise, doubt=tested.promise.doubt)
         self._store.set(_RESULT, ShortResult(params, promise))
         return short_result(self._store, self._main)
 
-    def _worth_going_on(self, cases: Cases) -> bool:
-        """Test the forecast at full length, if that is not done and a few runs can tell."""
+    def _test(self, cases: Cases) -> ShortResult | None:
+        """Test the forecast at full length, once, if a few runs can tell. Returns the outcome."""
         result, runner = self._store.get(_RESULT), self._ctx.runner
         assert result
-        self._expect(1.0)
         pairs = max(_TEST_PAIRS, runner.jobs // 2)
         visible = math.hypot(*result.promise.smooth) >= _VISIBLE * result.promise.noise
-        if self._store.get(_TESTED) or not visible or runner.affordable() < 6 * pairs:
-            return True
-        measured = self._gains(result, cases, pairs)
-        promise = replace(result.promise, measured=measured or ())
-        result = ShortResult(result.params, promise, misled=measured is None or promise.misleads)
+        if self._store.get(_TESTED) or not visible or runner.affordable() < _TEST_IN * 2 * pairs:
+            return self._store.get(_TESTED)
+        gains = self._gains(result, cases, pairs)
+        promise = result.promise.after(gains or ())
+        clearly_worse = promise.smooth.mean < -_CLEARLY * promise.smooth.std
+        misled = gains is None or clearly_worse or promise.doubt > _MISLED
+        result = ShortResult(result.params, promise, misled)
         self._store.set(_TESTED, result)
         self._store.set(_RESULT, result)
         if result.misled:
             self._ctx.say(
                 "What short runs gained did not hold at full length, so they are ignored."
             )
-        return not result.misled and result.signal < _LARGE
+        return result
 
     def _gains(self, result: ShortResult, cases: Cases, pairs: int) -> Sequence[float] | None:
         """Run the forecast against the defaults. Returns None if it fails where they do not."""
@@ -297,7 +329,9 @@ class ShortRuns:
 
 def _around(axis: Axis, value: float) -> Axis:
     if is_log_temperature(axis):
-        return centred(axis, value)
+        axis = centred(axis, value)
+        assert axis.ceiling is not None
+        return axis.with_range(axis.low, min(axis.high + _ROOM_FOR_HEAT, axis.ceiling))
     if axis.choices:
         return replace(axis, centre=value)
     axis = axis.reaching(value)

@@ -18,6 +18,7 @@ from tuner.stages.allocate import Round, allocate
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.forecast import forecast, predicted_gain
+from tuner.stages.short_runs import short_result, short_run_count
 from tuner.stages.validate import FEWEST_CASES, Validation, asked, last_look
 from tuner.stats.expectation import Forecast, usual_min_gain
 from tuner.stats.worth import worth_of_checks
@@ -63,10 +64,14 @@ class Pacing:
         self._ctx, self._arm, self._cases, self._arms = ctx, arm, cases, arms
         self.smallest = ctx.store.decide(_SMALLEST.at(ctx.job), self._smallest)
 
+    @property
+    def _full_runs(self) -> int:
+        return self._ctx.runner.spent - short_run_count(self._ctx.store)
+
     def _smallest(self) -> int:
         left = self._ctx.runner.affordable()
         useful = min(_FEWEST_USEFUL, left / (2 * self._arms))
-        size = max(_CASES_PER_ROOT * math.sqrt(self._ctx.runner.spent + left), useful)
+        size = max(_CASES_PER_ROOT * math.sqrt(self._full_runs + left), useful)
         size = min(size, self._cases.most_validation_cases, left / self._arms)
         return int(size) if size >= FEWEST_CASES else 0
 
@@ -74,6 +79,11 @@ class Pacing:
         """Return the round to search for, or None if the runs belong to the latest validation."""
         found = allocate(self._ctx, self._arms * self.smallest, self._least_search())
         return found and replace(found, has_paid=lambda: self._has_paid(found))
+
+    def again(self, this_round: Round) -> Round:
+        """Share what is left of a round, after short runs have used a part of its time."""
+        self.smallest = self._smallest()
+        return self.next_round() or this_round
 
     def _least_search(self) -> float:
         """A new round is not worth its validation, while the latest one could use those runs."""
@@ -88,7 +98,7 @@ class Pacing:
 
     def _is_settled(self, latest: Validation) -> bool:
         """Return whether the job is only to decide on the latest candidate, or finds it decided."""
-        if self._runs_before_a_review():
+        if self._runs_before_a_review() and not short_result(self._ctx.store, self._arm):
             return False
         found = judge_round(latest)
         if self._ctx.until_clear and found.judgement.is_clear:
@@ -123,7 +133,7 @@ class Pacing:
             wait = max(wait, _BETWEEN_REVIEWS * self._arm.run_count)
         if not self._ctx.until_clear:
             left = runner.affordable()
-            whole = left if this_round.number else runner.spent + left
+            whole = left if this_round.number else self._full_runs + left
             wait = max(wait, left - _LARGEST_SHARE * whole)
         return _Review(runner.spent + math.ceil(wait))
 

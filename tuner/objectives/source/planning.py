@@ -79,7 +79,7 @@ def with_length(plan: Plan, spec: CommandSpec, reading: Reading, examiner: Exami
 
 
 def with_own_limits(plan: Plan, reading: Reading) -> Plan:
-    """In a study without a length, let a task's length scale the limits. Others leave them alone."""
+    """In a study without a length, scale the limits for those tasks alone that have one."""
     own = reading.own_length
     if plan.length or own is None:
         return plan

@@ -86,6 +86,10 @@ class Mixture(NamedTuple):
     def mean(self) -> float:
         return float(self.weights @ self.means)
 
+    @property
+    def std(self) -> float:
+        return float(np.sqrt(self.weights @ (self.stds**2 + (self.means - self.mean) ** 2)))
+
     def draws(self, rng: np.random.Generator, count: int) -> Array:
         parts = rng.choice(len(self.weights), count, p=self.weights)
         return rng.normal(self.means[parts], self.stds[parts])

@@ -11,11 +11,14 @@ import numpy as np
 
 from tuner.search.axes import Array, SearchSpace
 from tuner.search.surrogate import Surrogate
+from tuner.space.schedule import is_log_temperature
 
 _GRID = np.linspace(0.0, 1.0, 25)
 _DRAWS = 300
 _LEAST_KNOWN = 0.05  # the smallest k
 _BEYOND = 0.25  # how far outside the searched range an optimum may be put, as a share of it
+_NO_WORSE, _HARDLY_WORSE = 0.5, 0.75  # in standard deviations of a run
+_PLATEAU, _FLAT_ERROR = 0.8, 0.7  # in ln T: the least width of a plateau, and the error of its end
 
 
 class Optimum(NamedTuple):
@@ -58,10 +61,30 @@ def optimum_of(model: Surrogate, common: SearchSpace) -> Optimum:
         variance = best.var() + (_GRID[1] / 2) ** 2
         known = max(1 - variance / max(before.var(), variance), _LEAST_KNOWN)
         position = before.mean() + (best.mean() - before.mean()) / known
+        error = np.sqrt(variance / known)
+        if is_log_temperature(axis) and (warmest := _end_of_plateau(model, index)) is not None:
+            position, error = warmest, _FLAT_ERROR / (axis.high - axis.low)
         width = ends[1, index] - ends[0, index]
         positions[index] = ends[0, index] + width * np.clip(position, -_BEYOND, 1 + _BEYOND)
-        errors[index] = width * np.sqrt(variance / known)
+        errors[index] = width * error
     return Optimum(positions, errors, odds)
+
+
+def _end_of_plateau(model: Surrogate, index: int) -> float | None:
+    """If cold runs are as good as any, return the hottest position that is hardly worse.
+
+    A very short run gains nothing from heat, so its optimum lies anywhere on the cold side. Long
+    runs are best just below the temperature that is too hot, so that says more about them.
+    """
+    axis, best = model.search_space.axes[index], model.best_row
+    rows = np.tile(best, (len(_GRID), 1))
+    rows[:, index] = _GRID
+    losses = model.excess(rows, best)[0] / model.noise
+    if losses[0] > _NO_WORSE:
+        return None
+    warmest = _GRID[losses <= _HARDLY_WORSE].max()
+    is_wide = (warmest - best[index]) * (axis.high - axis.low) > _PLATEAU
+    return float(warmest) if is_wide else None
 
 
 def _best_positions(model: Surrogate, row: Array, index: int) -> Array:

@@ -8,18 +8,19 @@ import numpy as np
 
 from tuner.core.runs import Params
 from tuner.search.axes import Array, Axis, Point, SearchSpace
-from tuner.search.losses import unwarp
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
 from tuner.space.schedule import is_log_temperature
 from tuner.space.short_runs.drift import Mixture, extrapolate
-from tuner.space.short_runs.gain import Normal, Promise
 from tuner.space.short_runs.optimum import converted, optimum_of
+from tuner.space.short_runs.promise import Normal, Promise
 from tuner.space.space import ParameterSpace
 
+_TEMPERATURE_WIDTH = 2 * constants.LOG_TEMPERATURE_HALF_RANGE
 # All were chosen by hand.
 _DRAWS = 400
 _HOTTER_OR_COLDER = 3.0  # how far a forecast of ln T may go beyond all that was searched
+_SMALL_CHANGE, _UNPROVEN = 0.08, 0.5  # in widths of a range, and in standard deviations
 _ODDS_OF_THE_DEFAULT = 2.0  # against each other value of a choice
 _LEAST_ODDS = 0.05
 _RUNS_FOR_A_SHAPE = 30  # With fewer, a model says little of how fast the loss rises.
@@ -27,7 +28,7 @@ _SCALE_ERROR = 0.35  # the standard deviation of ln(size of the gain)
 _LEAST_SCALE = 0.25  # of a loss at full length, as a share of that in the longest short runs
 
 
-class Forecast:
+class Extrapolation:
     """Joins the models of several lengths.
 
     Parameters
@@ -49,6 +50,16 @@ class Forecast:
         self._start = self._common.to_unit([{axis.name: axis.centre for axis in first}])[0]
         self._widths = np.array([_width(*pair) for pair in zip(first, axes, strict=True)])
         self._optima = [optimum_of(model, self._common) for model in self._models]
+        self._trust_own_shapes()
+
+    def _trust_own_shapes(self) -> None:
+        """As in the pilot, a good temperature suggests that its whole schedule was well chosen."""
+        axes = self._common.axes
+        for axis, drift in zip(axes, self._drift(1.0), strict=True):
+            distance = abs(drift.mean) * _TEMPERATURE_WIDTH
+            if is_log_temperature(axis) and distance < constants.GOOD_DEFAULT_DISTANCE:
+                own = [other.interaction_group == axis.interaction_group for other in axes]
+                self._start[own] = self._defaults[own]
 
     def _drift(self, share: float) -> list[Mixture]:
         positions = np.array([optimum.position for optimum in self._optima])
@@ -82,6 +93,21 @@ class Forecast:
             return model.recommend()
         return self._common.from_unit(row)
 
+    def params(self) -> Params:
+        """Return the best parameters at full length. A small change without evidence is undone."""
+        space, point = self._space, self.point()
+        changes = np.abs(self._common.to_unit([point])[0] - self._defaults) / self._widths
+        limits = np.minimum([_UNPROVEN * axis.std for axis in self._drift(1.0)], _SMALL_CHANGE)
+        moved = {
+            axis.name for axis, big in zip(self._common.axes, changes > limits, strict=True) if big
+        }
+        params = space.decode(point)
+        for part in space.parts:
+            undone = params | {p.name: p.default for p in part.parameters}
+            if moved.isdisjoint(axis.name for axis in part.axes()) and space.rules.allow(undone):
+                params = undone
+        return space.repaired(params)
+
     def _shape(self) -> Surrogate:
         """Return the model of the longest runs of which there are enough."""
         return max(reversed(self._models), key=lambda m: min(len(m.rows), _RUNS_FOR_A_SHAPE))
@@ -90,7 +116,8 @@ class Forecast:
         """Predict the gain of these parameters at full length.
 
         The loss is taken to have the shape that it has in the longest runs, moved to each of many
-        possible optima, and scaled as the noise is.
+        possible optima, and scaled as the noise is. Large losses stay compressed: they shrink most
+        in longer runs.
         """
         rng, model = np.random.default_rng(0), self._shape()
         draws = np.column_stack([axis.draws(rng, _DRAWS) for axis in self._drift(1.0)])
@@ -98,11 +125,10 @@ class Forecast:
         own_optimum = converted(model.best_row[None], model.search_space, self._common)
         shifts = own_optimum - np.clip(optima, 0.0, 1.0)
         shifts[:, list(self._optima[0].odds)] = 0.0
-        least = model.mean(model.best_row[None])
 
         def losses(row: Array) -> Array:
             rows = converted(row + shifts, self._common, model.search_space)
-            return unwarp(model.mean(model.search_space.snap(rows)) - least)
+            return model.mean(model.search_space.snap(rows))
 
         chosen = self._common.to_unit([self._space.encode(params)])[0]
         unit = model.unit * self._scale(model)
@@ -144,5 +170,5 @@ def _width(first: Axis, common: Axis) -> float:
     if first.choices:
         return 1.0
     if is_log_temperature(first):
-        return 2 * constants.LOG_TEMPERATURE_HALF_RANGE / (common.high - common.low)
+        return _TEMPERATURE_WIDTH / (common.high - common.low)
     return float(np.ptp(common.to_unit([first.low, first.high])))
