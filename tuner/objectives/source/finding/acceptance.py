@@ -6,25 +6,12 @@ from typing import NamedTuple
 
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.draws import draw_of, is_chance
-from tuner.objectives.source.finding.terms import (
-    UNKNOWN,
-    Expansion,
-    Form,
-    Term,
-    combined,
-    function_name,
-)
-from tuner.objectives.source.syntax.flow import (
-    Value,
-    constant,
-    destinations,
-    factors,
-    name_of,
-    origins,
-    sources,
-)
+from tuner.objectives.source.finding.expansion import Expansion
+from tuner.objectives.source.finding.terms import UNKNOWN, Form, Term, combined, function_name
+from tuner.objectives.source.syntax.flow import Value, constant, factors, name_of, origins, sources
 from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
 from tuner.objectives.source.syntax.program import Program
+from tuner.objectives.source.syntax.uses import destinations
 
 _LOG_TABLE = re.compile(r"(?i)(^|_)(log|ln)_?(rand|prob|table|u|r)\w*|(next|rand|get)_?(log|ln)")
 _Factors = list[tuple[Value, int]]
@@ -110,9 +97,16 @@ def _without_delta(parts: _Factors, expansion: Expansion) -> _Factors:
             return False
         return term.has(Form.UNKNOWN, Form.STEP) or part.node.is_binary("-") or constant(part) == 0
 
-    kept = [(part, -power) for part, power in parts if power < 0 or not is_delta(part)]
-    if len(kept) == len(parts):
+    above = [part for part, power in parts if power > 0]
+    # A delta that is summed by `d += 1` looks like a count of moves.
+    counts = [part for part in above if expansion.term(part).form is Form.PROGRESS]
+    deltas = list(filter(is_delta, above)) or counts[:1]
+    falling = (expansion.term(part) for part, power in parts if power < 0)
+    if not deltas and any(term.has(Form.PROGRESS, Form.STEP) for term in falling):
+        deltas = above[:1]
+    if not deltas:
         return []
+    kept = [(part, -power) for part, power in parts if part not in deltas]
     return [
         (part, power) for part, power in kept if constant(part) not in (-1, 1) or name_of(part.node)
     ]

@@ -2,43 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.acceptance import Acceptance
-from tuner.objectives.source.finding.clocks import unit_in
 from tuner.objectives.source.finding.findings import Findings, Found
+from tuner.objectives.source.finding.floors import add_floors
+from tuner.objectives.source.finding.naming import name_of_literal
+from tuner.objectives.source.finding.phases import EXPONENTIAL, LINEAR, Schedule, record
+from tuner.objectives.source.finding.rates import (
+    add_rates,
+)
 from tuner.objectives.source.finding.terms import Form, Term, function_name, worlds
 from tuner.objectives.source.reading import Role
-from tuner.objectives.source.syntax.flow import Value, number_of, origins, variables_set_by
-from tuner.objectives.source.syntax.nodes import COMPARISONS, Node, Op
+from tuner.objectives.source.syntax.flow import Value, number_of
+from tuner.objectives.source.syntax.nodes import Node, Op
+from tuner.objectives.source.syntax.uses import variables_set_by
 
-LINEAR, EXPONENTIAL = "linear", "exponential"
 _NUDGE = 1e-4
-_SLOWEST_RATIO = 0.9  # A base of a power above this is a rate for each step.
-
-
-@dataclass
-class Schedule:
-    """One phase of cooling.
-
-    Attributes
-    ----------
-    direct
-        The literals to which their end of the schedule is proportional.
-    spare
-        Those that only repeat what another does, such as the second of two factors.
-    """
-
-    roles: dict[Node, Role] = field(default_factory=dict)
-    direct: set[Node] = field(default_factory=set)
-    spare: set[Node] = field(default_factory=set)
-    twins: dict[Node, list[Node]] = field(default_factory=dict)
-    cooling: str | None = None
-
-    def tuned(self, role: Role) -> list[Node]:
-        return [node for node in self.roles if self.roles[node] is role and node not in self.spare]
 
 
 class _Effect(NamedTuple):
@@ -58,21 +39,10 @@ def find_schedules(rules: Sequence[Acceptance], found: Findings) -> list[Schedul
                 schedule = _schedule_of(world, found)
             except (ArithmeticError, ValueError, TypeError):  # It is no formula of a temperature.
                 continue
-            _add_floors(rule, schedule, found)
+            add_floors(rule, schedule, found)
             schedules += [schedule] if schedule.roles else []
     record(schedules, found)
     return schedules
-
-
-def name_of_literal(literal: Node) -> str:
-    """Return the name of the variable that a literal sets, alone or as a factor."""
-    node = literal
-    while not (variables := variables_set_by(node)) and (up := node.parent):
-        is_wrapped = function_name(up) in ("min", "max") or (up.op is Op.CALL and unit_in(up.text))
-        if not (is_wrapped or up.is_binary("*", "/") or up.op is Op.CAST):
-            return ""
-        node = up
-    return variables[0].name if variables else ""
 
 
 def _is_structural(literal: Node) -> bool:
@@ -98,9 +68,10 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
         if not (_is_structural(literal) or found.get(literal, Found()).role is Role.TIME_LIMIT)
     ]
     for term in world.walk():
-        _add_rates(term, literals, schedule)
+        add_rates(term, literals, schedule)
     start = 0.0 if abs(world.at(0, {})) >= abs(world.at(1, {})) else 1.0
     scales_both = False
+    scaling: set[Node] = set()
     for literal in literals:
         if literal in schedule.roles or _only_limits_progress(literal, world, literals):
             continue
@@ -109,8 +80,11 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
             continue
         effect = _effect(world, twins, start)
         if role := _role_by(effect):
-            schedule.roles[literal], schedule.twins[literal] = role, twins[1:]
+            schedule.roles[literal] = role
+            schedule.twins.setdefault(literal, twins[1:])
             at_its_end = effect.start if role is Role.T0 else effect.end
+            if abs(abs(at_its_end) - 1) < 0.01:
+                scaling.add(literal)
             if abs(at_its_end - 1) < 0.01 or (number_of(literal) == 0 and role is Role.T1):
                 schedule.direct.add(literal)
             scales_both |= role is Role.T0 and abs(effect.end) > 0.5 and world.has(Form.PROGRESS)
@@ -118,9 +92,11 @@ def _schedule_of(world: Term, found: Findings) -> Schedule:
             schedule.roles[literal] = Role.OTHER
     if scales_both:  # The end is given as a share of the start.
         schedule.direct -= set(schedule.tuned(Role.T1))
-    _trust_names(schedule)
+    _trust_names(schedule, world, literals)
     for role in (Role.T0, Role.T1):
-        schedule.spare |= set(sorted(schedule.tuned(role), key=_likeness)[:-1])
+        ranked = sorted(schedule.tuned(role), key=lambda n: _likeness(n, n in scaling))
+        schedule.spare |= set(ranked[:-1])
+    schedule.spare |= {node for node in schedule.tuned(Role.T0) if number_of(node) == 0}
     schedule.cooling = schedule.cooling or _cooling(world, start)
     return schedule
 
@@ -130,7 +106,7 @@ def _twins(literal: Node, literals: list[Node]) -> list[Node]:
     if variables_set_by(literal):
         return [literal]
     same = (each for each in literals if number_of(each) == number_of(literal))
-    return [each for each in same if not variables_set_by(each)]
+    return [n for n in same if n.function is literal.function and not variables_set_by(n)]
 
 
 def _only_limits_progress(literal: Node, world: Term, literals: list[Node]) -> bool:
@@ -167,41 +143,11 @@ def _role_by(effect: _Effect) -> Role | None:
     return Role.T1 if abs(effect.end) > 0.01 else None
 
 
-def _add_rates(term: Term, literals: list[Node], schedule: Schedule) -> None:
-    """Give roles to the literals of `T *= rate` and `pow(rate, step)`."""
-    if term.name == "pow" and len(term.args) == 2 and term.args[1].has(Form.PROGRESS):
-        base = term.args[0].node
-        if base and _SLOWEST_RATIO < (number_of(base) or 0) < 1:
-            schedule.roles[base] = Role.RATE
-            schedule.direct.add(base)
-    if term.form is not Form.STEP:
-        return
-    first, update = term.args
-    own = [each for each in update.literals if each in literals and each not in first.literals]
-    if update.name in ("max", "min"):
-        floors = [each for arg in update.args if not arg.has(Form.SELF) for each in arg.literals]
-        schedule.roles |= {each: Role.T1 for each in own if each in floors}
-        update = next((arg for arg in update.args if arg.has(Form.SELF)), update)
-        own = [each for each in own if each not in floors]
-    if set(update.literals) & set(first.literals):  # The step is worked out from both ends.
-        own = [each for each in own if names.is_temperature(name_of_literal(each))] or own[:1]
-        schedule.roles |= dict.fromkeys(own, Role.T1)
-        schedule.direct |= set(own)
-        schedule.cooling = LINEAR if update.form is Form.SUM else EXPONENTIAL
-    else:
-        is_factor = update.form is Form.PRODUCT and update.signs[-1] > 0
-        bare = {arg.node for arg in update.args} if is_factor else set()
-        for each in own:
-            is_reheating = each in bare and (number_of(each) or 0) >= 1
-            schedule.roles[each] = Role.OTHER if is_reheating else Role.RATE
-            schedule.direct |= {each} if each in bare and not is_reheating else set()
-    literals[:] = [
-        each for each in literals if each in first.literals or each not in update.literals
-    ]
-
-
-def _trust_names(schedule: Schedule) -> None:
-    """Where an end is scaled by a score, its size is unknown, and the ends may be mixed up."""
+def _trust_names(schedule: Schedule, world: Term, literals: list[Node]) -> None:
+    """Where the progress is not seen, or an end is scaled by a score, the ends may be mixed up."""
+    named = {n: role for n in literals if (role := names.schedule_role(name_of_literal(n)))}
+    if set(named.values()) == {Role.T0, Role.T1} and not world.has(Form.PROGRESS, Form.STEP):
+        schedule.roles, schedule.direct = named, set(filter(variables_set_by, named))
     said = {node: names.schedule_role(name_of_literal(node)) for node in schedule.roles}
     pairs = {(schedule.roles[node], role) for node, role in said.items() if role}
     if pairs == {(Role.T0, Role.T1), (Role.T1, Role.T0)}:
@@ -209,9 +155,10 @@ def _trust_names(schedule: Schedule) -> None:
         schedule.roles = {node: other.get(role, role) for node, role in schedule.roles.items()}
 
 
-def _likeness(literal: Node) -> tuple[bool, bool, bool]:
+def _likeness(literal: Node, scales_its_end: bool) -> tuple[bool, ...]:
     name = name_of_literal(literal)
-    return bool(names.schedule_role(name)), names.is_temperature(name), "." in literal.text
+    is_named = bool(names.schedule_role(name))
+    return scales_its_end, is_named, names.is_temperature(name), "." in literal.text
 
 
 def _cooling(world: Term, start: float) -> str | None:
@@ -230,44 +177,3 @@ def _cooling(world: Term, start: float) -> str | None:
 def _is_divisor(term: Term) -> bool:
     """Whether it only stands for the count in `T0 / count`."""
     return term.name == "exp" and term.args[0].form is Form.PROGRESS
-
-
-def _add_floors(rule: Acceptance, schedule: Schedule, found: Findings) -> None:
-    """What the temperature is compared with, as in `while (T > 0.01)`, is where it ends."""
-    variables = {part.node.variable for part in rule.factors if part.node.op is not Op.CALL}
-    ends = {Role.T0, Role.RATE} & set(schedule.roles.values())
-    for use in (use for variable in variables if variable and ends for use in variable.uses):
-        test = use.parent
-        if not (test and test.is_binary(*COMPARISONS)):
-            continue
-        limits = [o.node for side in test.args if side is not use for o in origins(Value(side))]
-        for limit in (each for each in limits if number_of(each) and each not in found):
-            guarded = test.parent.walk() if test.parent and test.parent.op is Op.CHOICE else ()
-            same = [n for n in guarded if n is not limit and number_of(n) == number_of(limit)]
-            if limit not in schedule.roles:
-                schedule.roles[limit] = Role.T1
-                schedule.twins[limit] = [n for n in same if use.variable in variables_set_by(n)]
-
-
-def record(schedules: Sequence[Schedule], found: Findings) -> None:
-    """A literal belongs to the first phase that has it. Only direct ones make its coordinates."""
-    phases = []
-    for schedule in schedules:
-        new = {node: role for node, role in schedule.roles.items() if node not in found}
-        for node, role in new.items():
-            twins, is_spare = schedule.twins.get(node, []), node in schedule.spare
-            found[node] = Found(role, not is_spare, {"role": "none"}, role or "shape", twins)
-        ends = {r: n for n, r in new.items() if n in schedule.direct and n not in schedule.spare}
-        hot, cold = (number_of(ends[r]) or 0 if r in ends else 0 for r in (Role.T0, Role.T1))
-        if hot <= cold:
-            ends.pop(Role.T1, None)
-        if hot <= 0:
-            ends.pop(Role.T0, None)
-        for role, node in ends.items():
-            found[node].keys = {"role": role.value}
-            if schedule.cooling and role is not Role.RATE and Role.T1 in ends:
-                found[node].keys["cooling"] = schedule.cooling
-        phases += [list(ends.values())] if ends else []
-    for number, nodes in enumerate(phases if len(phases) > 1 else [], 1):
-        for node in nodes:
-            found[node].keys["phase"] = str(number)
