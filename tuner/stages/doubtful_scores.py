@@ -63,10 +63,13 @@ class DoubtfulScores:
         scores, marked = defaultdict(list), set()
         for trial in self._store.all_trials:
             for case, outcome in trial.runs.values():
+                # Scores of different lengths differ widely, which is no evidence on a mark.
+                length = trial.config.length
+                name = f"{case.instance} for {length}" if length else case.instance
                 if outcome.score is not None:
-                    scores[case.instance].append(outcome.score)
+                    scores[name].append(outcome.score)
                 elif outcome.mark == mark:
-                    marked.add(case.instance)
+                    marked.add(name)
         real = _by_evidence(mark, scores, marked)
         # Instances that give nothing but the mark are the same for every configuration.
         matters = not scores or bool(marked & scores.keys())

@@ -17,6 +17,7 @@ from tuner.storage.store import Store
 # All were chosen by hand. A share is of the full length.
 _SHARES = tuple(2.0**-power for power in range(2, 11))
 _TIMED_SHARE = 1 / 32
+_SUSPICIOUS = 2  # times the longest that a full run should take, by the short one
 _LEAST = {LengthUnit.SECONDS: 0.002, LengthUnit.MOVES: 8}
 _LENGTHS, _STEP = 3, 4  # how many lengths are searched, and the factor between them
 _MOST_COST = 1 / 3  # of a full run's, for a short run that is worth making
@@ -73,10 +74,12 @@ def short_arms(store: Store) -> list[ShortArm]:
     return [arm for arm in arms if arm.length.amount >= _LEAST[arm.length.unit]]
 
 
-def run_defaults(ctx: Context, main: SearchArm, arm: ShortArm, slot: int = 0) -> Outcome | None:
+def run_defaults(
+    ctx: Context, main: SearchArm, arm: SearchArm, label: str = "attempt 0"
+) -> Outcome | None:
     """Run the defaults on the probe's case. Returns None if they fail in so short a run."""
     number, first = first_good_run(main)
-    key = TrialKey(Stage.PROBE, arm.name, "timing" if slot else "attempt 0")
+    key = TrialKey(Stage.PROBE, arm.name, label)
     trial = ctx.store.trial(key, arm.defaults)
     ctx.runner.run_each([Request(trial, number, first.case, optional=True)])
     if not trial.runs:
@@ -101,9 +104,13 @@ def measure_costs(ctx: Context, main: SearchArm) -> Costs | None:
     seconds, added = first.seconds, 0.0
     if seconds < full / 2:
         began = time.monotonic()
-        second = run_defaults(ctx, main, arm, slot=1) or first
+        second = run_defaults(ctx, main, arm, "timing") or first
         seconds = min(seconds, second.seconds)
         added = max(time.monotonic() - began - second.seconds, 0.0)
+    if full > _SUSPICIOUS * seconds / arm.share and (
+        again := run_defaults(ctx, main, main, "timing")
+    ):
+        full = min(full, again.seconds)  # The very first run may have filled a cache.
     work = min(max(full - seconds, 0.0) / (1 - arm.share), full)
     return Costs(full - work + added, work)
 

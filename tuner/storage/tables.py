@@ -1,31 +1,37 @@
 """The store as pandas tables. docs/reference/output.md describes the columns of the CSV files."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
-from tuner.core.runs import Direction
+from tuner.core.runs import Direction, RunLength
 from tuner.core.study import Job
 from tuner.core.trials import Stage, Trial
+from tuner.storage.lengths import full_length
 from tuner.storage.store import Store
 
 RUN_COLUMNS = ["trial", "instance", "seed", "phase", "status", "score", "seconds"]
 FAILURE_COLUMNS = ["reason", "stderr", "replay"]
 TRIAL_COLUMNS = ["trial", "phase", "runs", "failed", "mean_score", "mean_seconds", "gain"]
-_DETAIL_COLUMNS = ["arm", "round", "slot", "digest", "trace"]
+_DETAIL_COLUMNS = ["arm", "round", "slot", "digest", "trace", "length"]
+SAME_TASK = ["instance", "seed", "length"]  # Only runs that agree in these can be compared.
 
 
 def all_runs(store: Store) -> pd.DataFrame:
     """Return one row for each run, with all that is stored about it except its parameters.
 
-    The columns are those of runs.csv, and `arm`, `round`, `slot`, `digest` and `trace`. In a
+    The columns are those of runs.csv, and `round`, `slot`, `digest` and `trace`. In a
     validation, the runs with the same `round` and `slot` had the same case.
     """
+    full = full_length(store)
     rows = [
         (
             *(trial.number, *case, _phase(trial)),
             *(outcome.status.value, outcome.score, round(outcome.seconds, 6)),
             *(outcome.reason or None, outcome.stderr or None, outcome.replay or None),
             *(trial.key.arm, trial.key.round, slot, outcome.digest, outcome.trace),
+            _amount(trial.config.length or full),
         )
         for trial in store.all_trials
         for slot, (case, outcome) in sorted(trial.runs.items())
@@ -33,6 +39,10 @@ def all_runs(store: Store) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=[*RUN_COLUMNS, *FAILURE_COLUMNS, *_DETAIL_COLUMNS])
     types = {"trial": int, "seed": int, "score": float, "seconds": float}
     return table.astype(types | dict.fromkeys(FAILURE_COLUMNS, "str"))
+
+
+def _amount(length: RunLength | None) -> float:
+    return length.amount if length else math.nan
 
 
 def _phase(trial: Trial) -> str:
@@ -61,7 +71,7 @@ def _settings(store: Store) -> pd.DataFrame:
 def runs_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
     """Return the contents of runs.csv. `runs` comes from `all_runs`."""
     table = runs[RUN_COLUMNS].join(_settings(store), on="trial").join(runs[FAILURE_COLUMNS])
-    return table if "arm" in table else table.join(runs["arm"])
+    return table.join(runs[[name for name in ("arm", "length") if name not in table]])
 
 
 def trials_table(store: Store, runs: pd.DataFrame) -> pd.DataFrame:
@@ -88,8 +98,8 @@ def has_one_sign(runs: pd.DataFrame) -> bool:
 
 
 def _gain_over_case(runs: pd.DataFrame, direction: Direction) -> "pd.Series[float]":
-    """Return each run's gain over the median of the runs on its instance and seed."""
-    median = runs.groupby(["instance", "seed"])["score"].transform("median")
+    """Return each run's gain over the median of the runs on its instance, seed and length."""
+    median = runs.groupby(SAME_TASK, dropna=False)["score"].transform("median")
     gain = direction.sign * (runs["score"] - median)
     if has_one_sign(runs):
         return 100 * gain / np.abs(median)

@@ -17,6 +17,7 @@ from tuner.search.axes import Axis
 from tuner.space.effects import Effect
 from tuner.space.schedule import LOG_TEMPERATURE
 from tuner.stats.verdict import judge
+from tuner.storage.tables import SAME_TASK
 
 _NEAR_LIMIT = 0.9
 _ENOUGH_TO_SEE_FLAT = 12
@@ -48,7 +49,7 @@ def _slow_runs(result: TuneAnswer) -> Iterator[str]:
 
 def _flat_scores(result: TuneAnswer) -> Iterator[str]:
     scored, split = result.all_runs.dropna(subset="score"), result.split
-    distinct = scored.groupby(["instance", "seed"])["score"].nunique()
+    distinct = scored.groupby(SAME_TASK, dropna=False)["score"].nunique()
     if len(scored) - len(distinct) >= _ENOUGH_TO_SEE_FLAT and (distinct == 1).all():
         yield (
             "No parameter ever changed the score. Either every run finds the optimum (use shorter "

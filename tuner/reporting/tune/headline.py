@@ -6,6 +6,7 @@ from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
+from tuner.reporting.tune.lengths import length_text
 from tuner.reporting.tune.table import page_table, worth_showing
 from tuner.reporting.tune.text import (
     baseline_name,
@@ -24,6 +25,7 @@ def headline(result: TuneAnswer) -> Headline:
     if gain:
         facts.append((f"Gain over {baseline_name(result)}", gain.text(gain.mean)))
         facts.append(("95% interval", interval_text(gain)))
+    facts.append(("Holds for runs of", length_text(result)))
     facts.append(("Solver runs", f"{len(result.runs):,}"))
     if len(result.runs):
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))

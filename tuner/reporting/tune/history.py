@@ -27,6 +27,7 @@ from tuner.reporting.tune.parameters import DEFAULT, checked_defaults
 from tuner.reporting.tune.table import listed_names
 from tuner.space.effects import rows_of
 from tuner.space.support.checked_model import CheckedModel
+from tuner.stages.short_runs import searched_lengths
 from tuner.stats.contest import PERCENT, SCORE
 from tuner.storage.tables import has_one_sign
 
@@ -40,6 +41,8 @@ def section(result: TuneAnswer) -> Section:
     tried = result.trials[result.trials["trial"].isin(runs.loc[runs["arm"] == MAIN, "trial"])]
     stride = max(math.ceil(len(tried) / _MOST_POINTS), 1)
     text = f"The search tried {counted(len(tried), 'configuration')}."
+    if searched_lengths(result.store):
+        text = f"At full length, the search tried {counted(len(tried), 'configuration')}."
     if stride > 1:
         text += f" One in {stride} is shown; trials.csv has them all."
     shown = tried.iloc[::stride].dropna(subset="gain")

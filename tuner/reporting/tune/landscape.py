@@ -32,7 +32,7 @@ def section(result: TuneAnswer) -> Section:
 
 
 def _plots(result: TuneAnswer) -> Iterator[Plot]:
-    searched = result.trials.loc[result.trials["phase"] == Stage.SEARCH, "trial"]
+    searched = [trial.number for trial in result.arm.trials(Stage.SEARCH) if trial.runs]
     tried = result.trial_parameters.loc[searched]
     model = result.checked_model
     if not model or model.refuted:

@@ -9,6 +9,7 @@ from tuner.reporting.tune import (
     history,
     instances,
     landscape,
+    lengths,
     parameters,
     solution,
 )
@@ -21,6 +22,7 @@ def page_of(result: TuneAnswer, warnings: list[str]) -> str:
         formulas.section(result),
         cooling.section(result.space.parameters, arms, result.info.direction),
         moves.section(arms),
+        lengths.section(result),
         history.section(result),
         parameters.section(result),
         landscape.section(result),

@@ -7,6 +7,7 @@ from typing import Any
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.tune import text
 from tuner.reporting.tune.diagnostics import diagnostics
+from tuner.reporting.tune.lengths import length_entry
 from tuner.reporting.tune.page import page_of
 from tuner.reporting.view import Content, View
 from tuner.stats.gain import Gain
@@ -40,6 +41,7 @@ class TuneResult(TuneAnswer, View):
             "gain": gain,
             "unit": gain["unit"],
             "baseline": self.baseline,
+            "length": length_entry(self),
             "seconds": {
                 name: {"mean": round(mean, 6), "max": most}
                 for name, (mean, most) in text.times(self).items()

@@ -7,6 +7,7 @@ from tuner.core.runs import Status
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import DEFAULTS
 from tuner.reporting.text import better_score, seed_ignored
+from tuner.reporting.tune.lengths import length_sentences
 from tuner.reporting.tune.table import table_lines
 from tuner.stages.probe import AS_IT_STANDS
 from tuner.stages.validate import ValidationPlan, asked
@@ -158,6 +159,7 @@ def summary(result: TuneAnswer) -> list[str]:
         lines.append(f"Gain of formulas over the constants: {result.formula_gain}.")
         if not result.formulas:
             lines[-1] += " That is not clearly better, so the constants are kept."
+    lines.append(length_sentences(result))
     if taken := times(result):
         parts = (
             f"{side_name(name)} {mean:.3g} s (at most {most:.3g})"

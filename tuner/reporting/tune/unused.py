@@ -12,6 +12,7 @@ from tuner.core.runs import Status
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.stages.direction import DIRECTION
 from tuner.stages.probe import AS_IT_STANDS
+from tuner.storage.tables import SAME_TASK
 
 _SAME_ANSWERS = 6  # pairs of runs that it takes to call a parameter unused
 _CASES_COMPARED, _RUNS_COMPARED = 100, 24
@@ -67,7 +68,7 @@ def _cases(
     """Yield some runs of each case: their trials, their answers, and whether each is the worst."""
     runs = result.all_runs
     runs = runs[~runs["arm"].isin([AS_IT_STANDS, DIRECTION]) & (runs["digest"] != "")]
-    for _, own in islice(runs.groupby(["instance", "seed"], sort=False), _CASES_COMPARED):
+    for _, own in islice(runs.groupby(SAME_TASK, dropna=False, sort=False), _CASES_COMPARED):
         first = own.head(_RUNS_COMPARED)
         gains = result.info.direction.sign * first["score"]
         worst = (first["status"] != Status.OK) | ((gains == gains.min()) & (gains < gains.max()))

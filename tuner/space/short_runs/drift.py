@@ -116,7 +116,8 @@ def extrapolate(
     list of Mixture
         One for each axis.
     """
-    u, found = np.append(steps, target), {}
+    u = np.append(steps, target)
+    found: dict[int, Mixture] = {}
     for prior, chosen in ((_TEMPERATURE, is_temperature), (_USUAL, ~is_temperature)):
         mixtures = _posteriors(prior, u, optima[chosen], errors[chosen])
         found.update(zip(np.flatnonzero(chosen).tolist(), mixtures, strict=True))

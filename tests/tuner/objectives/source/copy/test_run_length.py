@@ -104,3 +104,10 @@ def test_a_limit_that_controls_nothing_is_refused(solver):
 def test_without_a_run_time_the_limit_stays_and_fits_in_the_timeout(solver):
     assert solver.prepare({"main.py": "print('Score =', <<millis=100000>>)"}).timeout == 310
     assert solver.score() == 100000
+
+
+def test_without_a_length_only_a_task_with_one_scales_the_limits(solver):
+    text = 'print("Score =", <<t0=1.0>> * <<seconds=2.0>> + <<millis=400>>)'
+    assert solver.prepare({"main.py": text}).own_length == ("run_time", 2.0)
+    assert solver.score(length=0.5) == 100.5
+    assert solver.score() == solver.score(submitted=True) == 402
