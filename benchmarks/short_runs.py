@@ -70,10 +70,27 @@ def simulated(
         loss += 0.06 * (p["mix_flip"] - 0.5 - 0.25 * others) ** 2
         return float(loss + 0.012 * (math.log(p["width"]) - 0.6 * others) ** 2)
 
+    return _formula_bed(params, excess, noise, misleads)
+
+
+def many_parameters(count: int = 20) -> Bed:
+    """A bowl that is the same at all lengths. Curvatures fall as 1 / k, and the defaults lose 2%."""
+    weights = {f"p{k}": 1 / k for k in range(1, count + 1)}
+
+    def excess(p: Any, share: float) -> float:
+        errors = ((math.log(p[name]) - 0.5 * (-1) ** k) ** 2 for k, name in enumerate(weights))
+        return 0.08 * fmean(list(errors), list(weights.values()))
+
+    return _formula_bed(dict.fromkeys(weights, 1.0), excess, 0.01, False)
+
+
+def _formula_bed(
+    params: dict[str, Any], excess: Callable[[Any, float], float], noise: float, misleads: bool
+) -> Bed:
     def cost(p: Params, instance: int, seed: int, share: float) -> float:
         rng = np.random.default_rng([instance, seed, int.from_bytes(repr((p, share)).encode())])
         level = 1000 * (1 + instance % 7) * share**-0.05
-        return level * math.exp(share**-0.1 * (excess(p, share) + noise * rng.normal()))
+        return float(level * math.exp(share**-0.1 * (excess(p, share) + noise * rng.normal())))
 
     return Bed(cost, params, lambda p: 100 * (excess(params, 1) - excess(p, 1)), misleads)
 
@@ -114,6 +131,7 @@ BEDS: dict[str, Callable[[], Bed]] = {
     "same": lambda: simulated(lambda share: (0.6, 1.0)),
     "drifting": lambda: simulated(lambda share: (0.6 + 0.3 * math.log(share), 1.0)),
     "flattening": lambda: simulated(lambda share: (0.6 - 0.2 * (share**-0.5 - 1), 1.0)),
+    "many": many_parameters,
     "turning": lambda: simulated(
         lambda share: (0.6 + 0.3 * math.log(share), 1 + 0.5 * math.log(share)), misleads=True
     ),

@@ -41,6 +41,7 @@ from tuner.storage.store import Store
 # All were chosen by hand.
 _PLENTY, _PLENTY_FOR_AN_AXIS = 200, 20  # full runs, with which no short one is made
 _SHORT_SHARE = 0.6  # of the time
+_LEAST_CHECK, _MARGIN = 4, 0.25  # full runs
 _MOST_RUNS, _MOST_FOR_AN_AXIS = 150, 15  # at one length in one job, but for the longest
 _FEWEST_RUNS = 12  # good ones, with which a length counts
 # Gains, in standard deviations of one run: one that two pairs can show; and one so large that
@@ -50,7 +51,7 @@ _TEST_PAIRS, _TEST_IN = 2, 4  # The test may take one in this many of the full r
 # Short runs are given up at this doubt, or if the forecast loses by this many standard errors.
 _MISLED, _CLEARLY = 0.7, 2.0
 _ROOM_FOR_HEAT = 0.7  # in ln T, beyond the usual range: a longer run may be best far hotter
-_USEFUL_SEARCH = 40  # full runs, whatever the gain
+_USEFUL_SEARCH = 20  # full runs, whatever the gain
 _SEARCHED_ENOUGH = 100  # full runs, after which their own model chooses
 
 
@@ -219,11 +220,15 @@ class ShortRuns:
         return True
 
     def _seconds_for_short_runs(self) -> float:
-        """What is kept for full runs is a whole number of them on each worker."""
+        """What is kept for full runs is a whole number of them on each worker, if a check fits."""
         runner = self._ctx.runner
         left, each = runner.budget.deadline - time.monotonic(), runner.run_seconds
-        kept = max(math.floor(left * (1 - _SHORT_SHARE) / each), math.ceil(4 / runner.jobs))
-        return left - (kept + 0.25) * each
+        if runner.affordable() < _LEAST_CHECK:
+            return left - _MARGIN * each
+        kept = max(
+            math.floor(left * (1 - _SHORT_SHARE) / each), math.ceil(_LEAST_CHECK / runner.jobs)
+        )
+        return left - (kept + _MARGIN) * each
 
     def _search_length(self, arm: ShortArm, cases: Cases, seconds: float, is_last: bool) -> None:
         ctx, began = self._ctx, time.monotonic()
