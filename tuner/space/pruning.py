@@ -3,6 +3,8 @@
 import numpy as np
 
 from tuner.core.runs import Params
+from tuner.search.axes import Array
+from tuner.search.collapses import Mask
 from tuner.search.constants import MARGIN
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
@@ -10,35 +12,42 @@ from tuner.space.space import ParameterSpace
 
 
 def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpace) -> Params:
-    """Return the parameters, less the changes that have no evidence and little to gain.
+    """Return the parameters, less the changes to those that showed no effect.
 
-    A schedule or a mix counts as one change. Among many parameters the gain may be the sum of many
-    unproven changes, so the least ones go first, and only until they add up to a small loss.
+    A schedule or a mix counts as one change. The gain may be the sum of many unproven changes, so
+    the least ones are undone first, and only until they add up to a small loss.
     """
-
-    def rows_of(tables: list[Params]) -> np.ndarray:
-        return model.search_space.to_unit([space.encode(each) for each in tables])
 
     def without(own: Params, names: list[str]) -> Params:
         return own | {name: space.defaults[name] for name in names}
 
     groups = [[p.name for p in part.parameters] for part in space.parts]
     groups = [names for names in groups if without(params, names) != params]
-    if not groups:
-        return params
-    chosen, defaults, *rows = rows_of(
-        [params, space.defaults, *(without(params, g) for g in groups)]
-    )
-    undone = np.array(rows)
-    is_modelled = (np.abs(undone - 0.5) <= 0.5 + MARGIN).all(axis=1)
-    undone, ends = (np.clip(each, -MARGIN, 1 + MARGIN) for each in (undone, [chosen, defaults]))
-    best, start = model.mean(ends)
-    losses, stds = model.mean(undone) - best, model.excess(undone, ends[0])[1]
-    allowance = constants.PRUNED_NOISE * model.noise + constants.PRUNED_GAIN * max(start - best, 0)
+    tables = [params, space.defaults, *(without(params, names) for names in groups)]
+    wanted = model.search_space.to_unit([space.encode(each) for each in tables])
+    rows = np.clip(wanted, -MARGIN, 1 + MARGIN)
+    gain, *losses = model.mean(rows[1:]) - model.mean(rows[:1])
+    allowance = constants.PRUNED_NOISE * model.noise / max(len(groups), 1)
+    allowance += constants.PRUNED_GAIN * max(gain, 0)
+    has_effect = _axes_with_an_effect(model, rows[0])
     for index in np.argsort(losses):
-        shorter = without(params, groups[index])
-        is_unproven = is_modelled[index] and losses[index] < constants.EVIDENCE_Z * stds[index]
-        if is_unproven and losses[index] <= allowance and space.rules.allow(shorter):
+        row, shorter = wanted[index + 2], without(params, groups[index])
+        moved = row != wanted[0]
+        is_idle = (row == rows[index + 2])[moved].all() and not has_effect[moved].any()
+        if is_idle and losses[index] <= allowance and space.rules.allow(shorter):
             params = space.repaired(shorter)
             allowance -= max(losses[index], 0)
     return params
+
+
+def _axes_with_an_effect(model: Surrogate, row: Array) -> Mask:
+    """Return whether the loss changes along each axis, within its first range. Shape (axes,).
+
+    Among many axes no single effect may be clear, and then all but the slight ones count.
+    """
+    reach = np.diag(model.search_space.first_shares) / 2
+    mean, std = model.excess(np.clip(np.vstack([row - reach, row + reach]), 0, 1), row)
+    sizes = np.abs(mean).reshape(2, -1)
+    if model.search_space.has_many_axes:
+        return np.asarray(sizes.max(axis=0) > constants.SLIGHT_EFFECT * sizes.max())
+    return np.asarray((sizes > constants.EVIDENCE_Z * std.reshape(2, -1)).any(axis=0))
