@@ -74,7 +74,7 @@ def simulated(
 
 
 def many_parameters(count: int = 20) -> Bed:
-    """A bowl that is the same at all lengths. Curvatures fall as 1 / k, and the defaults lose 2%."""
+    """A bowl that is the same at all lengths. Curvatures fall as 1 / k; the defaults lose 2%."""
     weights = {f"p{k}": 1 / k for k in range(1, count + 1)}
 
     def excess(p: Any, share: float) -> float:

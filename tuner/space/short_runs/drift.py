@@ -42,10 +42,12 @@ class _Kind(NamedTuple):
 
 
 class _Prior(NamedTuple):
-    """The probability of each spread, and of each kind of drift."""
+    """The probability of each spread and of each kind of drift, and the factors of `_types`."""
 
     spreads: dict[float, float]
     kinds: dict[_Kind, float]
+    odds_of_drift: tuple[float, ...] = (1.0,)
+    odds_of_near: tuple[float, ...] = (1.0,)
 
 
 # All were chosen by hand, and revised on the development seeds of benchmarks/short_runs.py.
@@ -58,6 +60,8 @@ _USUAL = _Prior(
         _Kind(_flattening, 0.0, 0.06): 0.15,
         _Kind(_jumping, 0.0, 0.4): 0.05,
     },
+    odds_of_drift=(0.03, 1.0, 5.0),
+    odds_of_near=(0.1, 1.0, 10.0),
 )
 _TEMPERATURE = _Prior(  # Shorter runs are usually best when colder.
     {0.2: 0.45, 0.5: 0.3, 1.5: 0.25},
@@ -71,8 +75,7 @@ _TEMPERATURE = _Prior(  # Shorter runs are usually best when colder.
 )
 _WALK = 0.03  # its standard deviation over one step
 _MODEL_ERROR = 0.03  # of each length's optimum, besides its standard error
-_PRIOR_AXES = 4  # The prior counts as this many axes, against what the other axes show.
-_SHARING_STEPS = 3
+_NEAR = 0.1  # the largest spread at which a default is as good as right
 
 
 class Mixture(NamedTuple):
@@ -140,9 +143,29 @@ def _posteriors(prior: _Prior, u: Array, optima: Array, errors: Array) -> list[M
 
     misfit = np.einsum("api,apij,apj->ap", gaps, inverse, gaps) + np.linalg.slogdet(seen)[1]
     evidence = np.exp((misfit.min(axis=1, keepdims=True) - misfit) / 2)
-    first = np.array([prior.spreads[spread] * prior.kinds[kind] for spread, kind in parts])
-    weights = np.zeros_like(evidence)
-    for _ in range(_SHARING_STEPS):  # A solver with one drifting parameter likely has more.
-        weights = evidence * (_PRIOR_AXES * first + weights.sum(axis=0) - weights)
-        weights /= weights.sum(axis=1, keepdims=True)
+    # A solver is one of a few types, and all its axes tell which.
+    types = _types(prior, parts)
+    by_axis = evidence @ types.T  # (axes, types)
+    log_odds = np.log(by_axis).sum(axis=0)
+    odds = np.exp(log_odds - log_odds.max())
+    weights = evidence * ((odds / odds.sum() / by_axis) @ types)
     return list(map(Mixture, weights, means, stds))
+
+
+def _types(prior: _Prior, parts: list[tuple[float, _Kind]]) -> Array:
+    """Return the probability of each part in each type of solver, shape (types, parts).
+
+    The types are equally likely. They differ in how often an optimum drifts at all, and in how
+    far off the defaults are.
+    """
+    first = np.array([prior.spreads[spread] * prior.kinds[kind] for spread, kind in parts])
+    drifts = np.array([kind.std > 0 for _, kind in parts])
+    is_near = np.array([spread <= _NEAR for spread, _ in parts])
+    types = np.array(
+        [
+            first * drifting**drifts * near**is_near
+            for drifting in prior.odds_of_drift
+            for near in prior.odds_of_near
+        ]
+    )
+    return types / types.sum(axis=1, keepdims=True)
