@@ -7,13 +7,12 @@ short runs, so that most of the budget is left if short runs mislead.
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tuner.core.budget import Budget
 from tuner.core.cases import Cases, Seeding
 from tuner.core.runs import Params
-from tuner.core.trials import Stage, TrialKey
+from tuner.core.trials import Stage, Trial, TrialKey
 from tuner.execution.runner import Request
 from tuner.search.axes import Axis, Point
 from tuner.space.schedule import centred, is_log_temperature
@@ -44,12 +43,12 @@ _SHORT_SHARE = 0.6  # of the time
 _LEAST_CHECK, _MARGIN = 4, 0.25  # full runs
 _MOST_RUNS, _MOST_FOR_AN_AXIS = 150, 15  # at one length in one job, but for the longest
 _FEWEST_RUNS = 12  # good ones, with which a length counts
-# Gains, in standard deviations of one run: one that two pairs can show; and one so large that
-# a few full runs find it better than many short ones.
-_VISIBLE, _LARGE = 2.0, 8.0
-_TEST_PAIRS, _TEST_IN = 2, 4  # The test may take one in this many of the full runs that are left.
-# Short runs are given up at this doubt, or if the forecast loses by this many standard errors.
-_MISLED, _CLEARLY = 0.7, 2.0
+# Gains, in standard deviations of one run: one whose reverse a few pairs would show; one that a few
+# full runs can improve; and one so large that they find it better than many short ones.
+_TESTABLE, _VISIBLE, _LARGE = 0.5, 2.0, 8.0
+_MOST_PAIRS, _TEST_IN = 3, 3  # The test may take one in this many of the full runs that are left.
+_TRUSTED, _MISLED = 0.08, 0.5  # the doubts at which the test ends
+_CLEARLY = 2.0  # Short runs are also given up if the forecast loses by this many standard errors.
 _ROOM_FOR_HEAT = 0.7  # in ln T, beyond the usual range: a longer run may be best far hotter
 _USEFUL_SEARCH = 20  # full runs, whatever the gain
 _SEARCHED_ENOUGH = 100  # full runs, after which their own model chooses
@@ -65,11 +64,14 @@ class ShortResult:
         The best parameters by the forecast, and their gain.
     misled
         Whether full runs contradicted an earlier forecast. Short runs then have no say.
+    gains
+        Those of the test's pairs, in a result that was tested.
     """
 
     params: Params
     promise: Promise
     misled: bool = False
+    gains: tuple[float, ...] = ()
 
     @property
     def signal(self) -> float:
@@ -272,45 +274,56 @@ class ShortRuns:
         params = extrapolation.params()
         promise = extrapolation.promise(params)
         if tested := self._store.get(_TESTED):
-            promise = replace(promise, doubt=tested.promise.doubt)
+            # The test was of an earlier forecast, which is taken to be no better than this one.
+            promise = promise.after(tested.gains)
         self._store.set(_RESULT, ShortResult(params, promise))
         return short_result(self._store, self._main)
 
     def _test(self, cases: Cases) -> ShortResult | None:
         """Test the forecast at full length, once, if a few runs can tell. Returns the outcome."""
-        result, runner = self._store.get(_RESULT), self._ctx.runner
+        store, runner = self._store, self._ctx.runner
+        result, step = store.get(_RESULT), max(runner.jobs // 2, 1)
         assert result
-        pairs = max(_TEST_PAIRS, runner.jobs // 2)
-        visible = math.hypot(*result.promise.smooth) >= _VISIBLE * result.promise.noise
-        if self._store.get(_TESTED) or not visible or runner.affordable() < _TEST_IN * 2 * pairs:
-            return self._store.get(_TESTED)
-        gains = self._gains(result, cases, pairs)
-        promise = result.promise.after(gains or ())
-        clearly_worse = promise.smooth.mean < -_CLEARLY * promise.smooth.std
-        misled = gains is None or clearly_worse or promise.doubt > _MISLED
-        result = ShortResult(result.params, promise, misled)
-        self._store.set(_TESTED, result)
-        self._store.set(_RESULT, result)
-        if result.misled:
+        most = min(_MOST_PAIRS * step, runner.affordable() // (2 * _TEST_IN))
+        visible = math.hypot(*result.promise.smooth) >= _TESTABLE * result.promise.noise
+        if store.get(_TESTED) or not visible or most < step:
+            return store.get(_TESTED)
+        label = f"forecast {len(self._main.trials(Stage.PILOT))}"
+        configs = {
+            f"{label}/defaults": self._main.defaults,
+            label: self._main.config(result.params),
+        }
+        old, new = (
+            store.trial(TrialKey(Stage.PILOT, self._main.name, k), c) for k, c in configs.items()
+        )
+        for pairs in range(step, most + 1, step):
+            gains = self._gains(old, new, cases, pairs, result.promise.relative)
+            promise = result.promise.after(gains or ())
+            clearly_worse = promise.smooth.mean < -_CLEARLY * promise.smooth.std
+            misled = gains is None or clearly_worse or promise.doubt > _MISLED
+            if misled or promise.doubt < _TRUSTED:
+                break
+        store.finish(old)
+        store.finish(new)
+        result = ShortResult(result.params, promise, misled, tuple(gains or ()))
+        store.set(_TESTED, result)
+        store.set(_RESULT, result)
+        if misled:
             self._ctx.say(
                 "What short runs gained did not hold at full length, so they are ignored."
             )
         return result
 
-    def _gains(self, result: ShortResult, cases: Cases, pairs: int) -> Sequence[float] | None:
-        """Run the forecast against the defaults. Returns None if it fails where they do not."""
-        store, main = self._store, self._main
-        number, first = first_good_run(main)
+    def _gains(
+        self, old: Trial, new: Trial, cases: Cases, pairs: int, relative: bool
+    ) -> list[float] | None:
+        """Run two trials on the same cases. Returns None if the new one alone fails on any."""
+        number, first = first_good_run(self._main)
         own = [first.case, *(cases.for_search(number + n) for n in range(1, pairs))]
-        label = f"forecast {len(main.trials(Stage.PILOT))}"
-        old = store.trial(TrialKey(Stage.PILOT, main.name, f"{label}/defaults"), main.defaults)
-        new = store.trial(TrialKey(Stage.PILOT, main.name, label), main.config(result.params))
         requests = [
             Request(trial, slot, case) for slot, case in enumerate(own) for trial in (old, new)
         ]
         self._ctx.runner.run_each(requests[1:])  # The probe has made the first.
-        store.finish(old)
-        store.finish(new)
         gains, baseline = [], {0: first, **old.runs}
         for slot in baseline.keys() & new.runs.keys():
             before, after = baseline[slot].outcome.score, new.runs[slot].outcome.score
@@ -318,8 +331,8 @@ class ShortRuns:
                 continue
             if after is None:
                 return None
-            gain = store.info.direction.sign * (after - before)
-            if result.promise.relative:
+            gain = self._store.info.direction.sign * (after - before)
+            if relative:
                 gain /= (abs(before) + abs(after)) / 2 or 1.0
             gains.append(gain)
         return gains

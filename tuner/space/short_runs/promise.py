@@ -1,6 +1,6 @@
 """The gain that short runs promise at full length, and the chance that they mislead.
 
-    gain ~ (1 - p) N(mean, std^2) + p N(-|mean|, std^2 + (1.5 mean)^2)
+    gain ~ (1 - p) N(mean, std^2) + p N(-size, size^2),    size = 1.5 sqrt(mean^2 + std^2)
 
 The first part holds if the optimum moves smoothly with the length. In the second, long runs differ
 in a way that no short run shows. Pairs of full-length runs update the first part, and p.
@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from scipy.special import expit, logit
 
-_FIRST_DOUBT = 0.2  # p before any full-length run; chosen by hand
-_MISLED_SPREAD = 1.5
+_FIRST_DOUBT = 0.15  # p before any full-length run; chosen by hand
+_MISLED_SIZE = 1.5
 
 
 class Normal(NamedTuple):
@@ -44,8 +44,8 @@ class Promise:
 
     @property
     def _misled(self) -> Normal:
-        mean, std = self.smooth
-        return Normal(-abs(mean), math.hypot(std, _MISLED_SPREAD * mean))
+        size = _MISLED_SIZE * math.hypot(*self.smooth)
+        return Normal(-size, size)
 
     def after(self, gains: Sequence[float]) -> "Promise":
         """Return the promise, given the gains in some pairs of full-length runs."""
