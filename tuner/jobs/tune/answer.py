@@ -17,7 +17,7 @@ from tuner.space.warm_start import WarmStart
 from tuner.stages.arm import SearchArm
 from tuner.stages.formulas import load_feature_model
 from tuner.stages.probe import AS_IT_STANDS, OWN_VALUES
-from tuner.stages.short_runs import short_result
+from tuner.stages.short_result import short_result
 from tuner.stages.validate import Validation
 from tuner.stats.verdict import Judgement, Reason
 from tuner.storage.lengths import full_length

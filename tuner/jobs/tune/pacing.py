@@ -18,7 +18,7 @@ from tuner.stages.allocate import Round, allocate
 from tuner.stages.arm import SearchArm
 from tuner.stages.context import Context
 from tuner.stages.forecast import forecast, predicted_gain
-from tuner.stages.short_runs import short_result, short_run_count
+from tuner.stages.short_result import short_result, short_run_count
 from tuner.stages.validate import FEWEST_CASES, Validation, asked, last_look
 from tuner.stats.contest import PERCENT
 from tuner.stats.expectation import Forecast, usual_min_gain

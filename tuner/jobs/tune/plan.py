@@ -17,7 +17,8 @@ from tuner.stages.formulas import constants_and_formulas, search_with_features
 from tuner.stages.interruption import CheckNowError, offering_to_check
 from tuner.stages.pilot import WARM_START
 from tuner.stages.probe import AS_IT_STANDS, probe_as_it_stands, split_cases
-from tuner.stages.short_runs import ShortResult, ShortRuns, searched_lengths
+from tuner.stages.short_result import ShortResult, searched_lengths
+from tuner.stages.short_runs import ShortRuns
 from tuner.stages.validate import Validation, ValidationPlan
 
 

@@ -28,7 +28,7 @@ from tuner.reporting.tune.parameters import DEFAULT, checked_defaults
 from tuner.reporting.tune.table import listed_names
 from tuner.space.effects import rows_of
 from tuner.space.support.checked_model import CheckedModel
-from tuner.stages.short_runs import searched_lengths
+from tuner.stages.short_result import searched_lengths
 from tuner.stats.contest import PERCENT, SCORE
 from tuner.storage.tables import has_one_sign
 

@@ -5,7 +5,7 @@ from typing import Any
 from tuner.core.text import counted
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.html.frame import Section, Table, cell
-from tuner.stages.short_runs import searched_lengths, were_misleading
+from tuner.stages.short_result import searched_lengths, were_misleading
 
 
 def length_text(result: TuneAnswer) -> str:
