@@ -144,6 +144,7 @@ BEDS: dict[str, Callable[[], Bed]] = {
     "tsp-near": lambda: real("tsp", 120_000, T0=2.0, size=300),
     "partition-far": lambda: real("partition", 32_000, T0=0.1, size=400, k=8),
     "partition-near": lambda: real("partition", 32_000, T0=1.0, size=400, k=8),
+    "partition-long": lambda: real("partition", 128_000, T0=1.0, size=400, k=8),
 }
 
 

@@ -105,6 +105,8 @@ class ShortRuns:
     def _measure(self, seconds: float) -> None:
         self._ctx.runner.expect(seconds / 4)
         measured = measure_costs(self._ctx, self._main)
+        if measured is None and not self._ctx.runner.affordable():
+            return  # The time ran out, so a later job tries again.
         self._costs = measured or Costs(seconds, 0.0)
         self._store.set(_COSTS, self._costs)
         self._store.set(ALLOWED, True)
