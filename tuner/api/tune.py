@@ -13,6 +13,7 @@ from tuner.core.parameters import Parameter
 from tuner.core.study import Job
 from tuner.jobs.tune import plan
 from tuner.jobs.tune.answer import TuneAnswer
+from tuner.jobs.tune.size import most_runs
 from tuner.objectives.loading import load_objective
 from tuner.reporting.tune.result import TuneResult
 from tuner.space.space import ParameterSpace
@@ -21,14 +22,13 @@ from tuner.stages.arm import searched_space
 from tuner.stages.pilot import WARM_START
 from tuner.storage.folder import read_store
 
-_USUAL_RUNS, _USUAL_SECONDS = 200, 40.0
-
 
 def tune(
     target: str | Path | Function,
     instances: Instances = (),
     *,
     start_from: str | Path | TuneResult | None = None,
+    short_runs: bool | None = None,
     **options: Unpack[JobOptions],
 ) -> TuneResult:
     """Tune a solver, check the best parameters against its defaults, and write a report.
@@ -46,6 +46,8 @@ def tune(
         or wildcards, in place of the study file's.
     start_from
         An earlier study's folder or result. The search starts at its answer.
+    short_runs
+        With False, every run has the full length, even if `budget` buys only a few.
     params
         Each parameter's default, as in ``{"T0": 100}``, or its table as in a study file. Without
         it, a function's own default values are tuned.
@@ -60,7 +62,10 @@ def tune(
         The contest's limit in seconds, past which a run fails; and the judge's speed as a share
         of this machine's.
     runs, budget
-        The size of the job: the study's runs in all, or the seconds of this call.
+        The size of the job: the study's runs in all, or the seconds of this call. With neither,
+        it runs until the answer is clear: at most 400 runs, or more with over 10 parameters.
+    min_gain
+        The smallest gain that matters, in the gain's unit. By default 0.1%.
     jobs, batch
         How many runs are made at once, and how many are proposed before their results are known.
     scheduler, ship
@@ -77,12 +82,16 @@ def tune(
         Called with a `Progress` after each run, and with each sentence for the user.
     ask
         Called with a question and its possible answers, when runs cannot tell something. Without
-        it, such a question is an error that says which option to give.
+        it, such a question is an error that says which option to give. With it, Ctrl-C first
+        offers to check the best parameters so far.
+    command_line
+        The words of a command that repeats this call, without its budget, for the advice on more
+        runs.
 
     Returns
     -------
     TuneResult
-        `params` is what to use, and `verdict` says whether that beat the defaults.
+        `params` is what to use, and `verdict` says how sure it is that this beats the defaults.
 
     Raises
     ------
@@ -91,14 +100,19 @@ def tune(
     """
     caller, given = Caller.split(options)
     start = None if start_from is None else _warm_start(start_from)
-    found = open_target(target, instances, given)
+    found = open_target(target, instances, given | {"short_runs": short_runs})
     objective, parameters = load_objective(found)
     require_something_to_tune(found, parameters)
     if start and not carried_over(ParameterSpace(parameters), start.params):
         raise InputError(f"--from: that study shares no tuned parameter with {found.source}")
-    settings = found.sized(_USUAL_RUNS, _USUAL_SECONDS)
-    study = Study(Job.TUNE, found.name, objective, parameters, settings)
-    return run_job(study, partial(plan.tune, start=start), TuneResult, caller)
+    settings = found.settings
+    until_clear = not (settings.runs or settings.budget)
+    if until_clear:
+        cap = most_runs(searched_space(parameters, settings.sampler).tuned)
+        settings = settings.model_copy(update={"runs": cap})
+    study = Study(Job.TUNE, found.name, objective, parameters, settings, until_clear=until_clear)
+    planned = partial(plan.tune, start=start, short_runs=settings.short_runs)
+    return run_job(study, planned, TuneResult, caller)
 
 
 def require_something_to_tune(target: Target, parameters: list[Parameter]) -> None:
@@ -117,7 +131,7 @@ def _warm_start(earlier: str | Path | TuneAnswer) -> WarmStart:
     store = earlier.store if isinstance(earlier, TuneAnswer) else read_store(Path(earlier))
     if store.info.job is Job.TUNE:
         answer = TuneAnswer(store, None)
-        if answer.arm.searched:
+        if answer.arm.searched or answer.short_result:
             return answer.warm_start()
         # If this is also the output folder, a stopped study must find its start again.
         if start := store.get(WARM_START):

@@ -7,6 +7,7 @@ from typing import Any
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.tune import text
 from tuner.reporting.tune.diagnostics import diagnostics
+from tuner.reporting.tune.lengths import length_entry
 from tuner.reporting.tune.page import page_of
 from tuner.reporting.view import Content, View
 from tuner.stats.gain import Gain
@@ -34,10 +35,13 @@ class TuneResult(TuneAnswer, View):
             "verdict": self.verdict,
             "reason": self.judgement.reason,
             "explanation": text.explanation(self),
-            "more_runs": self.judgement.more_runs,
+            "more_runs": self.more_runs,
+            "expected_gain": self.judgement.expected,
+            "min_gain": self.judgement.min_gain,
             "gain": gain,
             "unit": gain["unit"],
             "baseline": self.baseline,
+            "length": length_entry(self),
             "seconds": {
                 name: {"mean": round(mean, 6), "max": most}
                 for name, (mean, most) in text.times(self).items()
