@@ -35,6 +35,7 @@ from tuner.stages.probe import OWN_VALUES, DefaultsFailError
 from tuner.stages.validate import ASKED, OBJECTIVE_GIVEN, Asked
 from tuner.storage.dependencies import record_dependencies
 from tuner.storage.folder import locked, open_store, refuse_if_taken
+from tuner.storage.lengths import OWN_LENGTH
 from tuner.storage.publishing import sole_publisher
 from tuner.storage.store import Store
 
@@ -106,6 +107,8 @@ def run_job(
         store.set(OWN_VALUES, prepared.known_own_values)
         record_dependencies(store, prepared.dependencies, partial(dependency_digest, objective))
         store.set(FINDINGS, prepared.findings)
+        if prepared.own_length:
+            store.set(OWN_LENGTH, prepared.own_length)
         if prepared.source:
             output = os.path.abspath(folder) if folder else None
             store.set(SOURCE, replace(prepared.source, main=options.source, output=output))
