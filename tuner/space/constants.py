@@ -139,6 +139,8 @@ SLIGHT_EFFECT = 0.12
 # number of changes, plus this share of the gain. [revised]
 PRUNED_NOISE = 0.1
 PRUNED_GAIN = 0.05
+# That share of the gain counts only up to this share of a run's std. [revised]
+MOST_PRUNED = 0.15
 
 # Other samplers
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from tuner.core.runs import Params
-from tuner.search.axes import Array
+from tuner.search.axes import Array, Axis, SearchSpace
 from tuner.search.collapses import Mask
 from tuner.search.constants import MARGIN
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
+from tuner.space.schedule import is_log_temperature
 from tuner.space.space import ParameterSpace
 
 
@@ -28,8 +29,9 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
     rows = np.clip(wanted, -MARGIN, 1 + MARGIN)
     gain, *losses = model.mean(rows[1:]) - model.mean(rows[:1])
     allowance = constants.PRUNED_NOISE * model.noise / max(len(groups), 1)
-    allowance += constants.PRUNED_GAIN * max(gain, 0)
+    allowance += np.clip(constants.PRUNED_GAIN * gain, 0, constants.MOST_PRUNED * model.noise)
     has_effect = _axes_with_an_effect(model, rows[0])
+    has_effect |= list(map(_is_from_an_earlier_study, model.search_space.axes))
     for index in np.argsort(losses):
         row, shorter = wanted[index + 2], without(params, groups[index])
         moved = row != wanted[0]
@@ -40,13 +42,20 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
     return params
 
 
+def _is_from_an_earlier_study(axis: Axis) -> bool:
+    """Only a schedule's shape has a trusted centre without one."""
+    return axis.trusted_centre and (is_log_temperature(axis) or not axis.interaction_group)
+
+
 def _axes_with_an_effect(model: Surrogate, row: Array) -> Mask:
     """Return whether the loss changes along each axis, within its first range. Shape (axes,).
 
     Among many axes no single effect may be clear, and then all but the slight ones count.
     """
     reach = np.diag(model.search_space.first_shares) / 2
-    mean, std = model.excess(np.clip(np.vstack([row - reach, row + reach]), 0, 1), row)
+    ends = np.vstack([row - reach, row + reach])
+    # A mix is known only where its weights add up to 1.
+    mean, std = model.excess(SearchSpace(model.search_space.axes).snap(ends), row)
     sizes = np.abs(mean).reshape(2, -1)
     if model.search_space.has_many_axes:
         return np.asarray(sizes.max(axis=0) > constants.SLIGHT_EFFECT * sizes.max())

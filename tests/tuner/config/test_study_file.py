@@ -97,7 +97,8 @@ def test_options_override_keys(load, tmp_path):
     text = STUDY.replace("./a.out", "sh -c 'echo Score = 1'")
     assert load(text).options.runs is None
     usual = tuner.tune(tmp_path / "study.toml", in_process=True, out=False)
-    assert (len(usual.runs), usual.info.timeout) == (200, 60)
+    assert len(usual.runs) < 100  # A score that never changes is soon a clear answer.
+    assert usual.info.timeout == 60
     study = load("runs = 5\n" + text, budget=9.0)
     assert (study.options.runs, study.options.budget) == (None, 9)
     long = tuner.tune(tmp_path / "study.toml", run_time=100.0, runs=1, in_process=True, out=False)

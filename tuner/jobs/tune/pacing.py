@@ -150,7 +150,8 @@ class Pacing:
         shortfall = _SHORTFALL * axes * (axes + _SHORTFALL_AXES) * noise / arm.run_count
         if before.candidate:  # A candidate that still moves has further to go.
             shortfall = max(shortfall, predicted_gain(arm, model, before.candidate, candidate)[0])
-            if self._ctx.until_clear and self._is_done(expected, shortfall):
+            is_flat = not model.fitted.losses.any()  # No parameter has ever changed a score.
+            if self._ctx.until_clear and (is_flat or self._is_done(expected, shortfall)):
                 return _Review(spent, True)
         more = self._best_further_runs(expected, shortfall, room)
         step = math.ceil(_BETWEEN_REVIEWS * arm.run_count)

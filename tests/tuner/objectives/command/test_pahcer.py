@@ -88,7 +88,7 @@ def test_a_study_file_beside_it(project, config, target):
 
     planned = []
     result = tuner.tune(project.home / target, in_process=True, on_progress=stop)
-    assert (planned, result.folder.name) == ([200], project.home.name)
+    assert (planned, result.folder.name) == ([400], project.home.name)
 
 
 def test_other_instances(project, config):

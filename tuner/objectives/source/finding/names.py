@@ -16,8 +16,8 @@ _TEMPERATURE = re.compile(rf"{_TEMP}\d?|beta\w*|.*(temp(?!l|o)|boltz|heat).*|inv
 _LIMIT = re.compile(r"tl\d?|.*(time.*limit|limit.*(time|sec|ms)|timeout|deadline).*|maxtime.{0,4}")
 _SHARE = re.compile(r"ratio|frac|rate|margin|safe|share|percent")
 _NEVER_TUNED = re.compile(
-    r"(^|_)(seed|time(_?limit|out)?|tl|(n|num|max)?(iter(ation)?s?|steps|loops|epochs)|debug|verbose"
-    r"|local|threads|workers|jobs)(_|$)"
+    r"(^|_)(seed|time(_?limit|out)?|tl|(n|num|max)?iter(ation)?s?|debug|verbose"
+    r"|(n|num|max|total)_?(steps|loops|epochs)|local|threads|workers|jobs)(_|$)"
 )
 
 
@@ -59,3 +59,8 @@ def is_never_tuned(name: str) -> bool:
     """Tuning these would gain only from more time or a lucky seed, or would change nothing."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     return bool(_NEVER_TUNED.search(words)) or is_time_limit(name)
+
+
+def is_steps(name: str) -> bool:
+    """Return whether it may be the number of moves in a run. Its use must confirm that."""
+    return bool(re.search(r"steps|loops|epochs", name.lower()))

@@ -10,7 +10,7 @@ from tuner.objectives.source.files import SUFFIXES, SourceFile, language_of
 from tuner.objectives.source.finding import names
 from tuner.objectives.source.finding.acceptance import Acceptance, acceptances
 from tuner.objectives.source.finding.clocks import Clocks
-from tuner.objectives.source.finding.counts import sizes
+from tuner.objectives.source.finding.counts import is_count, sizes
 from tuner.objectives.source.finding.environment import Read, environment_reads
 from tuner.objectives.source.finding.expansion import Expansion
 from tuner.objectives.source.finding.findings import Findings, Found
@@ -119,7 +119,8 @@ class _Reader:
             if names.is_time_limit(name):
                 each.role = Role.TIME_LIMIT
             is_setting = each.role is not Role.TIME_LIMIT and node not in self._seeds
-            each.tuned = is_setting and not names.is_never_tuned(name)
+            is_length = names.is_steps(name) and any(map(is_count, variables_set_by(node)))
+            each.tuned = is_setting and not (is_length or names.is_never_tuned(name))
             if name in ("paramA", "paramB"):  # They belong to the schedule of the manual.
                 start = self._variables.get("T0", Read(None, [])).default
                 phase = self._found[start].keys.get("phase") if start in self._found else None
