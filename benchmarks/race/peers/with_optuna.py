@@ -5,9 +5,12 @@ their own numbers; a pruned trial returns its mean so far; the answer is the bes
 
 CMA-ES ranks within a generation, so a generation shares a few cases and the next gets new ones.
 Under noise the best trial is merely the luckiest, so the answer is the centre of the latest
-generation's better half, which is where CMA-ES moves its mean. From a near start there is little
-way to go and much noise, so the answer is the mean of those centres over the later half of the
-generations. A choice is searched as an integer. Its first step is a sixth of each range.
+generation's better half, which is where CMA-ES moves its mean. A choice is searched as an integer.
+It begins at the start, with a step of a sixth of each range.
+
+From a near start or in a study there is little way to go and much noise. There a generation is four
+times as large, on one case, which did much better on the simulated beds of `spsa_gains.py`; and the
+answer is the mean of the centres over the later half of the generations.
 """
 
 import math
@@ -84,6 +87,9 @@ def cmaes(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Pa
     ranges = [_numbered(p) for p in bed.ranges]
     first = {p.name: p.default for p in ranges}
     population = 4 + int(3 * math.log(len(ranges)))  # CMA-ES's own default
+    cases_each = CMAES_CASES
+    if bed.kind is not Kind.FAR:
+        population, cases_each = population * CMAES_CASES, 1
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         sampler = optuna.samplers.CmaEsSampler(
             x0=first,
@@ -98,7 +104,7 @@ def cmaes(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Pa
         return {p.name: _centre(p, [point[p.name] for point in points]) for p in bed.ranges}
 
     def generation(size: int) -> Params:
-        cases, tried = bed.tuning_cases(CMAES_CASES, rng), []
+        cases, tried = bed.tuning_cases(cases_each, rng), []
         for _ in range(size):
             trial = study.ask()
             point = {p.name: suggest(trial, p) for p in ranges}
@@ -109,10 +115,10 @@ def cmaes(bed: Bed, budgets: Sequence[int], seed: int) -> Iterator[tuple[int, Pa
         better = [point for _, point in sorted(tried, key=lambda t: t[0])[: max(size // 2, 1)]]
         return centre_of(better)
 
-    centres, spent = [generation(1)], CMAES_CASES
+    centres, spent = [generation(1)], cases_each
     for budget in budgets:
-        while spent + population * CMAES_CASES <= budget:
+        while spent + population * cases_each <= budget:
             centres.append(generation(population))
-            spent += population * CMAES_CASES
+            spent += population * cases_each
         later = centres[len(centres) // 2 :]
         yield budget, bed.params(centres[-1] if bed.kind is Kind.FAR else centre_of(later))
