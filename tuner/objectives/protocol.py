@@ -34,10 +34,14 @@ class ObjectiveInfo:
     own_values
         The parameters for which the solver may have another value of its own, which it uses when
         it is given none.
+    known_own_values
+        Those of its values that are known without a run.
     dependencies
         The names of the files and variables that it is known to read: see `Dependent`.
     source
         Where the parameters stand in its source, if that is known.
+    own_length
+        In a study without a length: the solver's own time limit, if a task's length can scale it.
     """
 
     identity: dict[str, Any]
@@ -47,6 +51,8 @@ class ObjectiveInfo:
     own_values: frozenset[str] = frozenset()
     dependencies: list[str] = field(default_factory=list)
     source: TunedSource | None = None
+    own_length: RunLength | None = None
+    known_own_values: Params = field(default_factory=dict)
 
 
 class Objective(Protocol):

@@ -3,6 +3,7 @@
 Sources:
 
 [hand]     Chosen by hand. No measurement is recorded.
+[measured] Compared with other values on simulated solvers, where it says.
 [revised]  Chosen by hand, and changed while the search was developed on the race's development
            beds (docs/benchmarks.md). No measurement of this value alone is recorded.
 
@@ -56,6 +57,8 @@ TERMS_PER_WEIGHT = 2
 TERM_GROWTH_RUNS = 200
 TERM_GROWTH_POWER = 0.2
 MAX_AXIS_TERMS = 24
+# Among many axes the basis only models failures and times, with this many and no products. [hand]
+TERMS_AMONG_MANY_AXES = 3
 # On an axis of a simplex, each further eigenfunction is scaled by this factor. [hand]
 SIMPLEX_DECAY = 0.6
 # How many of an axis's first functions may enter a product with another axis's. [hand]
@@ -153,6 +156,71 @@ NEAR_STD_SHARE = 0.1
 # The scale of the Gumbel noise on each draw, as a share of the noise of a run. [revised]
 GUMBEL_SCALE = 0.15
 
+# Many axes: the quadratic model, and mirrored pairs. [measured] on the development beds of
+# `benchmarks/many_parameters.py`, unless marked.
+
+# They are used with more axes than this.
+FEW_AXES = 7
+# The prior's variances and curvature are those for this many axes, and are shared among all.
+USUAL_AXIS_COUNT = 10
+# The prior std of the weights of z, z^2, z^3, z^4 and of a product. Typical losses.
+QUADRATIC_STDS = (1.0, 1.5, 2.0, 3.0, 0.7)
+# The prior std of the usual curvature, as a multiple of it.
+BOWL_RELATIVE_STD = 2.0
+# The distance that stands for another choice. Position. [hand]
+CHOICE_DISTANCE = 0.3
+# When scales are learnt, the prior counts as this many weights of one axis, and this many runs.
+AXIS_PRIOR_TERMS = 1.0
+QUADRATIC_PRIOR_RUNS = 3.0
+QUADRATIC_REFIT_STEPS = 1
+# Only this many of the latest runs are fitted, since the time grows as their cube. [hand]
+MAX_QUADRATIC_RUNS = 2500
+# A curvature is taken to be this many stds above its mean.
+CURVATURE_Z = 0.25
+# Every direction is taken to be more curved by this share of the axes that it moves along.
+DAMPING = 0.7
+# The curvature of a pull toward the centre, for each std of the slope.
+PULL_TO_CENTRE = 5.5
+# It is divided by how far the runs determine the slope, from this to 1. [hand]
+LEAST_DETERMINED = 0.1
+# The optimum lies within this share of the latest runs' steps from their middle.
+TRUSTED_SHARE = 0.9
+# The step to the optimum starts from the middle of this share of the latest runs.
+LATEST_SHARE = 0.15
+# The loss that a step may cause: along all axes, and along one. Stds of a run.
+STEP_LOSS = 20.0
+STEP_LOSS_OF_AN_AXIS = 1.0
+# The longest step. Position.
+LONGEST_STEP = 0.38
+# A run that loses more than this share of its score may be of another kind than a good one.
+LARGEST_STEP_LOSS = 0.1
+# That limit is never below this many stds of a run. [hand]
+LEAST_STEP_LOSS = 4.0
+# Steps begin at this share of the longest, and reach it within this many runs. [hand]
+FIRST_STEP_SHARE = 0.4
+RUNS_TO_GROW_STEPS = 60
+# Steps are shorter if some of this many latest runs have failed. [hand]
+LATEST_RUNS = 40
+# Near a limit, a step is cut to the room that it has, but not below this share. [hand]
+STEP_SHARE_AT_A_LIMIT = 0.4
+# One pair in this many has steps of this share. [hand]
+PAIRS_PER_SHORT_ONE = 12
+SHORT_STEP_SHARE = 0.3
+# An open range is widened to keep this much of its first width on each side of the optimum. [hand]
+ROOM_FOR_STEPS = 0.7
+# The shortest step of a whole number, which must reach the next one. [hand]
+LEAST_STEP_IN_CELLS = 0.8
+# Each step is multiplied by a uniform share for its axis, and by one for its pair.
+AXIS_STEP_SHARES = (0.7, 1.2)
+PAIR_STEP_SHARES = (0.8, 1.15)
+# The probability that a run tries a random choice. [hand]
+CHOICE_TRIAL_PROBABILITY = 0.5
+# How often half of a risky pair's steps are halved. [hand]
+RISKY_STEP_HALVINGS = 8
+# One fit gives (runs // RUNS_PER_PAIR) pairs, and at least MIN_PAIRS.
+RUNS_PER_PAIR = 12
+MIN_PAIRS = 10
+
 # Collapses
 
 # A run has collapsed if its warped loss is above the model's by this many robust standard
@@ -160,6 +228,11 @@ GUMBEL_SCALE = 0.15
 COLLAPSE_Z = 6.0
 UNEXPLAINED_SHARE = 0.5
 LEAST_COLLAPSE = 8.0
+# The number of nearest runs that show what the loss is at a place, without the model. [hand]
+NEIGHBOUR_RUNS = 5
+# An optimum needs this many runs on its side, once there are this many in all. [hand]
+SUPPORTING_RUNS = 3
+RUNS_TO_CONVERGE = 30
 # The least robust standard deviation, for a solver without noise. Typical losses. [hand]
 LEAST_RESIDUAL_STD = 0.3
 # Bad runs form a region, and are no collapses, if this share of its runs and at least this many

@@ -17,9 +17,10 @@ from optuna.trial import TrialState
 from tuner.search import constants
 from tuner.search.axes import Axis, Point, Repair
 from tuner.search.duration import TimeAllowance
+from tuner.search.posterior import Observation
 from tuner.search.sampler import BLOCK, BlockSampler
-from tuner.search.surrogate import Observation
-from tuner.search.trials import SECONDS
+from tuner.search.surrogate import Surrogate
+from tuner.search.trials import POINT, SECONDS
 
 
 @contextmanager
@@ -155,13 +156,24 @@ class BlockProposer(Proposer):
     def ask(self, block: Hashable) -> tuple[int, Point]:
         self._asked += 1
         model = self._sampler.model
-        interval = len(model.rows) // constants.WIDENING_INTERVAL_DIVISOR if model else 0
-        if model and self._asked > max(constants.RUNS_BEFORE_WIDENING, interval):
+        if model and self._may_widen(model):
             self._asked = 0
             self.axes = self._sampler.axes = model.widened_axes()
         saved = self._sampler.checkpoint()
         self.state = ProposerState(list(self.axes), self._asked - 1, saved) if saved else None
-        return super().ask(block)
+        # Optuna copies a trial for each parameter that it suggests, which is slow with many.
+        trial, point = self._study.ask(), self._sampler.propose(self._study, self.axes)
+        trial.set_user_attr(BLOCK, repr(block))
+        trial.set_user_attr(POINT, point)
+        self._tickets += 1
+        return trial.number, point
+
+    def _may_widen(self, model: Surrogate) -> bool:
+        """Widening drops the proposals that wait, so it must not part a mirrored pair."""
+        if model.search_space.has_many_axes:
+            return self._sampler.checkpoint() is not None
+        interval = len(model.rows) // constants.WIDENING_INTERVAL_DIVISOR
+        return self._asked > max(constants.RUNS_BEFORE_WIDENING, interval)
 
     def restore(self, state: ProposerState) -> None:
         self.axes = self._sampler.axes = tuple(state.axes)
@@ -172,7 +184,8 @@ class BlockProposer(Proposer):
         for run in runs:
             state, value = _ending(run.cost)
             self._storage.set_trial_user_attr(ticket, SECONDS, run.seconds)
-            self._study.tell(ticket, value, state)
+            # `Study.tell` would copy the whole trial, which is slow with many parameters.
+            self._storage.set_trial_state_values(ticket, state, None if value is None else [value])
 
     def recall(self, runs: Sequence[Observation]) -> None:
         for run in runs:

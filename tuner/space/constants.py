@@ -122,6 +122,24 @@ LOG_ODDS_TO_MOVE = 1.0
 BATCH_PER_DENSITY = 24
 RUNS_PER_DENSITY = 60
 
+# The user's own setting
+
+# A default this near to the pilot's answer is a good one, so the search starts halfway to it.
+# ln T. Starting at its shape too won less on the race's near development beds. [hand]
+GOOD_DEFAULT_DISTANCE = 1.15
+# The range leaves out a default that ran this many stds worse than the best runs. [hand]
+WORSE_DEFAULT_Z = 2.0
+# The spacing of a first scan that spans the two ends of a very steep schedule. ln T. [hand]
+WIDE_SCAN_STEP = 3.0
+# A parameter has shown no effect if none is above this many stds. [hand]
+EVIDENCE_Z = 2.0
+# Among many axes: if none is above this share of the largest. [hand]
+SLIGHT_EFFECT = 0.12
+# Such parameters get their defaults up to a loss of this share of a run's std, divided by the
+# number of changes, plus this share of the gain. [revised]
+PRUNED_NOISE = 0.1
+PRUNED_GAIN = 0.05
+
 # Other samplers
 
 # The panel has (runs // RUNS_PER_PANEL_CASE) cases, within these limits. [hand]
@@ -246,10 +264,6 @@ INTERVAL_QUANTILES = (0.025, 0.975)
 INTERVAL_Z = 1.96
 # The number of values along a parameter at which the model is read. [hand]
 PROFILE_POINTS = 61
-# A value is as good as the best if it loses less than this share of one run's std. [hand]
-AS_GOOD_SHARE = 0.25
-# The number of random corners of the search space that give a parameter's range. [hand]
-RANGE_CORNERS = 64
 # A parameter is shown on a log scale if the ratio of its extremes is above this. [hand]
 LOG_SCALE_RATIO = 15
 # The number of posterior draws behind the interval of the best T0. [hand]

@@ -2,19 +2,18 @@
 
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.arms import Arm
-from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes, Table, cell
+from tuner.reporting.html.frame import Block, Code, Group, Headline, Notes
 from tuner.reporting.text import assignments, better_score, interval_text, without_home
 from tuner.reporting.trace_diagnostics import diagnose
 from tuner.reporting.tune.formulas import findings as formula_findings
+from tuner.reporting.tune.lengths import length_text
+from tuner.reporting.tune.table import page_table, worth_showing
 from tuner.reporting.tune.text import (
     baseline_name,
     explanation,
     next_step,
-    place,
-    range_texts,
     side_name,
     times,
-    worth_showing,
 )
 from tuner.stats.contest import PERCENT
 from tuner.stats.verdict import Reason, Verdict
@@ -26,6 +25,7 @@ def headline(result: TuneAnswer) -> Headline:
     if gain:
         facts.append((f"Gain over {baseline_name(result)}", gain.text(gain.mean)))
         facts.append(("95% interval", interval_text(gain)))
+    facts.append(("Holds for runs of", length_text(result)))
     facts.append(("Solver runs", f"{len(result.runs):,}"))
     if len(result.runs):
         facts.append(("Instances run", f"{result.runs['instance'].nunique():,}"))
@@ -40,55 +40,36 @@ def headline(result: TuneAnswer) -> Headline:
         unit = "" if gain.unit == PERCENT else " on average"
         subject = "formulas" if result.formulas else "parameters"
         verdict, text = "Improved", f"The tuned {subject} score {size} better{unit}."
+    elif result.verdict == Verdict.LIKELY_BETTER:
+        subject = "formulas" if result.formulas else "parameters"
+        verdict, text = "Likely better", f"The tuned {subject} probably score better."
     elif result.judgement.reason is Reason.AS_IT_STANDS:
         verdict, text = "Keep your program", "Nothing was shown to beat the program as it stands."
     elif result.verdict == Verdict.KEEP_DEFAULTS:
         verdict, text = "Keep the defaults", "Nothing was shown to beat the defaults."
     else:
         verdict, text = "Unchecked", "There is no checked answer yet."
-    return Headline(verdict, text, explanation(result), facts, result.verdict == Verdict.IMPROVED)
+    return Headline(verdict, text, without_home(explanation(result)), facts, result.uses_candidate)
 
 
 def blocks(result: TuneAnswer, arms: list[Arm], warnings: list[str]) -> list[Block]:
-    ranges = range_texts(result)
-    ranges.update({p.name: "fixed" for p in result.space.parameters if p.fixed})
-    note = "A range holds while the other parameters stay as they are."
-    if result.formulas:
-        note += " Ranges are for a typical instance; the values are the best constants."
-    table = Table(
-        "Parameters",
-        ["Name", *(arm.name for arm in arms), "As good as the best"],
-        [
-            [
-                _label(result, name),
-                *(cell(arm.params[name], ".15g") for arm in arms),
-                ranges.get(name, ""),
-            ]
-            for name in worth_showing(result, result.defaults)
-        ],
-        note if result.effects else "",
-    )
     constants = worth_showing(result, result.params)
     code = Code(
         _advice(result),
-        _with_formulas(result) if result.formulas else assignments(constants),
+        _with_formulas(result) if result.formulas else assignments(constants) or "# Give it none.",
     )
     findings = [sentence for arm in arms for sentence in diagnose(arm.curves, arm.subject)]
     return [
-        Group("", [table, code], columns=2),
+        Group("", [page_table(result, arms), code], columns=2),
         Notes("What to do next", list(map(without_home, next_step(result)))),
         Notes("Warnings", list(map(without_home, warnings)), warning=True),
         Notes("What the runs show", [*formula_findings(result), *findings]),
     ]
 
 
-def _label(result: TuneAnswer, name: str) -> str:
-    return f"{name} ({place(result, name)})" if place(result, name) else name
-
-
 def _advice(result: TuneAnswer) -> str:
     if result.judgement.reason is Reason.AS_IT_STANDS:
-        return "Keep the program's own values. The study's best are"
+        return "Keep the program's own values"
     return "Use these" if result.uses_candidate else "Use the defaults"
 
 

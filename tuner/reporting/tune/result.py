@@ -7,6 +7,7 @@ from typing import Any
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.reporting.tune import text
 from tuner.reporting.tune.diagnostics import diagnostics
+from tuner.reporting.tune.lengths import length_entry
 from tuner.reporting.tune.page import page_of
 from tuner.reporting.view import Content, View
 from tuner.stats.gain import Gain
@@ -23,6 +24,8 @@ class TuneResult(TuneAnswer, View):
     def best(self) -> dict[str, Any]:
         """Return the contents of best.json."""
         gain = _gain_entry(self.gain)
+        ranges = {effect.name: effect.as_good for effect in self.effects if effect.as_good}
+        model = self.checked_model
         content = {
             "params": self.params,
             "candidate": self.candidate,
@@ -32,15 +35,19 @@ class TuneResult(TuneAnswer, View):
             "verdict": self.verdict,
             "reason": self.judgement.reason,
             "explanation": text.explanation(self),
-            "more_runs": self.judgement.more_runs,
+            "more_runs": self.more_runs,
+            "expected_gain": self.judgement.expected,
+            "min_gain": self.judgement.min_gain,
             "gain": gain,
             "unit": gain["unit"],
             "baseline": self.baseline,
+            "length": length_entry(self),
             "seconds": {
                 name: {"mean": round(mean, 6), "max": most}
                 for name, (mean, most) in text.times(self).items()
             },
-            "ranges": {effect.name: effect.as_good for effect in self.effects},
+            "ranges": ranges,
+            "range_tolerance": model.score_tolerance if ranges and model else None,
             "runs": self.store.run_count,
             "warnings": self.warnings,
         }

@@ -3,30 +3,16 @@
 import shlex
 from statistics import fmean
 
-from tuner.core.parameters import MIX_ROLE
-from tuner.core.runs import Params, Status
-from tuner.core.text import shown
+from tuner.core.runs import Status
 from tuner.jobs.tune.answer import TuneAnswer
 from tuner.jobs.tune.judging import DEFAULTS
-from tuner.reporting.text import aligned, better_score, seed_ignored
+from tuner.reporting.text import better_score, seed_ignored
+from tuner.reporting.tune.lengths import length_sentences
+from tuner.reporting.tune.table import table_lines
 from tuner.stages.probe import AS_IT_STANDS
-from tuner.stages.validate import ValidationPlan
+from tuner.stages.validate import ValidationPlan, asked
+from tuner.stats.gain import Gain
 from tuner.stats.verdict import Judgement, Reason
-
-
-def worth_showing(result: TuneAnswer, params: Params) -> Params:
-    """Leave out the weight of a mix's only move, which is always 1."""
-    weights = [p for p in result.space.parameters if p.role == MIX_ROLE]
-    alone = [p.name for p in weights if sum(q.phase == p.phase for q in weights) == 1]
-    return {name: value for name, value in params.items() if name not in alone}
-
-
-def range_texts(result: TuneAnswer) -> dict[str, str]:
-    """Say for each tuned parameter which values are as good as the best."""
-    ranges = {effect.name: effect.as_good_text for effect in result.effects}
-    inactive = result.space.rules.inactive(result.candidate)
-    unused = (p for p in result.space.tuned if p.name in inactive)
-    return ranges | {p.name: f"used only when {p.when}" for p in unused}
 
 
 def explanation(result: TuneAnswer) -> str:
@@ -46,7 +32,7 @@ def explanation(result: TuneAnswer) -> str:
             f" Of {judgement.pairs} cases, only the candidate failed in {broken}, and only "
             f"{baseline_name(result)} in {rescued}. The gain includes these failures."
         )
-    return _reason(result, validation.plan) + failures
+    return _reason(result, validation.plan) + failures + _to_decide(result)
 
 
 def baseline_name(result: TuneAnswer) -> str:
@@ -65,10 +51,12 @@ def _reason(result: TuneAnswer, plan: ValidationPlan) -> str:
             return f"The candidate fails less often than {baseline_name(result)}."
         case Reason.CANDIDATE_FAILS:
             return f"The candidate failed more often than {baseline_name(result)}."
+        case Reason.NO_CHANGE:
+            return "The search found no reason to change any parameter."
         case Reason.COLLAPSES:
             risk = plan.collapses[result.challenger]
             return (
-                f"The candidate did better in the check. But in the search, {risk.count} of the "
+                f"The candidate's usual run seems better. But in the search, {risk.count} of the "
                 f"{risk.runs} runs near it failed or scored far below the rest, which may cost "
                 "more than it gains."
             )
@@ -118,26 +106,45 @@ def _by_score(result: TuneAnswer, judgement: Judgement, held_out: int) -> str:
     )
     if judgement.reason is Reason.BETTER:
         return f"It beat {baseline_name(result)} on {where}."
+    baseline = baseline_name(result)
+    if judgement.reason is Reason.EXPECTED_BETTER:
+        return (
+            f"The search and the check together expect a gain of {_size(gain, judgement.expected)} "
+            f"over {baseline}, but the check on {where} does not prove it."
+        )
+    if judgement.reason is Reason.UNSEEN_RISK:
+        return (
+            f"The candidate beat {baseline} on {where}, but by so little that one rare bad run "
+            "would undo it. If such a gain matters, run again with --min-gain 0."
+        )
     if gain.high < 0:
-        return f"{baseline_name(result).capitalize()} did better on {where}."
+        return f"{baseline.capitalize()} did better on {where}."
     if judgement.reason is Reason.AS_GOOD:
         verb = "is" if result.baseline == AS_IT_STANDS else "are"
         return (
-            f"{baseline_name(result).capitalize()} {verb} as good: on {where}, "
-            "any gain is much smaller than a run's noise."
+            f"{baseline.capitalize()} {verb} as good: on {where}, any gain is below the "
+            f"min_gain of {_size(gain, judgement.min_gain)}."
         )
     if judgement.reason is Reason.TOO_FEW_INSTANCES:
-        return (
-            f"{where.capitalize()} are too few to tell the gain from noise. To decide, give about "
-            f"{2 * (judgement.pairs_needed or 0)} instances in all, "
-            f"and --runs {judgement.more_runs}."
-        )
-    return f"The budget was too small to tell the gain from noise on {where}. {_to_decide(result)}"
+        return f"{where.capitalize()} are too few to tell the gain from noise."
+    return f"The budget was too small to tell the gain from noise on {where}."
+
+
+def _size(gain: Gain, value: float | None) -> str:
+    return gain.text(value or 0.0).removeprefix("+")
 
 
 def _to_decide(result: TuneAnswer) -> str:
-    runs = len(result.runs) + (result.judgement.more_runs or 0)
-    return f"To decide, run the same command with --runs {runs}."
+    """Return the advice on more runs, with a space before it. It ends with the command."""
+    if not (result.more_runs and result.judgement.pairs_needed):
+        return ""
+    runs, words = result.store.run_count + result.more_runs, asked(result.store).command
+    if result.judgement.lacks_instances:  # That is a new study, which needs its own search.
+        instances = 2 * result.judgement.pairs_needed
+        return f" To decide, give about {instances} instances in all, and --runs {runs}."
+    if not words:
+        return f" To decide, run the same command with --runs {runs}."
+    return f" To decide, run: {shlex.join(words)} --runs {runs}"
 
 
 def summary(result: TuneAnswer) -> list[str]:
@@ -145,22 +152,14 @@ def summary(result: TuneAnswer) -> list[str]:
     if result.gain:
         tested = "formulas" if result.formulas else "candidate"
         lines.append(f"Gain of the {tested} over {baseline_name(result)}: {result.gain}")
-    ranges = range_texts(result)
-    for name in result.validated_formulas.by_parameter.keys() & ranges:
-        ranges[name] += " on a typical instance"
-    rows: list[tuple[str, ...]]
-    rows = [("", "candidate", "default", "as good as the best" if ranges else "")]
-    for name, default in worth_showing(result, result.defaults).items():
-        rows.append((name, shown(result.candidate[name]), shown(default), ranges.get(name, "")))
-    if result.source:
-        rows = [(row[0], place(result, row[0]), *row[1:]) for row in rows]
-    lines += aligned(rows)
+    lines += table_lines(result)
     for name in result.formulas.by_parameter:
         lines.append(f"  By instance: {name} = {result.formulas.text(name)}")
     if result.formula_gain:
         lines.append(f"Gain of formulas over the constants: {result.formula_gain}.")
         if not result.formulas:
             lines[-1] += " That is not clearly better, so the constants are kept."
+    lines.append(length_sentences(result))
     if taken := times(result):
         parts = (
             f"{side_name(name)} {mean:.3g} s (at most {most:.3g})"
@@ -177,17 +176,11 @@ def summary(result: TuneAnswer) -> list[str]:
     return lines + next_step(result)
 
 
-def place(result: TuneAnswer, name: str) -> str:
-    """Return the file and the line of a parameter's literal, if it has one."""
-    literal = result.source and result.source.literals.get(name)
-    return literal.place if literal else ""
-
-
 def next_step(result: TuneAnswer) -> list[str]:
     """Return a sentence on how the answer gets into the source, if the study has one."""
     if not (result.source and result.folder) or result.judgement.reason is Reason.STOPPED:
         return []
     command = f"anneal-tuner apply {shlex.quote(result.folder.as_posix())}"
-    if result.uses_candidate and result.judgement.reason is not Reason.AS_IT_STANDS:
+    if result.uses_candidate:
         return [f"To write these values into your source, run: {command}"]
     return [f"Keep your source. To write the candidate anyway, run: {command} --candidate"]
