@@ -133,6 +133,8 @@ WORSE_DEFAULT_Z = 2.0
 WIDE_SCAN_STEP = 3.0
 # A parameter has shown no effect if none is above this many stds. [hand]
 EVIDENCE_Z = 2.0
+# Among few axes, a change is also kept if its own gain is above this many stds. [revised]
+SUGGESTED_Z = 0.75
 # Among many axes: if none is above this share of the largest. [hand]
 SLIGHT_EFFECT = 0.12
 # Such parameters get their defaults up to a loss of this share of a run's std, divided by the

@@ -32,7 +32,10 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
     allowance += np.clip(constants.PRUNED_GAIN * gain, 0, constants.MOST_PRUNED * model.noise)
     has_effect = _axes_with_an_effect(model, rows[0])
     has_effect |= list(map(_is_from_an_earlier_study, model.search_space.axes))
+    is_suggested = np.array(losses) > constants.SUGGESTED_Z * model.excess(rows[1:], rows[0])[1][1:]
     for index in np.argsort(losses):
+        if is_suggested[index] and not model.search_space.has_many_axes:
+            continue
         row, shorter = wanted[index + 2], without(params, groups[index])
         moved = row != wanted[0]
         is_idle = (row == rows[index + 2])[moved].all() and not has_effect[moved].any()
