@@ -133,7 +133,7 @@ WORSE_DEFAULT_Z = 2.0
 WIDE_SCAN_STEP = 3.0
 # A parameter has shown no effect if none is above this many stds. [hand]
 EVIDENCE_Z = 2.0
-# Among few axes, a change is also kept if its own gain is above this many stds. [revised]
+# Among few axes, a new schedule or mix is also kept if its gain is above this many stds. [revised]
 SUGGESTED_Z = 0.75
 # Among many axes: if none is above this share of the largest. [hand]
 SLIGHT_EFFECT = 0.12

@@ -8,6 +8,8 @@ from tuner.search.collapses import Mask
 from tuner.search.constants import MARGIN
 from tuner.search.surrogate import Surrogate
 from tuner.space import constants
+from tuner.space.coordinates import Coordinates
+from tuner.space.plain import Plain
 from tuner.space.schedule import is_log_temperature
 from tuner.space.space import ParameterSpace
 
@@ -16,14 +18,15 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
     """Return the parameters, less the changes to those that showed no effect.
 
     A schedule or a mix counts as one change. The gain may be the sum of many unproven changes, so
-    the least ones are undone first, and only until they add up to a small loss.
+    the least ones are undone first, and only until they add up to a small loss. Schedules and mixes
+    matter in most annealers, so they need less evidence than a plain parameter.
     """
 
     def without(own: Params, names: list[str]) -> Params:
         return own | {name: space.defaults[name] for name in names}
 
-    groups = [[p.name for p in part.parameters] for part in space.parts]
-    groups = [names for names in groups if without(params, names) != params]
+    parts = [part for part in space.parts if without(params, _names(part)) != params]
+    groups = list(map(_names, parts))
     tables = [params, space.defaults, *(without(params, names) for names in groups)]
     wanted = model.search_space.to_unit([space.encode(each) for each in tables])
     rows = np.clip(wanted, -MARGIN, 1 + MARGIN)
@@ -33,6 +36,7 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
     has_effect = _axes_with_an_effect(model, rows[0])
     has_effect |= list(map(_is_from_an_earlier_study, model.search_space.axes))
     is_suggested = np.array(losses) > constants.SUGGESTED_Z * model.excess(rows[1:], rows[0])[1][1:]
+    is_suggested &= np.array([not isinstance(part, Plain) for part in parts], dtype=bool)
     for index in np.argsort(losses):
         if is_suggested[index] and not model.search_space.has_many_axes:
             continue
@@ -43,6 +47,10 @@ def with_unproven_defaults(params: Params, model: Surrogate, space: ParameterSpa
             params = space.repaired(shorter)
             allowance -= max(losses[index], 0)
     return params
+
+
+def _names(part: Coordinates) -> list[str]:
+    return [parameter.name for parameter in part.parameters]
 
 
 def _is_from_an_earlier_study(axis: Axis) -> bool:
