@@ -263,9 +263,8 @@ STEPS_FOR_CONSTANTS = 10
 
 # Reading the fitted model
 
-# Intervals cover 95%: their quantiles, and the normal z-score. [textbook]
+# The quantiles of a 95% interval. [textbook]
 INTERVAL_QUANTILES = (0.025, 0.975)
-INTERVAL_Z = 1.96
 # The number of values along a parameter at which the model is read. [hand]
 PROFILE_POINTS = 61
 # A parameter is shown on a log scale if the ratio of its extremes is above this. [hand]
